@@ -31,6 +31,11 @@ add_custom_command(
   COMMENT "Hashing the sources of themis"
 )
 
+set(themis_mpi_libraries)
+if(ENABLE_MPI)
+  set(themis_mpi_libraries ${libmpi} ${MPI_CXX_LIBRARIES})
+endif()
+
 build_lib(
   LIBNAME themis
   SOURCE_FILES
@@ -60,6 +65,9 @@ build_lib(
     helper/scenario/scenario-file.cc
     helper/scenario/scenario.cc
     helper/scenario/trace-settings.cc
+    helper/sweep/finish-line.cc
+    helper/sweep/huge-pages.cc
+    helper/sweep/iterations.cc
     helper/sweep/process-pool.cc
     helper/sweep/progress-bar.cc
     helper/sweep/results.cc
@@ -67,6 +75,7 @@ build_lib(
     helper/sweep/simulation.cc
     helper/sweep/statistics.cc
     helper/sweep/sweep.cc
+    helper/sweep/tally.cc
     helper/themis-npu-helper.cc
     helper/themis-tcp-helper.cc
     helper/themis-topology-helper-captures.cc
@@ -85,11 +94,13 @@ build_lib(
     model/collective/progress-monitor.cc
     model/collective/themis-collective.cc
     model/collective/verifier.cc
+    model/fabric/border.cc
     model/fabric/fabric-channel.cc
     model/fabric/fabric-net-device.cc
     model/fabric/fabric-queue.cc
     model/fabric/fabric-switch-attributes.cc
     model/fabric/fabric-switch-policies.cc
+    model/fabric/fabric-switch-trains.cc
     model/fabric/fabric-switch.cc
     model/fabric/fabric.cc
     model/fabric/fault-injection.cc
@@ -98,6 +109,7 @@ build_lib(
     model/fabric/pause-cycle.cc
     model/fabric/port-traces.cc
     model/fabric/radix-scheduler.cc
+    model/fabric/ranks.cc
     model/fabric/roce-headers.cc
     model/fabric/ticks.cc
     model/schedule/collective-scheduler.cc
@@ -112,6 +124,7 @@ build_lib(
     model/topology/hierarchy.cc
     model/topology/links.cc
     model/topology/network-graph.cc
+    model/topology/partition.cc
     model/topology/routes.cc
     model/topology/shortest-paths.cc
     model/topology/text.cc
@@ -125,6 +138,7 @@ build_lib(
     model/transport/congestion/presets.cc
     model/transport/congestion/swift.cc
     model/transport/congestion/timely.cc
+    model/transport/mailbox.cc
     model/transport/rdma-receiver.cc
     model/transport/rdma-sender.cc
     model/transport/rdma-transport.cc
@@ -150,7 +164,7 @@ build_lib(
                     ${libapplications} ${libflow-monitor} ${libpoint-to-point} ${libtraffic-control}
                     # With those enabled, ns-3's own tests do not link without this one.
                     ${libcsma}
-                    ${THEMIS_YAML_LIBRARY} ${THEMIS_ZLIB_LIBRARY}
+                    ${themis_mpi_libraries} ${THEMIS_YAML_LIBRARY} ${THEMIS_ZLIB_LIBRARY}
   TEST_SOURCES
     test/testbed.cc
     test/themis-collective-test-suite.cc

@@ -4,6 +4,8 @@
 
 #include "figures/figures.h"
 #include "files/output-file.h"
+#include "helper/sweep/process-pool.h"
+#include "model/fabric/ranks.h"
 #include "report/html-report.h"
 #include "report/manifest.h"
 #include "report/summary-csv.h"
@@ -64,7 +66,7 @@ class Program
           m_sweep(m_scenario),
           m_figures(m_scenario),
           m_plots(m_scenario.Get("plots", ParseSwitch)),
-          m_folder(m_scenario.Get("out", CheckFolder))
+          m_folder(GetOwnRank() == 0 ? m_scenario.Get("out", CheckFolder) : "")
     {
         for (const auto& [source, destination] : m_figures.flows)
         {
@@ -79,9 +81,21 @@ class Program
         }
     }
 
-    int Run() const
+    std::string GetFingerprint() const
     {
+        return m_sweep.GetFingerprint();
+    }
+
+    int Run(MpiSession& session) const
+    {
+        if (GetOwnRank() > 0)
+        {
+            m_sweep.Follow();
+            session.Close();
+            return 0;
+        }
         const Sweep::Harvest harvest = m_sweep.Run(m_folder);
+        session.Close();
         const Results results(harvest.runs, m_scenario.GetSwept());
         for (const Json& run : results.GetRuns())
         {
@@ -171,6 +185,45 @@ class Program
     std::filesystem::path m_folder;
 };
 
+/// Bad input, even if only one rank has it, ends all ranks with one message.
+int
+RunOnEachRank(const std::vector<std::string>& command)
+{
+    MpiSession session;
+    std::optional<Program> program;
+    std::string complaint;
+    try
+    {
+        program.emplace(command);
+    }
+    catch (const InputError& error)
+    {
+        complaint = GetOwnRank() == 0 ? error.what()
+                                      : Concat("MPI rank ", GetOwnRank(), ": ", error.what());
+    }
+    try
+    {
+        for (const std::string& first : GatherFromRanks(complaint))
+        {
+            if (!first.empty())
+            {
+                throw InputError(first);
+            }
+        }
+        CheckRanksAgree(program->GetFingerprint(), "has other flags, files or code");
+    }
+    catch (const InputError& error)
+    {
+        if (GetOwnRank() == 0)
+        {
+            Say(error.what());
+        }
+        session.Close();
+        return BAD_INPUT;
+    }
+    return program->Run(session);
+}
+
 } // namespace
 
 int
@@ -180,7 +233,7 @@ RunProgram(const std::vector<std::string>& command)
     std::signal(SIGXFSZ, SIG_IGN);
     try
     {
-        return Program(command).Run();
+        return RunOnEachRank(command);
     }
     catch (const Interrupted& interruption)
     {

@@ -3,6 +3,7 @@
 #include "ns3/themis-npu-helper.h"
 
 #include "model/collective/collective-domain.h"
+#include "model/fabric/ranks.h"
 
 #include "ns3/themis-error.h"
 #include "ns3/themis-message-transport.h"
@@ -35,6 +36,10 @@ NpuHelper::Install(const NodeContainer& npus) const
     ApplicationContainer applications;
     for (auto node = npus.Begin(); node != npus.End(); ++node)
     {
+        if ((*node)->GetSystemId() != GetOwnRank())
+        {
+            continue;
+        }
         const auto transport = (*node)->GetObject<MessageTransport>();
         if (!transport || transport->GetNNpus() != topology.GetNNpus())
         {

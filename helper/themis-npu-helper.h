@@ -28,6 +28,7 @@ class NpuHelper
      */
     void SetFailureCallback(std::function<void(const std::string& report)> callback);
 
+    /// Under MPI it passes over the nodes of other ranks.
     /// \throws InputError unless each node has a MessageTransport for an NPU of the topology, and
     /// no NpuApplication
     ApplicationContainer Install(const NodeContainer& npus) const;

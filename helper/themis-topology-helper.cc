@@ -4,10 +4,14 @@
 
 #include "model/fabric/fault-injection.h"
 #include "model/fabric/radix-scheduler.h"
+#include "model/fabric/ranks.h"
 #include "model/fabric/ticks.h"
+#include "model/topology/hash.h"
 #include "model/transport/rdma-transport.h"
 
 #include "ns3/global-value.h"
+#include "ns3/rng-seed-manager.h"
+#include "ns3/simulator.h"
 #include "ns3/themis-error.h"
 
 namespace ns3::themis
@@ -17,6 +21,18 @@ namespace
 {
 
 constexpr int64_t FIRST_STREAM = 1 << 20;
+
+uint64_t
+HashGraph(const NetworkGraph& graph)
+{
+    uint64_t hash = 0;
+    for (const GraphLink& link : graph.links)
+    {
+        hash = Mix(Mix(Mix(Mix(hash, link.nodes[0]), link.nodes[1]), link.rateBps),
+                   static_cast<uint64_t>(link.delayPs));
+    }
+    return hash;
+}
 
 } // namespace
 
@@ -82,7 +98,7 @@ TopologyHelper::Install()
     const NetworkGraph& graph = m_fabric->GetRoutes().GetNetwork();
     for (uint32_t index = 0; index < graph.npus + graph.switches.size(); ++index)
     {
-        const auto node = CreateObject<Node>();
+        const auto node = CreateObject<Node>(m_fabric->GetRank(index));
         const auto hub = m_switchFactory.Create<FabricSwitch>();
         node->AggregateObject(hub);
         hub->Join(m_fabric, FIRST_STREAM + index);
@@ -118,11 +134,26 @@ TopologyHelper::Install()
     }
     for (uint32_t npu = 0; npu < graph.npus && m_hasRdma; ++npu)
     {
+        if (!m_fabric->IsLocal(npu))
+        {
+            continue;
+        }
         const auto transport = m_transportFactory.Create<RdmaTransport>();
         transport->SetNpu(npu, graph.npus);
         transport->Attach(&m_fabric->GetNode(npu));
         m_npus.Get(npu)->AggregateObject(transport);
     }
+    CheckRanksAgree(Concat(m_topology.GetName(),
+                           m_deviceFactory,
+                           m_switchFactory,
+                           m_transportFactory,
+                           RngSeedManager::GetSeed(),
+                           " ",
+                           RngSeedManager::GetRun(),
+                           " ",
+                           HashGraph(graph)),
+                    "built another network");
+    m_fabric->OpenBorder();
     return m_npus;
 }
 
@@ -183,15 +214,14 @@ TopologyHelper::GetCounters() const
         for (auto device = devices.Begin(); device != devices.End(); ++device)
         {
             const Port& port = StaticCast<FabricNetDevice>(*device)->GetPort();
-            counters.packetHops +=
-                port.GetSent(FrameType::DATA) + port.GetSent(FrameType::IP) - port.bareIpPackets;
-            counters.ackHops +=
-                port.GetSent(FrameType::ACK) + port.GetSent(FrameType::NAK) + port.bareIpPackets;
+            const Port::Sent sent = port.GetSent(Simulator::Now().GetTimeStep());
+            counters.packetHops += sent.dataPackets;
+            counters.ackHops += sent.acks;
             counters.maxQueueBytes = std::max(counters.maxQueueBytes, port.GetMaxQueuedBytes());
             counters.drops += port.drops;
             counters.pfcPauses += port.pauses;
             counters.ecnMarks += port.marks;
-            counters.sentBytes += port.ownPayloadBytes;
+            counters.sentBytes += sent.ownPayloadBytes;
             counters.droppedBytes += port.droppedBytes;
         }
     }
@@ -199,7 +229,11 @@ TopologyHelper::GetCounters() const
     counters.collectiveBytes.resize(m_devices.size());
     for (uint32_t npu = 0; npu < m_npus.GetN() && m_hasRdma; ++npu)
     {
-        const RdmaTransport::Counters& own =
+        if (!m_fabric->IsLocal(npu))
+        {
+            continue;
+        }
+        const RdmaTransport::Counters own =
             m_npus.Get(npu)->GetObject<RdmaTransport>()->GetCounters();
         counters.retransmissions += own.retransmissions;
         counters.arrivedBytes += own.arrivedBytes;

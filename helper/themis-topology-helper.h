@@ -62,7 +62,8 @@ class TopologyHelper : public PcapHelperForDevice, public AsciiTraceHelperForDev
     void OmitTransport();
 
     /**
-     * Builds the network, once.
+     * Builds the network, once. If ns-3's MpiInterface is enabled, every rank must call this. The
+     * nodes are then shared out, and only a rank's own have a transport and count in GetCounters.
      * \return the NPUs' nodes, in the order of their numbers
      * \throws InputError if the time resolution is too coarse for the links
      */

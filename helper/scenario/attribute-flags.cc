@@ -27,6 +27,7 @@ const std::map<std::string, std::string> TAKEN = {
     {"FabricNetDevice::ErrorRate", "loss"},
     {"FabricNetDevice::Mtu", "mtu"},
     {"FabricNetDevice::ReceiveErrorModel", "loss"},
+    {"FabricSwitch::Fidelity", "fidelity"},
     {"FabricSwitch::Routing", "routing"},
     {"RdmaTransport::CongestionControl", "cc"},
     {"NpuApplication::Algorithm", "algorithm"},

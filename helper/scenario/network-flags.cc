@@ -4,6 +4,7 @@
 
 #include "helper/files/output-file.h"
 #include "model/fabric/path-policy.h"
+#include "model/fabric/ranks.h"
 #include "model/topology/units.h"
 #include "model/transport/congestion/presets.h"
 #include "model/transport/rdma-transport.h"
@@ -53,6 +54,30 @@ ReadLogicalDimensions(const std::string& path)
                    std::back_inserter(sizes),
                    ToPlainText);
     return sizes;
+}
+
+/// \return what could make a later iteration differ although earlier ones were alike, or null
+const char*
+FindUnsteadiness(const RunSettings& run)
+{
+    const bool faulty = std::any_of(run.faults->begin(), run.faults->end(), [](const Fault& fault) {
+        return fault.kind != Fault::Kind::STRAGGLER;
+    });
+    const bool drops =
+        std::any_of(run.overrides.begin(), run.overrides.end(), [](const auto& entry) {
+            return boost::ends_with(entry.first, "::Pfc") && entry.second == "false";
+        });
+    const std::vector<std::pair<bool, const char*>> causes = {
+        {run.tcp || run.controller != "none", "congestion control"},
+        {run.routing != "ecmp", "--routing other than ecmp"},
+        {run.loss > 0 || drops, "loss, or without PFC"},
+        {faulty, "faults other than stragglers"},
+        {!run.background->IsEmpty(), "background traffic"},
+        {Routes(*run.topology).MayBranchAtNpus(), "several planes, or an edge list"},
+        {CountRanks() > 1, "MPI"}};
+    const auto found =
+        std::find_if(causes.begin(), causes.end(), [](const auto& cause) { return cause.first; });
+    return found == causes.end() ? nullptr : found->second;
 }
 
 } // namespace
@@ -116,6 +141,13 @@ SetRouting(RunSettings& run, const std::string& text)
 }
 
 Json
+SetFidelity(RunSettings& run, const std::string& text)
+{
+    const auto& names = FabricSwitch::FIDELITY_NAMES;
+    return run.fidelity = names[Choose("fidelity", text, names)];
+}
+
+Json
 SetLoss(RunSettings& run, const std::string& text)
 {
     return run.loss = ParseFraction(text, 0, 1);
@@ -143,6 +175,16 @@ SetBackground(RunSettings& run, const std::string& text)
 void
 CheckNetworkFlags(const RunSettings& run)
 {
+    if (run.tcp && (run.fidelity != "packet" || CountRanks() > 1))
+    {
+        throw InputError("--transport=tcp runs only at --fidelity=packet, and not under MPI");
+    }
+    if (const char* cause = run.skipSteady ? FindUnsteadiness(run) : nullptr)
+    {
+        throw InputError(Concat(
+            "--steady=skip needs iterations that are sure to repeat, which they are not with ",
+            cause));
+    }
     if (run.tcp && (run.controller != "none" || run.routing != "ecmp"))
     {
         throw InputError("--cc and --routing are for --transport=rdma; TCP has ns-3's own "

@@ -15,6 +15,7 @@ Json SetTopology(RunSettings& run, const std::string& text);
 Json SetTransport(RunSettings& run, const std::string& text);
 Json SetController(RunSettings& run, const std::string& text);
 Json SetRouting(RunSettings& run, const std::string& text);
+Json SetFidelity(RunSettings& run, const std::string& text);
 Json SetLoss(RunSettings& run, const std::string& text);
 Json SetFaults(RunSettings& run, const std::string& text);
 Json SetBackground(RunSettings& run, const std::string& text);

@@ -47,6 +47,13 @@ SetAlgorithm(RunSettings& run, const std::string& text)
 }
 
 Json
+SetSteady(RunSettings& run, const std::string& text)
+{
+    run.skipSteady = Choose("value", text, {"run", "skip"}) == 1;
+    return run.skipSteady ? "skip" : "run";
+}
+
+Json
 SetMtu(RunSettings& run, const std::string& text)
 {
     return run.plan.costs.payloadBytes =
@@ -145,8 +152,16 @@ GetRunFlags()
                   1,
                   MAX_ITERATIONS,
                   [](RunSettings& run, uint32_t n) { run.iterations = n; }),
+        {"steady",
+         "run, or skip to count in the iterations that would only repeat the last",
+         "run",
+         SetSteady},
         {"mtu", "Payload bytes in a packet", std::to_string(DEFAULT_PAYLOAD), SetMtu},
         {"jitter", "Each NPU starts at a random time up to this, such as 10us", "0", SetJitter},
+        {"fidelity",
+         "packet, or train to move packets many at a time while nothing disturbs them",
+         "packet",
+         SetFidelity},
         {"transport", "rdma, or tcp for ns-3's own sockets", "rdma", SetTransport},
         {"cc", "Congestion control: " + ListNames(GetControllerNames()), "none", SetController},
         {"routing", "ecmp, spray or adaptive", "ecmp", SetRouting},

@@ -21,6 +21,7 @@ struct RunSettings
     bool tcp = false;
     std::string controller;
     std::string routing;
+    std::string fidelity;
     double loss = 0;
     std::shared_ptr<const std::vector<Fault>> faults;
     std::shared_ptr<const BackgroundTraffic> background;
@@ -28,6 +29,7 @@ struct RunSettings
     CollectiveKind collective = CollectiveKind::ALL_REDUCE;
     uint64_t bytes = 0;
     uint32_t iterations = 1;
+    bool skipSteady = false;
     uint64_t jitterPs = 0; ///< each NPU starts at a random time up to this
     PlanSettings plan;     ///< its costs give the packets' payload; attributes set the rest of them
     bool verify = false;

@@ -225,4 +225,26 @@ CountProcessors()
     return sched_getaffinity(0, sizeof usable, &usable) == 0 ? CPU_COUNT(&usable) : 1;
 }
 
+std::vector<Outcome>
+RunHere(const std::vector<Task>& tasks)
+{
+    std::vector<Outcome> outcomes(tasks.size());
+    ProgressBar bar;
+    for (size_t i = 0; i < tasks.size(); ++i)
+    {
+        try
+        {
+            tasks[i].work([&](double done) {
+                bar.Show((static_cast<double>(i) + done) / static_cast<double>(tasks.size()),
+                         Concat(i, " of ", tasks.size(), " runs"));
+            });
+        }
+        catch (const InputError& error)
+        {
+            outcomes[i] = {error.what(), true};
+        }
+    }
+    return outcomes;
+}
+
 } // namespace ns3::themis

@@ -38,6 +38,9 @@ struct Interrupted
  */
 std::vector<Outcome> RunInProcesses(const std::vector<Task>& tasks, uint32_t processes);
 
+/// Runs the tasks in turn in this process, which MPI needs. Only an InputError is survived.
+std::vector<Outcome> RunHere(const std::vector<Task>& tasks);
+
 /// \return how many processors this process may use
 uint32_t CountProcessors();
 

@@ -4,7 +4,6 @@
 
 #include "helper/files/folder-lock.h"
 #include "helper/version.h"
-#include "simulation.h"
 
 #include <chrono>
 
@@ -137,7 +136,7 @@ RunStore::Find(const RunSettings& settings) const
 }
 
 void
-RunStore::Produce(const RunSettings& settings, const Task::Progress& progress) const
+RunStore::Produce(const RunSettings& settings, const std::function<Json(RunFiles&)>& simulate) const
 {
     const std::filesystem::path folder = m_results / GetFolder(settings);
     const FolderLock lock(folder);
@@ -147,7 +146,7 @@ RunStore::Produce(const RunSettings& settings, const Task::Progress& progress) c
     }
     const auto start = std::chrono::steady_clock::now();
     RunFiles files(folder, m_traces.rowLimit);
-    Json run = Simulate(settings, m_traces, files, progress);
+    Json run = simulate(files);
     run["folder"] = GetFolder(settings);
     Clear(folder);
     const Json checksums = files.Commit();

@@ -4,7 +4,7 @@
 #define THEMIS_RUN_STORE_H
 
 #include "helper/scenario/trace-settings.h"
-#include "process-pool.h"
+#include "helper/trace/recorder.h"
 
 #include <filesystem>
 
@@ -26,9 +26,8 @@ class RunStore
     /// \return the run's run.json, if it is finished and has the traces that are asked for
     std::optional<Json> Find(const RunSettings& settings) const;
 
-    /// Simulates a run and stores it, unless another process has meanwhile. It needs its own
-    /// process.
-    void Produce(const RunSettings& settings, const Task::Progress& progress) const;
+    /// Simulates a run and stores it, unless another process has meanwhile.
+    void Produce(const RunSettings& settings, const std::function<Json(RunFiles&)>& simulate) const;
 
     /// Copies a finished run from another store. \return false if that lacks it
     bool Import(const RunSettings& settings, const RunStore& other) const;

@@ -2,6 +2,9 @@
 
 #include "simulation.h"
 
+#include "finish-line.h"
+#include "huge-pages.h"
+#include "iterations.h"
 #include "model/fabric/fault-injection.h"
 #include "model/fabric/ticks.h"
 #include "model/topology/links.h"
@@ -31,13 +34,6 @@ namespace
 /// How often progress is sampled in a run that keeps to its forecast.
 constexpr int PROGRESS_SAMPLES = 300;
 constexpr uint32_t PROGRESS_NPUS = 32;
-constexpr size_t DEEPEST_QUEUES = 3;
-
-double
-ToNanoseconds(const Time& time)
-{
-    return static_cast<double>(time.GetPicoSeconds()) / 1e3;
-}
 
 class Simulation
 {
@@ -49,7 +45,8 @@ class Simulation
           m_progress(progress),
           m_network(m_topology),
           m_tcpBytes(m_topology.GetNDimensions()),
-          m_delays(m_topology.GetNNpus())
+          m_delays(m_topology.GetNNpus()),
+          m_iterations(settings, [this] { return GetCounters(); })
     {
     }
 
@@ -66,10 +63,11 @@ class Simulation
         CheckDuration(once.GetSeconds() * 1e12 * m_settings.iterations);
         m_predicted = once * m_settings.iterations;
         SetPatience(once);
+        m_finishLine.emplace(GetFabric(), !m_settings.background->IsEmpty());
         for (auto application = m_applications.Begin(); application != m_applications.End();
              ++application)
         {
-            Issue(PeekPointer(StaticCast<NpuApplication>(*application)), m_settings.iterations);
+            Issue(PeekPointer(StaticCast<NpuApplication>(*application)), 0);
         }
         const TracedRun
             run{traces, m_topology, m_network, m_nodes, m_applications, m_predicted, files};
@@ -80,15 +78,21 @@ class Simulation
         SampleProgress(m_predicted / PROGRESS_SAMPLES + TimeStep(1), -1);
         Simulator::Run();
         FinishRecorders();
-        return Report();
+        return ReportRun(m_settings, MergeRanks(TakeTally()), m_predicted);
     }
 
   private:
+    Fabric& GetFabric() const
+    {
+        return m_nodes.Get(0)->GetObject<FabricSwitch>()->GetFabric();
+    }
+
     void Install()
     {
         const PlanSettings& plan = m_settings.plan;
         m_network.SetDeviceAttribute("Mtu", UintegerValue(plan.costs.payloadBytes + ROCE_OVERHEAD));
         m_network.SetDeviceAttribute("ErrorRate", DoubleValue(m_settings.loss));
+        m_network.SetSwitchAttribute("Fidelity", StringValue(m_settings.fidelity));
         m_network.SetSwitchAttribute("Routing", StringValue(m_settings.routing));
         m_network.SetTransportAttribute("CongestionControl", StringValue(m_settings.controller));
         if (m_settings.tcp)
@@ -103,7 +107,7 @@ class Simulation
             Config::ConnectWithoutContext("/NodeList/*/$ns3::themis::MessageTransport/Rx",
                                           MakeCallback(&Simulation::CountTcpPayload, this));
         }
-        InjectFaults(*m_settings.faults, m_nodes.Get(0)->GetObject<FabricSwitch>()->GetFabric());
+        InjectFaults(*m_settings.faults, GetFabric());
         m_settings.background->Start(m_nodes, 1);
 
         NpuHelper npus(m_topology);
@@ -113,7 +117,10 @@ class Simulation
         npus.SetAttribute("Chunks", UintegerValue(plan.chunks));
         npus.SetAttribute("Window", UintegerValue(plan.window));
         npus.SetAttribute("Verify", BooleanValue(m_settings.verify));
-        npus.SetFailureCallback([this](const std::string& report) { m_failure = report; });
+        npus.SetFailureCallback([this](const std::string& report) {
+            m_tally.failure = report;
+            m_finishLine->Abandon();
+        });
         m_applications = npus.Install(m_nodes);
         for (const Fault& fault : *m_settings.faults)
         {
@@ -121,14 +128,14 @@ class Simulation
         }
         const auto start = CreateObject<UniformRandomVariable>();
         start->SetStream(0);
-        for (auto application = m_applications.Begin(); application != m_applications.End();
-             ++application)
+        for (uint32_t npu = 0; npu < m_nodes.GetN(); ++npu)
         {
-            const Time delay = m_delays[application - m_applications.Begin()];
-            (*application)
-                ->SetStartTime(
-                    delay +
-                    FromPicoseconds(start->GetValue(0, static_cast<double>(m_settings.jitterPs))));
+            const Time jitter =
+                FromPicoseconds(start->GetValue(0, static_cast<double>(m_settings.jitterPs)));
+            if (const Ptr<Node> node = m_nodes.Get(npu); node->GetNApplications() > 0)
+            {
+                node->GetApplication(0)->SetStartTime(m_delays[npu] + jitter);
+            }
         }
     }
 
@@ -181,59 +188,37 @@ class Simulation
         m_recorded = true;
     }
 
-    Json ListDeepestQueues() const
+    /// \param iteration counted from 0
+    void Issue(NpuApplication* application, uint32_t iteration)
     {
-        std::vector<std::pair<uint64_t, Ptr<FabricNetDevice>>> queues;
-        for (uint32_t d = 0; d < m_topology.GetNDimensions(); ++d)
-        {
-            const NetDeviceContainer devices = m_network.GetDevices(d);
-            for (auto device = devices.Begin(); device != devices.End(); ++device)
+        application->Issue(m_collective, [this, application, iteration] {
+            const uint32_t npu = application->GetNpu();
+            if (m_iterations.NoteFinished(npu, iteration))
             {
-                const auto port = StaticCast<FabricNetDevice>(*device);
-                queues.emplace_back(port->GetPort().GetMaxQueuedBytes(), port);
-            }
-        }
-        std::stable_sort(queues.begin(), queues.end(), [](const auto& a, const auto& b) {
-            return a.first > b.first;
-        });
-        Json list = Json::array();
-        for (const auto& [bytes, port] : queues)
-        {
-            if (bytes > 0 && list.size() < DEEPEST_QUEUES)
-            {
-                list.push_back({{"dimension", port->GetPort().dimension + 1},
-                                {"from", NameNode(port->GetNode())},
-                                {"to", NameNode(port->GetPeer()->GetNode())},
-                                {"bytes", bytes}});
-            }
-        }
-        return list;
-    }
-
-    void Issue(NpuApplication* application, uint32_t times)
-    {
-        application->Issue(m_collective, [this, application, times] {
-            if (times > 1)
-            {
-                const Time& delay = m_delays[application->GetNpu()];
-                delay.IsZero() ? Issue(application, times - 1)
-                               : void(Simulator::Schedule(delay,
-                                                          &Simulation::Issue,
-                                                          this,
-                                                          application,
-                                                          times - 1));
+                m_delays[npu].IsZero() ? Issue(application, iteration + 1)
+                                       : void(Simulator::Schedule(m_delays[npu],
+                                                                  &Simulation::Issue,
+                                                                  this,
+                                                                  application,
+                                                                  iteration + 1));
                 return;
             }
-            m_completion = Simulator::Now();
-            if (++m_finished == m_applications.GetN())
+            m_tally.completion = Simulator::Now();
+            if (++m_tally.finished == m_applications.GetN())
             {
                 FinishRecorders();
-                if (!m_settings.background->IsEmpty())
-                {
-                    Simulator::Stop();
-                }
+                m_finishLine->Cross();
             }
         });
+    }
+
+    Tally TakeTally() const
+    {
+        Tally tally = m_tally;
+        tally.counters = GetCounters();
+        tally.queues = ListDeepestQueues(m_network, m_topology);
+        m_iterations.AddSkipped(tally);
+        return tally;
     }
 
     void SampleProgress(Time interval, double earlier)
@@ -244,99 +229,26 @@ class Simulation
                              (m_topology.GetNNpus() - 1) * m_settings.iterations;
         double sent = std::accumulate(m_tcpBytes.begin(), m_tcpBytes.end(), 0.0);
         // A few NPUs stand for all, which keeps this cheap.
-        const uint32_t stride = (m_nodes.GetN() + PROGRESS_NPUS - 1) / PROGRESS_NPUS;
-        for (uint32_t npu = 0; npu < m_nodes.GetN() && !m_settings.tcp; npu += stride)
+        const uint32_t own = m_applications.GetN();
+        const uint32_t stride = (own + PROGRESS_NPUS - 1) / PROGRESS_NPUS;
+        for (uint32_t i = 0; i < own && !m_settings.tcp; i += stride)
         {
-            for (const auto& dimension :
-                 m_nodes.Get(npu)->GetObject<RdmaTransport>()->GetCounters().dimensions)
+            const RdmaTransport::Counters counters =
+                m_applications.Get(i)->GetNode()->GetObject<RdmaTransport>()->GetCounters();
+            for (const auto& dimension : counters.dimensions)
             {
-                sent += static_cast<double>(dimension.collectiveBytes) *
-                        std::min(stride, m_nodes.GetN() - npu);
+                sent += static_cast<double>(dimension.collectiveBytes) * std::min(stride, own - i) *
+                        m_nodes.GetN() / own;
             }
         }
         m_progress(sent / total);
-        if (m_finished < m_applications.GetN())
+        if (m_tally.finished < own)
         {
             // Backing off keeps the wait for a stall's timeout short.
             interval =
                 sent == earlier ? interval * 2 : m_predicted / PROGRESS_SAMPLES + TimeStep(1);
             Simulator::Schedule(interval, &Simulation::SampleProgress, this, interval, sent);
         }
-    }
-
-    Json Report() const
-    {
-        const FabricCounters counters = GetCounters();
-        // A sender may give up on a last ACK after every NPU has its result.
-        const bool ok = m_finished == m_applications.GetN();
-        const double completion = ToNanoseconds(m_completion);
-        // A failed run has no time, lest its last moment be taken for one.
-        const auto ifOk = [ok](const Json& value) { return ok ? value : Json(); };
-        Json payload;
-        Json utilization;
-        double totalBits = 0;
-        for (uint32_t d = 0; d < m_topology.GetNDimensions(); ++d)
-        {
-            const double bytes =
-                static_cast<double>(counters.collectiveBytes[d]) / m_topology.GetNNpus();
-            payload.push_back(bytes);
-            utilization.push_back(8e9 * bytes /
-                                  static_cast<double>(m_topology.GetDimension(d).bandwidthBps) /
-                                  completion);
-            totalBits += 8 * bytes;
-        }
-        const double ideal = 1e9 * totalBits / SumBandwidth(m_topology);
-
-        Json run = m_settings.flags;
-        run["npus"] = m_topology.GetNNpus();
-        run["size_bytes"] = m_settings.bytes;
-        run["status"] = ok ? "ok" : "failed";
-        run["completion_ns"] = ifOk(completion);
-        run["predicted_ns"] = ToNanoseconds(m_predicted);
-        run["ideal_ns"] = ifOk(ideal);
-        run["utilization"] = ifOk(ideal / completion);
-        run["utilization_per_dimension"] = ifOk(utilization);
-        run["payload_bytes_per_dimension"] = payload;
-        run["packet_hops"] = counters.packetHops;
-        run["ack_hops"] = counters.ackHops;
-        run["max_queue_bytes"] = counters.maxQueueBytes;
-        run["deepest_queues"] = ListDeepestQueues();
-        run["drops"] = counters.drops;
-        run["pfc_pauses"] = counters.pfcPauses;
-        run["ecn_marks"] = counters.ecnMarks;
-        run["retransmissions"] = counters.retransmissions;
-        if (m_settings.verify)
-        {
-            run["verified"] = ok;
-        }
-        if (!ok)
-        {
-            run["error"] = counters.drops == 0
-                               ? m_failure
-                               : Concat(m_failure, "\n", counters.drops, " packets were dropped");
-            if (!m_settings.background->IsEmpty())
-            {
-                run["error"] = ToPlainText(run["error"]) +
-                               "\nBackground traffic in class 0 goes before the collective, and "
-                               "starves it if it fills a link; try class=1";
-            }
-        }
-        const auto isLate = [this](const auto& event) {
-            return event.atPs > static_cast<uint64_t>(m_completion.GetPicoSeconds());
-        };
-        const auto countLate = [&](const auto& events) {
-            return std::count_if(events.begin(), events.end(), isLate);
-        };
-        if (const auto late = countLate(*m_settings.faults) +
-                              countLate(m_settings.background->flows) +
-                              countLate(m_settings.background->arrivals);
-            ok && late > 0)
-        {
-            run["warning"] = Concat(late,
-                                    " of the faults and background flows start after the "
-                                    "collective has ended, and have no effect");
-        }
-        return run;
     }
 
     const RunSettings& m_settings;
@@ -351,10 +263,10 @@ class Simulation
     Recorders m_recorders;
     bool m_recorded = false;
 
-    uint32_t m_finished = 0; ///< NPUs
+    Iterations m_iterations;
+    std::optional<FinishLine> m_finishLine;
+    Tally m_tally;
     Time m_predicted;
-    Time m_completion;
-    std::string m_failure;
 };
 
 } // namespace
@@ -369,6 +281,11 @@ Simulate(const RunSettings& settings,
     {
         (name.find("::") == std::string::npos ? Config::SetGlobal
                                               : Config::SetDefault)(name, StringValue(value));
+    }
+    PreferHugePages(settings.topology->GetNNpus());
+    if (CountRanks() > 1)
+    {
+        MpiSession::Distribute();
     }
     return Simulation(settings, progress).Run(traces, files);
 }

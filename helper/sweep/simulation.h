@@ -12,7 +12,7 @@ namespace ns3::themis
 {
 
 /**
- * Runs one simulation, in a process that has run none. It changes ns-3's defaults.
+ * Runs one simulation. It changes ns-3's defaults. Under MPI every rank must call it.
  *
  * \param progress told now and then what part of the payload has been sent, from 0 to 1
  * \return the run's entry in summary.json. Its status is "ok", or "failed" with an "error".

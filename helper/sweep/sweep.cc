@@ -3,7 +3,12 @@
 #include "sweep.h"
 
 #include "helper/files/folder-lock.h"
+#include "helper/version.h"
+#include "model/fabric/ranks.h"
+#include "model/topology/partition.h"
 #include "model/topology/units.h"
+#include "process-pool.h"
+#include "simulation.h"
 
 #include <iostream>
 
@@ -86,6 +91,18 @@ Sweep::Sweep(const Scenario& scenario)
     for (const RunSettings& run : m_runs)
     {
         m_traces.Check(*run.topology);
+        if (run.skipSteady && m_traces.IsAnythingOn())
+        {
+            throw InputError("--steady=skip would leave gaps in traces; give one or the other");
+        }
+        if (CountRanks() > 1)
+        {
+            Partition(*run.topology, *GetGraph(*run.topology), CountRanks());
+        }
+    }
+    if (CountRanks() > 1 && m_traces.IsAnythingOn())
+    {
+        throw InputError("--trace and --pcap do not work under MPI");
     }
 }
 
@@ -183,9 +200,14 @@ Sweep::Run(const std::filesystem::path& folder) const
             const double halves = run.collective == CollectiveKind::ALL_REDUCE ? 2 : 1;
             const double packets =
                 static_cast<double>(run.bytes) / run.plan.costs.payloadBytes + run.plan.chunks;
-            tasks.push_back(
-                {halves * packets * run.topology->GetNNpus() * run.iterations,
-                 [&store, &run](const Task::Progress& progress) { store.Produce(run, progress); }});
+            tasks.push_back({halves * packets * run.topology->GetNNpus() * run.iterations,
+                             [this, &store, &run, i](const Task::Progress& progress) {
+                                 store.Produce(run, [&](RunFiles& files) {
+                                     GatherFromRanks(
+                                         std::to_string(i)); // Has the other ranks join in.
+                                     return Simulate(run, m_traces, files, progress);
+                                 });
+                             }});
         }
     }
     if (tasks.size() < own.size() && m_merged.empty())
@@ -193,7 +215,9 @@ Sweep::Run(const std::filesystem::path& folder) const
         std::cerr << own.size() - tasks.size() << " of " << own.size()
                   << " runs are finished already\n";
     }
-    const std::vector<Outcome> outcomes = RunInProcesses(tasks, m_processes);
+    const std::vector<Outcome> outcomes =
+        CountRanks() > 1 ? RunHere(tasks) : RunInProcesses(tasks, m_processes);
+    GatherFromRanks("");
 
     Harvest harvest;
     for (size_t i : own)
@@ -220,6 +244,33 @@ Sweep::Run(const std::filesystem::path& folder) const
         }
     }
     return harvest;
+}
+
+void
+Sweep::Follow() const
+{
+    for (std::string index; !(index = GatherFromRanks("")[0]).empty();)
+    {
+        RunFiles none({}, 0);
+        try
+        {
+            Simulate(m_runs.at(std::stoul(index)), m_traces, none, [](double) {});
+        }
+        catch (const InputError&)
+        { // Rank 0 has met the same, and reports it.
+        }
+    }
+}
+
+std::string
+Sweep::GetFingerprint() const
+{
+    std::string all = Concat(SOURCE_HASH, NS3_RELEASE);
+    for (const RunSettings& run : m_runs)
+    {
+        all += RunStore::GetFolder(run);
+    }
+    return Digest(all);
 }
 
 } // namespace ns3::themis

@@ -31,6 +31,12 @@ class Sweep
     /// Simulates, or takes from other folders, the runs that a results folder lacks.
     Harvest Run(const std::filesystem::path& folder) const;
 
+    /// On an MPI rank other than 0: takes part in each simulation of rank 0's Run.
+    void Follow() const;
+
+    /// \return what all MPI ranks must agree on
+    std::string GetFingerprint() const;
+
   private:
     std::vector<size_t> ListOwnRuns() const;
     void Merge(const RunStore& store) const;

@@ -28,11 +28,12 @@ struct Reading
 
     static Reading Take(const Port& port, Tick now)
     {
-        return {port.busyTicks - std::max<Tick>(port.busyUntil - now, 0),
+        const Port::Sent sent = port.GetSent(now);
+        return {sent.busyTicks,
                 port.pausedTicks + (port.paused != 0 ? now - port.pausedSince : 0),
-                port.sentWireBytes,
-                port.ownPayloadBytes,
-                port.GetSent(FrameType::DATA) + port.GetSent(FrameType::IP) - port.bareIpPackets,
+                sent.wireBytes,
+                sent.ownPayloadBytes,
+                sent.dataPackets,
                 port.pauses,
                 port.drops,
                 port.marks};
@@ -180,7 +181,7 @@ class LinkSampler : public Recorder
                 Port& port = link.device->GetPort();
                 const Reading now = Reading::Take(port, end.count);
                 const Reading grown = now - std::exchange(link.last, now);
-                const uint64_t depth = port.TakeMaxQueuedBytes();
+                const uint64_t depth = port.TakeMaxQueuedBytes(end.count);
                 moved = moved || grown.busy > 0 || !port.wire.IsEmpty();
                 npuPorts += link.onNpu;
                 sum.busy += link.onNpu ? grown.busy : 0;
@@ -205,7 +206,7 @@ class LinkSampler : public Recorder
                                        end,
                                        d + 1,
                                        link.names,
-                                       port.queuedBytes,
+                                       port.GetQueuedBytes(end.count),
                                        depth,
                                        static_cast<double>(grown.paused) / span,
                                        grown.pauses,

@@ -3,6 +3,7 @@
 #include "collective-run.h"
 
 #include "collective-engine.h"
+#include "model/fabric/bytes.h"
 #include "model/fabric/ticks.h"
 #include "model/topology/hash.h"
 #include "model/topology/units.h"
@@ -28,6 +29,29 @@ DescribeRun(const Plan& plan, bool verifying)
 
 } // namespace
 
+const CollectiveContent&
+CollectiveContent::Of(const Message& message, std::optional<CollectiveContent>& storage)
+{
+    const MessageContent& content = *message.content;
+    if (typeid(content) == typeid(CollectiveContent))
+    {
+        return static_cast<const CollectiveContent&>(content);
+    }
+    Unpacker bytes(static_cast<const PackedContent&>(content).bytes);
+    storage.emplace().fingerprint = bytes.Take<uint64_t>();
+    storage->contributions = bytes.TakeVector<Contribution>();
+    return *storage;
+}
+
+std::string
+CollectiveContent::Pack() const
+{
+    std::string bytes;
+    themis::Pack(bytes, fingerprint);
+    themis::Pack(bytes, contributions);
+    return bytes;
+}
+
 CollectiveRun::CollectiveRun(CollectiveEngine& engine, Order order)
     : m_engine(engine),
       m_order(std::move(order)),
@@ -41,6 +65,8 @@ CollectiveRun::CollectiveRun(CollectiveEngine& engine, Order order)
 {
     m_content->plan = m_order.plan;
     m_content->number = m_order.number;
+    m_content->fingerprint =
+        Mix(std::hash<std::string>()(m_plan.description), m_order.tokenSum.has_value());
     if (m_order.tokenSum)
     {
         m_content->verifying = true;
@@ -186,20 +212,21 @@ CollectiveRun::Accept(Flight& flight, uint32_t index, const Message& message)
 {
     const uint32_t npu = m_engine.GetTransport().GetNpu();
     m_engine.GetMonitor().NoteMessage();
-    const auto& theirs = static_cast<const CollectiveContent&>(*message.content);
-    if (theirs.verifying != m_content->verifying ||
-        (theirs.plan != m_order.plan && theirs.plan->description != m_plan.description))
+    std::optional<CollectiveContent> storage;
+    const CollectiveContent& theirs = CollectiveContent::Of(message, storage);
+    if (theirs.fingerprint != m_content->fingerprint)
     {
-        m_engine.GetMonitor().Fail(Concat("NPUs disagree on collective ",
-                                          m_order.id.second + 1,
-                                          " of a communicator:\n  NPU ",
-                                          npu,
-                                          " runs ",
-                                          DescribeRun(m_plan, m_content->verifying),
-                                          "\n  NPU ",
-                                          message.source,
-                                          " runs ",
-                                          DescribeRun(*theirs.plan, theirs.verifying)));
+        m_engine.GetMonitor().Fail(
+            Concat("NPUs disagree on collective ",
+                   m_order.id.second + 1,
+                   " of a communicator:\n  NPU ",
+                   npu,
+                   " runs ",
+                   DescribeRun(m_plan, m_content->verifying),
+                   "\n  NPU ",
+                   message.source,
+                   " runs ",
+                   theirs.plan ? DescribeRun(*theirs.plan, theirs.verifying) : "another"));
         return;
     }
     if (const uint64_t due = std::exchange(flight.awaited[index].bytes, 0); due != message.bytes)

@@ -4,6 +4,7 @@
 #define THEMIS_COLLECTIVE_RUN_H
 
 #include "model/schedule/latency-model.h"
+#include "model/transport/packed-content.h"
 #include "verifier.h"
 
 #include "ns3/themis-collective.h"
@@ -21,9 +22,16 @@ class CollectiveEngine;
 using CollectiveId = std::pair<uint64_t, uint64_t>;
 
 /// The content of a collective's messages.
-struct CollectiveContent : MessageContent
+struct CollectiveContent : PortableContent
 {
-    std::shared_ptr<const Plan> plan; ///< the sender's, so that the receiver can tell if it differs
+    /// \return the content of a message, which is put into `storage` if it came from another MPI
+    /// rank
+    static const CollectiveContent& Of(const Message& message,
+                                       std::optional<CollectiveContent>& storage);
+    std::string Pack() const override;
+
+    uint64_t fingerprint = 0;         ///< of the sender's plan, and of whether it verifies
+    std::shared_ptr<const Plan> plan; ///< to say how it differs; null from another MPI rank
     uint64_t number = 0;              ///< of the collective, at the sender
     bool verifying = false;
     std::vector<Contribution> contributions;

@@ -74,6 +74,11 @@ ProgressMonitor::MeasureProgress() const
 void
 ProgressMonitor::Check(uint64_t earlierProgress)
 {
+    if (m_check.GetTs() != static_cast<uint64_t>(Simulator::Now().GetTimeStep()) ||
+        m_issued == m_finished)
+    {
+        return; // Once in 2^32 events ns-3 gives one an id that Simulator::Remove passes over.
+    }
     const uint64_t progress = MeasureProgress();
     const auto wasReducing = [this](const auto& entry) {
         return entry.second->GetReducingUntil() + m_patience > Simulator::Now();

@@ -22,6 +22,7 @@ class Agenda
         WAKE_ENDPOINT,
         INJECT,
         TRANSMIT,
+        RECEIVE_EXPRESS,
         RECEIVE,
     };
 
@@ -86,8 +87,23 @@ class Agenda
         m_entries[place] = entry;
     }
 
+    /// The entry must be there, once.
+    void Remove(Task task, uint32_t port)
+    {
+        uint32_t place = m_entries.GetSize() - 1;
+        while (m_entries[place].order != (task << PORT_BITS | port))
+        {
+            --place;
+        }
+        for (; place > 0; --place)
+        {
+            m_entries[place] = m_entries[place - 1];
+        }
+        m_entries.Pop();
+    }
+
   private:
-    static constexpr unsigned PORT_BITS = 30;
+    static constexpr unsigned PORT_BITS = 29;
 
     Fifo<Entry> m_entries;
 };

@@ -85,6 +85,9 @@ FabricChannel::SetDelay(Time delay)
         if (device)
         {
             Port& port = device->GetPort();
+            NS_ABORT_MSG_IF(port.remote && delay.GetTimeStep() < port.delay,
+                            "a link between two MPI ranks cannot be made shorter");
+            port.owner->StopTrains(port);
             port.delay = delay.GetTimeStep();
             port.NoteLinkChange();
             port.owner->UpdateSlack();

@@ -114,6 +114,7 @@ FabricNetDevice::GetTraces()
     if (!m_traces)
     {
         NS_ABORT_MSG_IF(!m_channel, "a FabricNetDevice has trace sources only while it has a link");
+        m_port.owner->StopTrains(m_port);
         m_traces = std::make_unique<PortTraces>(GetPort(), m_address, GetPeer()->m_address);
         m_port.traces = m_traces.get();
         m_port.owner->HoldExact();
@@ -156,6 +157,7 @@ FabricNetDevice::UpdateImpairment()
     m_port.impaired = m_port.down || m_port.errorRate > 0 || m_errorModel;
     if (m_port.impaired && m_port.owner)
     {
+        m_port.owner->StopTrains(m_port);
         m_port.owner->GetFabric().MakeLossy();
     }
 }
@@ -211,6 +213,10 @@ FabricNetDevice::SetDataRate(DataRate rate)
 {
     NS_ABORT_MSG_IF(rate.GetBitRate() == 0, "a FabricNetDevice's DataRate must be above 0");
     m_rate = rate;
+    if (m_port.owner)
+    {
+        m_port.owner->StopTrains(m_port);
+    }
     GetPort().ticksPerByte =
         8 * static_cast<double>(Seconds(1).GetTimeStep()) / static_cast<double>(rate.GetBitRate());
     m_port.NoteLinkChange();

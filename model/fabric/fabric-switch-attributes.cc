@@ -114,6 +114,13 @@ FabricSwitch::GetTypeId()
                           StringValue("ecmp"),
                           MakeStringAccessor(&FabricSwitch::m_routing),
                           MakeStringChecker())
+            .AddAttribute("Fidelity",
+                          "packet, or train to move packets that nothing disturbs many at a time. "
+                          "All switches of a network must agree.",
+                          FIXED,
+                          StringValue("packet"),
+                          MakeStringAccessor(&FabricSwitch::m_fidelity),
+                          MakeStringChecker())
             .AddAttribute("Weight1",
                           "The share of a port that data class 1 gets, where class 0 gets 1.",
                           FIXED,
@@ -157,6 +164,10 @@ void
 FabricSwitch::Join(std::shared_ptr<Fabric> fabric, int64_t stream)
 {
     m_pathPolicy = &GetPathPolicies().Find(m_routing);
+    m_trains = Choose("fidelity", m_fidelity, FIDELITY_NAMES) == 1;
+    m_buffer.settings.leadBytes = m_trains ? MAX_LEAD_BYTES + GetWireBytes(MAX_PAYLOAD) : 0;
+    // A packet that is passed on ahead of time cannot be marked any more.
+    m_longestLead = Min(m_ecnMin, m_ecnStep).GetTimeStep() / 4;
     m_fabric = std::move(fabric);
     m_node = m_fabric->Add(this);
     m_npu = m_node < m_fabric->GetRoutes().GetNetwork().npus ? m_node : NO_NPU;

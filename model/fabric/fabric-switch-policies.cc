@@ -13,6 +13,7 @@ FabricSwitch::Refresh()
 {
     for (Port* port : m_ports)
     {
+        StopTrains(*port);
         port->lastDestination = NO_NPU;
     }
     if (m_endpoint)

@@ -2,6 +2,8 @@
 
 #include "fabric-switch.h"
 
+#include "border.h"
+
 #include "ns3/simulator.h"
 
 #include <utility>
@@ -46,14 +48,30 @@ FabricSwitch::CatchUp()
 }
 
 void
+FabricSwitch::Interrupt()
+{
+    CatchUp();
+    if (!m_stepping)
+    {
+        m_now = m_clock = Simulator::Now().GetTimeStep();
+    }
+}
+
+void
+FabricSwitch::Rearm()
+{
+    if (!m_stepping && !m_agenda.IsEmpty())
+    {
+        SetDeadline(Simulator::Now().GetTimeStep(), m_agenda.GetNextTime() + m_slack);
+    }
+}
+
+void
 FabricSwitch::UpdateSlack()
 {
     m_slack = 0;
     m_slackIsStale = true;
-    if (!m_stepping && !m_agenda.IsEmpty())
-    {
-        SetDeadline(Simulator::Now().GetTimeStep(), m_agenda.GetNextTime());
-    }
+    Rearm();
 }
 
 void
@@ -62,10 +80,7 @@ FabricSwitch::HoldExact()
     CatchUp();
     ++m_exactHolds;
     m_slack = 0;
-    if (!m_stepping && !m_agenda.IsEmpty())
-    {
-        SetDeadline(Simulator::Now().GetTimeStep(), m_agenda.GetNextTime());
-    }
+    Rearm();
 }
 
 void
@@ -104,23 +119,45 @@ FabricSwitch::SendIp(Ptr<Packet> packet,
 void
 FabricSwitch::SetDown(Port& port, bool down)
 {
-    CatchUp();
-    m_now = Simulator::Now().GetTimeStep();
+    StopTrains(port);
+    Interrupt();
     port.down = down;
+    if (!m_fabric->IsLocal(m_node))
+    {
+        return;
+    }
     port.SetPaused(0, m_now);
     // The peer has forgotten this port's pauses, and a stale one may be on its way to it.
     port.announced = down ? port.pausing : ~port.pausing;
+    Announce(port);
     Activate(port);
-    if (!m_stepping && !m_agenda.IsEmpty())
+    Rearm();
+}
+
+void
+FabricSwitch::Import(Port& port, const Wire::Entry& run, bool express)
+{
+    const Tick clock = Simulator::Now().GetTimeStep();
+    Wire& wire = express ? port.express : port.wire;
+    if (wire.IsEmpty())
     {
-        SetDeadline(m_now, m_agenda.GetNextTime() + m_slack);
+        Expect(clock, run.time, express ? Agenda::RECEIVE_EXPRESS : Agenda::RECEIVE, port.index);
     }
+    if ((run.lastFlags & Frame::PROMPT) && run.frame.destination == m_npu)
+    {
+        Schedule(*m_promptEvent, run.GetLastTime() - clock);
+    }
+    wire.Push(run);
 }
 
 void
 FabricSwitch::OfferData(uint32_t port, uint8_t dataClass)
 {
     Port& egress = *m_ports[port];
+    if (egress.train.open && (egress.train.source || egress.train.dataClass != dataClass))
+    {
+        Cut(egress);
+    }
     egress.offered |= 1U << dataClass;
     egress.backlog |= 1U << (Port::OWN_DATA + dataClass);
     Activate(egress);
@@ -133,6 +170,7 @@ FabricSwitch::Inject()
     m_injected.Pop();
     Port& egress = Route(packet, nullptr);
     const uint8_t trafficClass = (DATA_CLASS + 2 * packet.dataClass) | egress.dateline;
+    Cut(egress);
     if (egress.pairBytes[trafficClass / 2] >= m_hostQueueBytes)
     {
         Drop(egress, packet);
@@ -148,30 +186,13 @@ FabricSwitch::SendAck(uint32_t port, const Frame& ack)
 {
     Port& egress = *m_ports[port];
     const uint8_t trafficClass = ACK_CLASS | egress.dateline;
+    if (m_trains && TryForwardAhead(egress, egress, ack, trafficClass))
+    {
+        return;
+    }
     if (!TrySend(egress, ack, trafficClass))
     {
         Enqueue(egress, ack, trafficClass, Frame::LOCAL);
-    }
-}
-
-inline void
-FabricSwitch::Expect(Tick clock, Tick time, Agenda::Task task, uint32_t port)
-{
-    m_agenda.Add(time, task, port);
-    if (!m_stepping)
-    {
-        SetDeadline(clock, time + m_slack);
-    }
-}
-
-inline void
-FabricSwitch::SetDeadline(Tick clock, Tick time)
-{
-    if (time < m_deadline)
-    {
-        m_laterDeadlines.push_back(m_deadline);
-        m_deadline = time;
-        Schedule(*m_deadlineEvent, time - clock);
     }
 }
 
@@ -226,7 +247,10 @@ FabricSwitch::Step(Tick clock, Tick until)
 {
     m_clock = clock;
     m_stepping = true;
-    Prefetch(until);
+    if (!m_trains)
+    {
+        Prefetch(until);
+    }
     while (!m_agenda.IsEmpty() && m_agenda.GetNextTime() <= until)
     {
         const Agenda::Entry entry = m_agenda.Pop();
@@ -238,6 +262,10 @@ FabricSwitch::Step(Tick clock, Tick until)
         else if (entry.GetTask() == Agenda::TRANSMIT)
         {
             Transmit(*m_ports[entry.GetPort()]);
+        }
+        else if (entry.GetTask() == Agenda::RECEIVE_EXPRESS)
+        {
+            ReceiveExpress(*m_ports[entry.GetPort()]);
         }
         else if (entry.GetTask() == Agenda::WAKE_ENDPOINT)
         {
@@ -252,7 +280,7 @@ FabricSwitch::Step(Tick clock, Tick until)
 
     if (std::exchange(m_slackIsStale, false))
     {
-        m_shortestDelay = m_ports.empty() ? 0 : NEVER;
+        m_shortestDelay = m_ports.empty() ? 0 : m_fabric->GetLongestLag();
         for (const Port* port : m_ports)
         {
             m_shortestDelay = std::min(m_shortestDelay, port->delay);
@@ -268,6 +296,15 @@ FabricSwitch::Step(Tick clock, Tick until)
 [[gnu::always_inline]] inline void
 FabricSwitch::Receive(Port& port)
 {
+    if (port.carrier)
+    {
+        Uncouple(port, NEVER);
+        return;
+    }
+    if (port.wire.GetRun().train && Couple(port))
+    {
+        return;
+    }
     // A callback may have the neighbour catch up, which adds to the wire; then a copy is safer.
     const Frame& front = port.wire.Front();
     const Frame& packet =
@@ -284,8 +321,7 @@ FabricSwitch::Receive(Port& port)
     }
     else if (packet.type == FrameType::PAUSE)
     {
-        port.SetPaused(packet.sequence, m_now);
-        Activate(port);
+        AcceptPause(port, packet);
     }
     else if (packet.destination != m_npu)
     {
@@ -311,9 +347,9 @@ FabricSwitch::Forward(Port& ingress, const Frame& packet)
 {
     Port& egress = packet.destination == ingress.lastDestination ? *ingress.lastEgress
                                                                  : Route(packet, &ingress);
-    const uint8_t kept = egress.dimension == ingress.dimension ? 0xff : ~PAST_DATELINE;
-    const uint8_t trafficClass = (packet.trafficClass & kept) | egress.dateline;
-    if (TrySend(egress, packet, trafficClass))
+    const uint8_t trafficClass = GetNextClass(ingress, egress, packet);
+    if ((m_trains && TryForwardAhead(ingress, egress, packet, trafficClass)) ||
+        TrySend(egress, packet, trafficClass))
     {
         return;
     }
@@ -325,10 +361,7 @@ FabricSwitch::Forward(Port& ingress, const Frame& packet)
         Drop(egress, packet);
         return;
     }
-    if (ingress.pausing != ingress.announced)
-    {
-        Activate(ingress);
-    }
+    Announce(ingress);
     Enqueue(egress, packet, trafficClass, ingress.index);
 }
 
@@ -341,7 +374,7 @@ FabricSwitch::TrySend(Port& egress, const Frame& packet, uint8_t trafficClass)
     }
     const uint8_t flags =
         packet.attachment != 0 ? Annotate(egress, packet, trafficClass) : packet.flags;
-    Launch(egress, packet, {packet.sequence, packet.payload, trafficClass, flags});
+    Launch(egress, packet, {packet.sequence, packet.payload, trafficClass, flags}, m_now);
     return true;
 }
 
@@ -377,6 +410,16 @@ FabricSwitch::Activate(Port& port)
 [[gnu::always_inline]] inline void
 FabricSwitch::Transmit(Port& port)
 {
+    if (m_trains)
+    {
+        port.train.open = port.train.open && port.train.source;
+        if (port.busyUntil > m_now) // Express frames have taken some of its time.
+        {
+            port.due = false;
+            Activate(port);
+            return;
+        }
+    }
     if (port.pausing != port.announced)
     {
         SendPause(port);
@@ -402,6 +445,15 @@ FabricSwitch::Transmit(Port& port)
     Activate(port);
 }
 
+[[gnu::always_inline]] inline void
+FabricSwitch::Announce(Port& port)
+{
+    if (port.pausing != port.announced)
+    {
+        m_trains ? SendPause(port) : Activate(port);
+    }
+}
+
 void
 FabricSwitch::SendPause(Port& port)
 {
@@ -409,7 +461,16 @@ FabricSwitch::SendPause(Port& port)
     port.announced = port.pausing;
     Frame pause{};
     pause.type = FrameType::PAUSE;
-    Launch(port, pause, {port.pausing, 0, 0, 0});
+    pause.sequence = port.pausing;
+    m_trains ? SendExpress(port, pause) : Launch(port, pause, {port.pausing, 0, 0, 0}, m_now);
+}
+
+void
+FabricSwitch::AcceptPause(Port& port, const Frame& pause)
+{
+    Cut(port);
+    port.SetPaused(pause.sequence, m_now);
+    Activate(port);
 }
 
 [[gnu::always_inline]] inline void
@@ -420,6 +481,10 @@ FabricSwitch::SendOwnData(Port& port, uint8_t dataClass)
     {
         port.offered &= ~(1U << dataClass);
     }
+    if (run.first.train && TryLaunchOwnTrain(port, dataClass))
+    {
+        return;
+    }
     if (const uint16_t payload = std::min<uint32_t>(run.first.payload, run.bytes - run.sentBytes);
         payload > 0)
     {
@@ -427,7 +492,8 @@ FabricSwitch::SendOwnData(Port& port, uint8_t dataClass)
         Launch(
             port,
             run.first,
-            {run.first.sequence + run.sentPackets++, payload, trafficClass, run.GetFlags(payload)});
+            {run.first.sequence + run.sentPackets++, payload, trafficClass, run.GetFlags(payload)},
+            m_now);
         run.sentBytes += payload;
         port.ownPayloadBytes += payload;
     }
@@ -448,10 +514,7 @@ FabricSwitch::SendQueued(Port& port, uint8_t trafficClass)
     {
         Port& ingress = *m_ports[packet.ingress];
         m_buffer.Release(ingress, packet.trafficClass, packet.GetWireSize());
-        if (ingress.pausing != ingress.announced)
-        {
-            Activate(ingress);
-        }
+        Announce(ingress);
     }
     // Popping leaves the frame in place, and nothing is queued before Launch has copied it.
     queue.Pop();
@@ -462,18 +525,18 @@ FabricSwitch::SendQueued(Port& port, uint8_t trafficClass)
     const uint8_t flags = packet.ecn != 0 || packet.attachment != 0
                               ? Annotate(port, packet, trafficClass)
                               : packet.flags;
-    Launch(port, packet, {packet.sequence, packet.payload, trafficClass, flags}, true);
+    Launch(port, packet, {packet.sequence, packet.payload, trafficClass, flags}, m_now, true);
 }
 
 [[gnu::always_inline]] inline void
-FabricSwitch::Launch(Port& port, const Frame& frame, Wire::Stamp stamp, bool queued)
+FabricSwitch::Launch(Port& port, const Frame& frame, Wire::Stamp stamp, Tick start, bool queued)
 {
     ++port.sent[static_cast<size_t>(frame.type)];
     const uint32_t wireBytes = GetWireSize(frame.type, stamp.payload);
     const Tick duration = port.GetSendingTime(wireBytes);
     port.sentWireBytes += wireBytes;
     port.busyTicks += duration;
-    port.busyUntil = m_now + duration;
+    port.busyUntil = start + duration;
     // A link whose delay was just shortened still delivers in order, and no faster than its rate.
     const Tick time = port.lastArrival =
         std::max(port.busyUntil + port.delay, port.lastArrival + duration);
@@ -482,9 +545,9 @@ FabricSwitch::Launch(Port& port, const Frame& frame, Wire::Stamp stamp, bool que
     FabricSwitch& neighbour = *peer.owner;
     if (peer.wire.IsEmpty())
     {
-        neighbour.Expect(m_clock, time, Agenda::RECEIVE, peer.index);
+        Notify(port, time, Agenda::RECEIVE);
     }
-    if ((stamp.flags & Frame::PROMPT) && frame.destination == neighbour.m_npu)
+    if ((stamp.flags & Frame::PROMPT) && frame.destination == neighbour.m_npu && !port.remote)
     {
         neighbour.Schedule(*neighbour.m_promptEvent, time - m_clock);
     }
@@ -493,6 +556,24 @@ FabricSwitch::Launch(Port& port, const Frame& frame, Wire::Stamp stamp, bool que
     {
         port.traces->NoteSent(stamp.Apply(frame), duration, queued);
     }
+}
+
+void
+FabricSwitch::LaunchAhead(Port& port, const Frame& packet, uint8_t trafficClass)
+{
+    port.lastStart = std::max(port.busyUntil, m_now);
+    Launch(port,
+           packet,
+           {packet.sequence, packet.payload, trafficClass, packet.flags},
+           port.lastStart);
+}
+
+void
+FabricSwitch::Notify(Port& port, Tick time, Agenda::Task task)
+{
+    Port& peer = *port.peer;
+    port.remote ? m_fabric->GetBorder()->Collect(peer)
+                : peer.owner->Expect(m_clock, time, task, peer.index);
 }
 
 } // namespace ns3::themis

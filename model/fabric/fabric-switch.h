@@ -27,6 +27,15 @@ class FabricEndpoint
     /// Takes a packet that is addressed to this NPU.
     virtual void Accept(const Frame& packet, uint32_t port, Tick now) = 0;
 
+    /// \return whether Accept would simply count this packet as the next of its connection
+    virtual bool IsNext(const Frame& packet, uint32_t port) = 0;
+
+    /// Takes a packet and those that followed it in a train.
+    virtual void AcceptTrain(const Frame& first, uint32_t count, uint32_t port, Tick now) = 0;
+
+    /// Takes what the endpoint of an NPU on another MPI rank gave to Border::Post.
+    virtual void AcceptLetter(const std::string& letter) = 0;
+
     /// Hints that a port is about to have work.
     virtual void Prefetch(uint32_t port) const = 0;
 
@@ -49,10 +58,14 @@ class FabricEndpoint
  * shortest delay of its links. Nothing that it sends can matter to a neighbour any sooner, so one
  * ns-3 event serves all packets of that span, each at its exact time, while they are in the cache.
  * A packet that triggers a callback gets an event at its time of arrival.
+ *
+ * fabric-switch-trains.cc says how it passes on many packets at once.
  */
 class FabricSwitch : public Object
 {
   public:
+    static inline const std::vector<std::string> FIDELITY_NAMES = {"packet", "train"};
+
     static TypeId GetTypeId();
 
     FabricSwitch();
@@ -63,11 +76,22 @@ class FabricSwitch : public Object
     /// Adds the device to this switch's node, as the next port.
     void AddPort(Ptr<FabricNetDevice> device);
     void SetEndpoint(FabricEndpoint* endpoint);
+
+    FabricEndpoint& GetEndpoint() const
+    {
+        return *m_endpoint;
+    }
+
     void SetIpReceiver(std::function<void(Ptr<Packet>)> receiver);
 
     Fabric& GetFabric() const
     {
         return *m_fabric;
+    }
+
+    uint32_t GetGraphNode() const
+    {
+        return m_node;
     }
 
     uint32_t GetNpu() const
@@ -100,6 +124,18 @@ class FabricSwitch : public Object
     /// \return "npu3", or "switch0"; an edge list's switches keep their numbers
     std::string GetName() const;
     bool Reorders() const;
+
+    bool HasTrains() const
+    {
+        return m_trains;
+    }
+
+    /// \return the payload that has come for this NPU in trains which the endpoint has yet to take
+    uint64_t CountUntakenBytes();
+
+    /// \return the packets of a port's own run that have begun to leave
+    uint32_t CountBegunPackets(uint32_t port, uint8_t dataClass, Tick now) const;
+
     Ptr<FabricNetDevice> GetDevice(uint32_t port) const;
     const SharedBuffer& GetBuffer();
 
@@ -116,6 +152,13 @@ class FabricSwitch : public Object
 
     /// Does all that was due before this instant. Call it before reading or changing a port.
     void CatchUp();
+    /// Goes back to single packets on a port, until another train comes. Call it before changing
+    /// the port.
+    void StopTrains(Port& port);
+
+    /// Puts on a port's wire what a neighbour on another MPI rank has sent.
+    void Import(Port& port, const Wire::Entry& run, bool express);
+
     /// Call this when the delay of a link has changed.
     void UpdateSlack();
     /// Until as many calls of ReleaseExact, the simulator's clock shows the time of all that
@@ -132,12 +175,16 @@ class FabricSwitch : public Object
     /// Has a port pull data from the endpoint until there is no more.
     void OfferData(uint32_t port, uint8_t dataClass);
     void SendAck(uint32_t port, const Frame& ack);
+    /// Ends a port's own run after so many packets, which must include all that have begun.
+    void ShortenRun(uint32_t port, uint8_t dataClass, uint32_t packets);
 
   private:
     class StepEvent;
 
     static constexpr Tick NEVER = std::numeric_limits<Tick>::max();
 
+    /// How far a port promises ahead. The buffer does not count those bytes.
+    static constexpr uint64_t MAX_LEAD_BYTES = 256 << 10;
     static constexpr uint32_t NO_NPU = std::numeric_limits<uint32_t>::max();
 
     void DoDispose() override;
@@ -152,8 +199,31 @@ class FabricSwitch : public Object
     // `clock` is the simulator's time.
 
     /// Adds to the agenda, and sees to it that a Step follows in time.
-    void Expect(Tick clock, Tick time, Agenda::Task task, uint32_t port);
-    void SetDeadline(Tick clock, Tick time);
+    void Expect(Tick clock, Tick time, Agenda::Task task, uint32_t port)
+    {
+        m_agenda.Add(time, task, port);
+        if (!m_stepping)
+        {
+            SetDeadline(clock, time + m_slack);
+        }
+    }
+
+    /// Comes before a change from outside a Step, and Rearm after it.
+    void Interrupt();
+    void Rearm();
+    /// Tells the neighbour of the first frame on a wire that is empty.
+    void Notify(Port& port, Tick time, Agenda::Task task);
+
+    void SetDeadline(Tick clock, Tick time)
+    {
+        if (time < m_deadline)
+        {
+            m_laterDeadlines.push_back(m_deadline);
+            m_deadline = time;
+            Schedule(*m_deadlineEvent, time - clock);
+        }
+    }
+
     Tick PopDeadline();
     void Schedule(EventImpl& event, Tick delay) const;
     void Prefetch(Tick until);
@@ -177,10 +247,44 @@ class FabricSwitch : public Object
     /// Has a port transmit as soon as it is idle, if it has something to send.
     void Activate(Port& port);
     void Transmit(Port& port);
+    /// Tells the peer of a change in what the port pauses.
+    void Announce(Port& port);
     void SendPause(Port& port);
+    void AcceptPause(Port& port, const Frame& pause);
     void SendOwnData(Port& port, uint8_t dataClass);
     void SendQueued(Port& port, uint8_t trafficClass);
-    void Launch(Port& port, const Frame& frame, Wire::Stamp stamp, bool queued = false);
+    void Launch(Port& port, const Frame& frame, Wire::Stamp stamp, Tick start, bool queued = false);
+    /// Launches a packet for when the port will be idle.
+    void LaunchAhead(Port& port, const Frame& packet, uint8_t trafficClass);
+
+    // Trains.
+
+    /// \return whether the train at the front of a port's wire is passed on, or taken, whole
+    bool Couple(Port& ingress);
+    /// Takes the packets that have arrived before a time off the wire, and leaves the rest single.
+    void Uncouple(Port& ingress, Tick time);
+    /// Cuts any train that leaves by a port at the packet that is on its way.
+    void Cut(Port& egress);
+    /// Takes back the last packets of a port's train. \param flags of the packet that then ends it
+    void Withdraw(Port& egress, uint32_t packets, uint8_t flags);
+    /// \return whether a frame that has come in is sent without a place in the queues
+    bool TryForwardAhead(Port& ingress, Port& egress, const Frame& frame, uint8_t trafficClass);
+    bool MayLead(const Port& ingress, const Port& egress) const;
+    /// \return whether the port's own run leaves as a train, but for its last packet
+    bool TryLaunchOwnTrain(Port& port, uint8_t dataClass);
+    /// \param run its time and spacing are those of the first bits' leaving
+    void LaunchTrain(Port& port, Wire::Entry run, Port* source);
+    void SendExpress(Port& port, const Frame& frame);
+    void ReceiveExpress(Port& port);
+    void AcceptCut(Port& port, const Frame& cut);
+    void NoteWait(Port& egress, uint32_t wireBytes);
+
+    /// \return the class of a packet on the next link
+    static uint8_t GetNextClass(const Port& ingress, const Port& egress, const Frame& packet)
+    {
+        const uint8_t kept = egress.dimension == ingress.dimension ? 0xff : ~PAST_DATELINE;
+        return (packet.trafficClass & kept) | egress.dateline;
+    }
 
     Agenda m_agenda;
     Tick m_now = 0;   ///< of the agenda's entry in hand
@@ -192,6 +296,7 @@ class FabricSwitch : public Object
     std::vector<Tick> m_laterDeadlines; ///< the other such times, latest first
     bool m_stepping = false;
     bool m_slackIsStale = true;
+    bool m_trains = false;
 
     std::vector<Port*> m_ports;
     Ptr<EventImpl> m_deadlineEvent;
@@ -218,6 +323,8 @@ class FabricSwitch : public Object
     Time m_ecnStep;
     double m_ecnProbability = 0;
     std::string m_routing;
+    std::string m_fidelity;
+    Tick m_longestLead = 0;
     double m_weight1 = 1;
     double m_weight2 = 1;
     uint64_t m_hostQueueBytes = 0;

@@ -2,7 +2,9 @@
 
 #include "fabric.h"
 
+#include "border.h"
 #include "fabric-switch.h"
+#include "model/topology/partition.h"
 
 #include "ns3/simulator.h"
 
@@ -10,8 +12,27 @@ namespace ns3::themis
 {
 
 Fabric::Fabric(const Topology& topology)
-    : m_routes(topology)
+    : m_routes(topology),
+      m_ownRank(GetOwnRank())
 {
+    if (CountRanks() > 1)
+    {
+        m_ranks = Partition(topology, m_routes.GetNetwork(), CountRanks());
+    }
+}
+
+Fabric::~Fabric() = default;
+
+void
+Fabric::OpenBorder()
+{
+    m_border = m_ranks.empty() ? nullptr : std::make_unique<Border>(*this);
+}
+
+Tick
+Fabric::GetLongestLag() const
+{
+    return m_border ? m_border->GetLongestLag() : std::numeric_limits<Tick>::max();
 }
 
 uint32_t
@@ -38,7 +59,7 @@ Fabric::SetUsable(uint32_t link, bool usable)
 {
     // A switch that fails takes many links with it; the nodes hear of them all at once.
     m_changes.emplace_back(link, usable);
-    if (!std::exchange(m_refreshPending, true))
+    if (m_changes.size() == 1)
     {
         Simulator::ScheduleNow(&Fabric::Refresh, this);
     }
@@ -70,7 +91,6 @@ Fabric::CatchUp()
 void
 Fabric::Refresh()
 {
-    m_refreshPending = false;
     CatchUp();
     for (const auto& [link, usable] : std::exchange(m_changes, {}))
     {

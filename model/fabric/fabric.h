@@ -14,6 +14,7 @@
 namespace ns3::themis
 {
 
+class Border;
 class FabricSwitch;
 
 /**
@@ -31,7 +32,32 @@ class Fabric
         bool bare = false; ///< it is a TCP segment without payload
     };
 
+    /// Under MPI it shares out the nodes. \throws InputError
     explicit Fabric(const Topology& topology);
+    ~Fabric();
+
+    /// \return the MPI rank that simulates a node. The other ranks hold an idle copy of it.
+    uint32_t GetRank(uint32_t node) const
+    {
+        return m_ranks.empty() ? 0 : m_ranks[node];
+    }
+
+    bool IsLocal(uint32_t node) const
+    {
+        return GetRank(node) == m_ownRank;
+    }
+
+    /// Joins this rank to the others, if any, once all nodes and links are built.
+    void OpenBorder();
+
+    /// \return null without MPI
+    Border* GetBorder() const
+    {
+        return m_border.get();
+    }
+
+    /// \return how far any node may lag behind the clock
+    Tick GetLongestLag() const;
 
     Routes& GetRoutes()
     {
@@ -70,7 +96,9 @@ class Fabric
     Routes m_routes;
     std::vector<FabricSwitch*> m_nodes;
     bool m_lossy = false;
-    bool m_refreshPending = false;
+    uint32_t m_ownRank = 0;
+    std::vector<uint32_t> m_ranks; ///< by node; empty without MPI
+    std::unique_ptr<Border> m_border;
     std::deque<Attachment> m_attachments;
     std::vector<uint32_t> m_released;
     std::vector<std::pair<uint32_t, bool>> m_changes; ///< of links, at this instant

@@ -29,6 +29,9 @@ enum class FrameType : uint8_t
     NAK, ///< under selective repeat, `note` has a hole's first packet above its length
     IP,  ///< `payload` counts the attached packet, headers included; `sequence` is its flow's hash
     PAUSE, ///< `sequence` has a bit for each class that is paused from now on
+    /// No frame, but the news that the train that was to end at the time `note` has `sequence`
+    /// packets fewer. A real port learns that by their not coming.
+    CUT,
 };
 
 /// \return the bytes on the wire
@@ -73,6 +76,8 @@ struct Frame
     uint8_t dataClass; ///< of the connection, and so the same in its ACKs
     uint8_t lane;      ///< of the connection
     uint8_t ecn;       ///< 0 if it cannot be marked, 1 for ECT(0), 2 for ECT(1)
+    uint16_t repeats;  ///< how many more ACKs this one stands for
+    bool train;        ///< it may be passed on ahead of time, as part of a train or beside one
 
     uint32_t GetWireSize() const
     {

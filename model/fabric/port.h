@@ -28,6 +28,36 @@ struct Port
         uint64_t headroom = 0;
     };
 
+    /// Full packets of one message that the port has promised to send at even intervals.
+    struct Train
+    {
+        Port* source = nullptr; ///< by which it comes in; null for this NPU's own
+        Tick start = 0;
+        Tick spacing = 0;
+        Tick duration = 0; ///< of a packet
+        Tick wait = 0;     ///< of each packet, in the queue
+        uint32_t count = 0;
+        uint16_t payload = 0;
+        uint8_t dataClass = 0;
+        bool open = false; ///< it can still be cut
+
+        /// \return how many packets have begun before a time; the first always counts
+        uint32_t CountBegun(Tick time) const
+        {
+            return std::clamp<Tick>((time - start + spacing - 1) / spacing, 1, count);
+        }
+    };
+
+    /// What the port has sent.
+    struct Sent
+    {
+        Tick busyTicks;
+        uint64_t wireBytes;
+        uint64_t ownPayloadBytes;
+        uint64_t dataPackets;
+        uint64_t acks;
+    };
+
     // Receiving.
     Wire wire; ///< frames on their way here
     FabricSwitch* owner = nullptr;
@@ -35,7 +65,11 @@ struct Port
     uint32_t lastDestination = ~0U; ///< of a forwarded packet whose only way was lastEgress
     Port* lastEgress = nullptr;
     PortTraces* traces = nullptr; ///< null until a sink is connected
+    /// The port that passes on the wire's first run as a train, or this one if the endpoint takes
+    /// it.
+    Port* carrier = nullptr;
     uint8_t dimension = 0;
+    bool remote = false;   ///< another MPI rank simulates the peer
     uint8_t dateline = 0;  ///< PAST_DATELINE if frames that leave here cross one, else 0
     bool impaired = false; ///< it is down, or may corrupt what it receives
     uint8_t pausing = 0;   ///< classes that the peer must not send
@@ -64,6 +98,14 @@ struct Port
     std::array<Fifo<Frame>, TRAFFIC_CLASSES> queues;
     std::array<Account, TRAFFIC_CLASSES> accounts;
 
+    // With trains. The counters above include what is promised.
+    Wire express;         ///< frames on their way here that overtake trains
+    Train train;          ///< the last
+    Tick lastStart = 0;   ///< of a packet that was passed on ahead of time
+    Tick lastExpress = 0; ///< arrival at the peer
+    uint8_t patience = 0; ///< grows while trains keep being cut short
+    uint8_t singles = 0;  ///< packets to pass on before the next train
+
     // The extremes since the link came into use, whose frames may still be on their way.
     Tick longestDelay = 0;
     double leastTicksPerByte = 0;
@@ -91,9 +133,23 @@ struct Port
         return std::max<Tick>(1, static_cast<Tick>(wireBytes * ticksPerByte + 0.5));
     }
 
-    uint64_t GetSent(FrameType type) const
+    Sent GetSent(Tick now) const
     {
-        return sent[static_cast<size_t>(type)];
+        const auto count = [this](FrameType type) { return sent[static_cast<size_t>(type)]; };
+        const uint64_t promised = train.count > 0 ? train.count - train.CountBegun(now) : 0;
+        const Tick gaps = static_cast<Tick>(promised) * (train.spacing - train.duration);
+        return {busyTicks - std::max<Tick>(busyUntil - now - gaps, 0),
+                sentWireBytes - promised * GetWireBytes(train.payload),
+                ownPayloadBytes - (train.source ? 0 : promised * train.payload),
+                count(FrameType::DATA) + count(FrameType::IP) - bareIpPackets - promised,
+                count(FrameType::ACK) + count(FrameType::NAK) + bareIpPackets};
+    }
+
+    /// \return queuedBytes, and those that were passed on ahead of time and have yet to leave
+    uint64_t GetQueuedBytes(Tick now) const
+    {
+        const Tick wait = train.open ? train.wait : std::max<Tick>(lastStart - now, 0);
+        return queuedBytes + static_cast<uint64_t>(static_cast<double>(wait) / ticksPerByte);
     }
 
     uint64_t GetMaxQueuedBytes() const
@@ -102,10 +158,10 @@ struct Port
     }
 
     /// \return the most that was queued since the last call
-    uint64_t TakeMaxQueuedBytes()
+    uint64_t TakeMaxQueuedBytes(Tick now)
     {
         earlierMaxQueuedBytes = GetMaxQueuedBytes();
-        return std::exchange(recentMaxQueuedBytes, queuedBytes);
+        return std::exchange(recentMaxQueuedBytes, GetQueuedBytes(now));
     }
 
     /// Takes in a pause frame's classes.

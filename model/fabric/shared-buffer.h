@@ -26,6 +26,7 @@ class SharedBuffer
         double pauseFraction = 0;
         uint64_t resumeOffset = 0;
         double dropFraction = 0;
+        uint64_t leadBytes = 0; ///< that a peer may have promised beyond a pause
     };
 
     Settings settings;
@@ -50,7 +51,7 @@ class SharedBuffer
             m_used += bytes;
             return true;
         }
-        if (!settings.pfc || account.headroom + bytes > ingress.GetHeadroom())
+        if (!settings.pfc || account.headroom + bytes > ingress.GetHeadroom() + settings.leadBytes)
         {
             return false;
         }

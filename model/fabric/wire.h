@@ -35,6 +35,22 @@ class Wire
         }
     };
 
+    /// A run of frames.
+    struct alignas(64) Entry
+    {
+        Frame frame; ///< the first
+        Tick time;
+        Tick spacing;
+        uint32_t count;
+        uint8_t lastFlags; ///< those between the first and the last have none
+        bool train;        ///< it was put here before its packets were sent, and may yet be cut
+
+        Tick GetLastTime() const
+        {
+            return time + (count - 1) * spacing;
+        }
+    };
+
     bool IsEmpty() const
     {
         return m_runs.IsEmpty();
@@ -51,12 +67,12 @@ class Wire
         if (!m_runs.IsEmpty() && frame.type == FrameType::DATA)
         {
             Entry& last = m_runs[m_runs.GetSize() - 1];
-            if (last.frame.content == frame.content &&
+            if (last.frame.content == frame.content && last.frame.source == frame.source &&
                 last.frame.sequence + last.count == stamp.sequence &&
                 last.time + last.count * last.spacing == time &&
                 last.frame.payload == stamp.payload &&
                 (last.lastFlags & ~Frame::STARTS_QUANTUM) == 0 &&
-                !(stamp.flags & Frame::STARTS_QUANTUM) && frame.attachment == 0)
+                !(stamp.flags & Frame::STARTS_QUANTUM) && frame.attachment == 0 && !last.train)
             {
                 ++last.count;
                 last.lastFlags = stamp.flags;
@@ -73,6 +89,17 @@ class Wire
         entry.spacing = duration;
         entry.count = 1;
         entry.lastFlags = stamp.flags;
+        entry.train = false;
+    }
+
+    void Push(const Entry& run)
+    {
+        m_runs.Push() = run;
+    }
+
+    Entry& GetRun(uint32_t index = 0)
+    {
+        return m_runs[index];
     }
 
     /// The reference lasts until the next Pop or Push.
@@ -81,16 +108,17 @@ class Wire
         return m_runs.Front().frame;
     }
 
-    [[gnu::always_inline]] void Pop()
+    /// Takes frames off the first run.
+    [[gnu::always_inline]] void Pop(uint32_t count = 1)
     {
         Entry& first = m_runs.Front();
-        if (--first.count == 0)
+        if ((first.count -= count) == 0)
         {
             m_runs.Pop();
             return;
         }
-        first.time += first.spacing;
-        ++first.frame.sequence;
+        first.time += count * first.spacing;
+        first.frame.sequence += count;
         first.frame.flags = first.count == 1 ? first.lastFlags : 0;
     }
 
@@ -107,15 +135,6 @@ class Wire
     }
 
   private:
-    struct alignas(64) Entry
-    {
-        Frame frame; ///< the first of the run
-        Tick time;
-        Tick spacing;
-        uint32_t count;
-        uint8_t lastFlags; ///< those between the first and the last have none
-    };
-
     Fifo<Entry> m_runs;
 };
 

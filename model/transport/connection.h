@@ -57,7 +57,7 @@ struct alignas(64) Connection
     {
         Outgoing* outgoing;
         uint64_t begin;
-        Tick time; ///< negative once any of them is sent again
+        Tick time; ///< negative if it tells nothing of the round trip
         uint32_t packets;
         uint32_t bytes;
         uint8_t endFlags;
@@ -75,11 +75,12 @@ struct alignas(64) Connection
     // Receiving.
     bool nakSent = false; ///< for the packet that is expected, under go-back-N
     uint32_t sinceAck = 0;
-    uint32_t marked = 0; ///< since the last ACK
+    uint32_t owedAcks = 0; ///< for packets that came in trains
+    uint32_t marked = 0;   ///< since the last ACK
     uint64_t expected = 0;
 
     /// Under selective repeat, an entry for each packet from `expected` to the last that came: null
-    /// if it is missing, its Outgoing if it ends one, and else this connection.
+    /// if it is missing, its Outgoing if it ends one, and else a marker.
     Fifo<const void*> held;
 
     // Sending.

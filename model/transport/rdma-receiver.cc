@@ -12,11 +12,17 @@ namespace
 
 /// Where routing reorders packets, a hole counts as a loss after so many base round trips.
 constexpr double REORDER_RTTS = 4;
+/// Its address stands for a held packet that ends no message. No Outgoing has an odd address, on
+/// any rank.
+alignas(2) constexpr std::array<char, 2> ODD{};
+constexpr const char& PRESENT = ODD[1];
+/// The ACKs for trains wait for the end of the message, unless they are more than this.
+constexpr uint32_t MAX_OWED_ACKS = 127;
 
 } // namespace
 
-void
-RdmaTransport::Accept(const Frame& packet, uint32_t port, Tick now)
+inline Connection&
+RdmaTransport::GetConnection(const Frame& packet, uint32_t port)
 {
     auto& [key, recent] = m_recent[port % m_recent.size()];
     if (const uint64_t wanted = MakeKey(packet.source, packet.dataClass, packet.lane);
@@ -25,7 +31,45 @@ RdmaTransport::Accept(const Frame& packet, uint32_t port, Tick now)
         key = wanted;
         recent = &GetConnection(packet.source, packet.dataClass, packet.lane);
     }
-    Connection& connection = *recent;
+    return *recent;
+}
+
+bool
+RdmaTransport::IsNext(const Frame& packet, uint32_t port)
+{
+    const Connection& connection = GetConnection(packet, port);
+    return packet.sequence == static_cast<uint32_t>(connection.expected) &&
+           connection.held.IsEmpty();
+}
+
+void
+RdmaTransport::AcceptTrain(const Frame& first, uint32_t count, uint32_t port, Tick now)
+{
+    if (!IsNext(first, port)) // Routes have changed, and some packets came another way meanwhile.
+    {
+        for (Frame packet = first; count > 0; --count, ++packet.sequence)
+        {
+            Accept(packet, port, now);
+        }
+        return;
+    }
+    Connection& connection = GetConnection(first, port);
+    m_counters.arrivedBytes += uint64_t{count} * first.payload;
+    connection.expected += count;
+    connection.nakSent = false;
+    connection.owedAcks += (connection.sinceAck + count) / m_ackInterval;
+    connection.sinceAck = (connection.sinceAck + count) % m_ackInterval;
+    while (connection.owedAcks > MAX_OWED_ACKS)
+    {
+        --connection.owedAcks;
+        Answer(connection, FrameType::ACK, std::exchange(connection.marked, 0));
+    }
+}
+
+void
+RdmaTransport::Accept(const Frame& packet, uint32_t port, Tick now)
+{
+    Connection& connection = GetConnection(packet, port);
     if (packet.type != FrameType::DATA)
     {
         AcceptAck(connection, packet, now);
@@ -65,9 +109,14 @@ RdmaTransport::Accept(const Frame& packet, uint32_t port, Tick now)
                flags,
                packet.attachment);
     }
+    else if (connection.owedAcks > 0 && (packet.flags & Frame::ENDS_MESSAGE))
+    {
+        --connection.owedAcks;
+        Answer(connection, FrameType::ACK, std::exchange(connection.marked, 0));
+    }
     if (inOrder && (packet.flags & Frame::ENDS_MESSAGE))
     {
-        Complete(*static_cast<const Outgoing*>(packet.content));
+        Complete(connection, packet.content);
     }
 }
 
@@ -102,8 +151,8 @@ RdmaTransport::AcceptOutOfOrder(Connection& connection,
         }
         if (const void*& entry = held[sequence - connection.expected]; !entry)
         {
-            entry = packet.flags & Frame::ENDS_MESSAGE ? packet.content : &connection;
-            if (entry != &connection)
+            entry = packet.flags & Frame::ENDS_MESSAGE ? packet.content : &PRESENT;
+            if (entry != &PRESENT)
             {
                 m_nic->HoldExact(); // Any packet may now be the one that completes a message.
             }
@@ -120,10 +169,10 @@ RdmaTransport::AcceptOutOfOrder(Connection& connection,
         const void* entry = held.Front();
         held.Pop();
         ++connection.expected;
-        if (entry != &connection)
+        if (entry != &PRESENT)
         {
             m_nic->ReleaseExact();
-            Complete(*static_cast<const Outgoing*>(entry));
+            Complete(connection, entry);
         }
     }
     // An ACK that was asked for early did not cover its packet; one that does is owed.
@@ -184,12 +233,22 @@ RdmaTransport::Answer(Connection& connection,
     answer.payload = ACK_PAYLOAD;
     answer.flags = flags;
     answer.attachment = attachment;
+    answer.train = m_trainPackets > 0;
+    if (type == FrameType::ACK)
+    {
+        answer.repeats = std::min<uint32_t>(connection.owedAcks, UINT16_MAX);
+        connection.owedAcks -= answer.repeats;
+    }
     m_nic->SendAck(connection.port, answer);
 }
 
 void
-RdmaTransport::Complete(const Outgoing& outgoing)
+RdmaTransport::Complete(const Connection& connection, const void* content)
 {
+    const bool local = m_fabric->IsLocal(connection.peer);
+    const auto copy =
+        local ? decltype(m_copies)::node_type() : m_copies.extract({connection.peer, content});
+    const Outgoing& outgoing = local ? *static_cast<const Outgoing*>(content) : copy.mapped();
     if (outgoing.stripes > 1)
     {
         const auto entry =

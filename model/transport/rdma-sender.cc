@@ -22,11 +22,12 @@ constexpr double ACKS_PER_WINDOW = 4;
 bool
 RdmaTransport::Pull(uint32_t port, uint8_t dataClass, Run& run, Tick now)
 {
-    SendQueue& queue = m_sendQueues[port * DATA_CLASSES + dataClass];
+    auto& [turns, inHand] = m_sendQueues[port * DATA_CLASSES + dataClass];
     run = {};
-    while (run.bytes == 0 && !queue.empty())
+    inHand.connection = nullptr;
+    while (run.bytes == 0 && !turns.empty())
     {
-        const Turn turn = queue.top();
+        const Turn turn = turns.top();
         __builtin_prefetch(turn.outgoing);
         __builtin_prefetch(&turn.connection->unacked);
         Connection& connection = *turn.connection;
@@ -34,10 +35,14 @@ RdmaTransport::Pull(uint32_t port, uint8_t dataClass, Run& run, Tick now)
         if (!goes || !(turn.outgoing ? CutNew(connection, *turn.outgoing, run, now)
                                      : CutAgain(connection, run, now)))
         {
-            queue.pop();
+            turns.pop();
+        }
+        if (run.bytes > m_quantumPackets * m_payload)
+        {
+            inHand = turn;
         }
     }
-    return !queue.empty();
+    return !turns.empty();
 }
 
 bool
@@ -72,21 +77,64 @@ RdmaTransport::Unpark(Connection& connection)
     connection.parked.clear();
 }
 
-uint32_t
-RdmaTransport::CountAllowedPackets(const Connection& connection) const
+bool
+RdmaTransport::IsFree(const Connection& connection) const
 {
     const CongestionControl* controller = PeekPointer(connection.controller);
-    const bool free =
-        !controller || (m_needs.allowsBursts && controller->GetRate() == connection.path.lineRate &&
-                        std::isinf(controller->GetWindow()));
-    return free ? m_quantumPackets : 1;
+    return !controller ||
+           (m_needs.allowsBursts && controller->GetRate() == connection.path.lineRate &&
+            std::isinf(controller->GetWindow()));
+}
+
+uint32_t
+RdmaTransport::CountRecallable(uint32_t port, uint8_t dataClass, Tick now) const
+{
+    if (!m_sendQueues[port * DATA_CLASSES + dataClass].inHand.connection)
+    {
+        return 0;
+    }
+    const uint32_t quanta =
+        (m_nic->CountBegunPackets(port, dataClass, now) + m_quantumPackets - 1) / m_quantumPackets;
+    const uint64_t bytes = m_nic->GetPort(port).ownRuns[dataClass].bytes;
+    return bytes - std::min(bytes, uint64_t{quanta} * m_quantumPackets * m_payload);
+}
+
+void
+RdmaTransport::Recall(uint32_t port, uint8_t dataClass)
+{
+    const uint32_t bytes = CountRecallable(port, dataClass, m_nic->GetNow());
+    SendQueue& queue = m_sendQueues[port * DATA_CLASSES + dataClass];
+    const Turn turn = std::exchange(queue.inHand, {});
+    if (bytes == 0)
+    {
+        return;
+    }
+    Connection& connection = *turn.connection;
+    Connection::SentRun& run = connection.unacked[connection.unacked.GetSize() - 1];
+    run.bytes -= bytes;
+    run.packets = run.bytes / m_payload;
+    run.endFlags = Frame::ENDS_QUANTUM;
+    run.callsBack = false;
+    connection.sent = run.begin + run.packets;
+    m_counters.Add(connection, *turn.outgoing, -int64_t{bytes});
+    m_nic->ShortenRun(port, dataClass, run.packets);
+    if (std::exchange(turn.outgoing->unsentBytes, turn.outgoing->unsentBytes + bytes) == 0)
+    {
+        ++connection.unsentMessages;
+        Offer(turn);
+    }
 }
 
 bool
 RdmaTransport::CutNew(Connection& connection, Outgoing& outgoing, Run& run, Tick now)
 {
-    run.bytes = std::min<uint64_t>(outgoing.unsentBytes,
-                                   uint64_t{CountAllowedPackets(connection)} * m_payload);
+    const bool free = IsFree(connection);
+    const bool train = free && m_trainPackets > 0 && !m_nic->GetPort(connection.port).traces;
+    // Where packets can be lost, each quantum asks for its ACK.
+    const uint64_t allowed = train && !m_fabric->IsLossy() ? m_trainPackets
+                             : free                        ? m_quantumPackets
+                                                           : 1;
+    run.bytes = std::min(outgoing.unsentBytes, allowed * m_payload);
     const uint32_t packets = (run.bytes + m_payload - 1) / m_payload;
     outgoing.unsentBytes -= run.bytes;
     const bool ends = outgoing.unsentBytes == 0;
@@ -97,20 +145,24 @@ RdmaTransport::CutNew(Connection& connection, Outgoing& outgoing, Run& run, Tick
     run.first.sequence = connection.sent;
     run.first.payload = m_payload;
     run.first.flags = endFlags;
+    run.first.train = train;
     if (ends && (--connection.unsentMessages == 0 || outgoing.sent))
     {
         run.first.flags |= Frame::WANTS_ACK;
     }
-    m_counters.dimensions[connection.dimension].bytes += run.bytes;
-    m_counters.dimensions[connection.dimension].collectiveBytes +=
-        outgoing.message.tag.context >> 63 ? run.bytes : 0;
+    m_counters.Add(connection, outgoing, run.bytes);
 
     if (connection.acked == connection.sent)
     {
         connection.timerStart = now;
     }
-    connection.unacked.Push() =
-        {&outgoing, connection.sent, now, packets, run.bytes, endFlags, ends && outgoing.sent};
+    connection.unacked.Push() = {&outgoing,
+                                 connection.sent,
+                                 packets > m_quantumPackets ? -1 : now,
+                                 packets,
+                                 run.bytes,
+                                 endFlags,
+                                 ends && outgoing.sent};
     connection.sent += packets;
     if (connection.controller)
     {
@@ -149,7 +201,8 @@ RdmaTransport::CutAgain(Connection& connection, Run& run, Tick now)
     }
     Connection::SentRun& original = connection.unacked[low];
     const uint64_t originalEnd = original.begin + original.packets;
-    range.begin = std::min({range.end, originalEnd, begin + CountAllowedPackets(connection)});
+    range.begin =
+        std::min({range.end, originalEnd, begin + (IsFree(connection) ? m_quantumPackets : 1)});
     const uint32_t packets = range.begin - begin;
     original.time = -1;
 
@@ -262,6 +315,12 @@ RdmaTransport::AcceptAck(Connection& connection, const Frame& ack, Tick now)
         if (nak)
         {
             controller->OnLoss(seconds, false);
+        }
+        if (m_sendQueues[connection.port * DATA_CLASSES + connection.dataClass].inHand.connection ==
+                &connection &&
+            !IsFree(connection))
+        {
+            Recall(connection.port, connection.dataClass);
         }
         if (!connection.wakePending)
         {

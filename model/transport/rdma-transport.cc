@@ -3,8 +3,11 @@
 #include "rdma-transport.h"
 
 #include "congestion/presets.h"
+#include "model/fabric/border.h"
+#include "model/fabric/bytes.h"
 #include "model/fabric/pause-cycle.h"
 #include "model/topology/links.h"
+#include "packed-content.h"
 
 #include "ns3/simulator.h"
 #include "ns3/string.h"
@@ -19,6 +22,25 @@ namespace
 {
 
 constexpr uint32_t MAX_LANES = 256;
+/// A train's ACKs take their time on the link in one piece, which this keeps short.
+constexpr uint64_t MAX_ACKS_PER_TRAIN = 256;
+constexpr uint64_t MAX_TRAIN_BYTES = 1 << 30;
+
+/// The plain part of a message that goes to another MPI rank.
+struct Copy
+{
+    const void* original;
+    uint64_t number;
+    uint64_t bytes;
+    uint64_t turn;
+    MessageTag tag;
+    Tick sendTime;
+    uint32_t stripes;
+    uint32_t source;
+    uint8_t priority;
+    uint8_t dataClass;
+    bool hasContent;
+};
 
 } // namespace
 
@@ -100,6 +122,12 @@ RdmaTransport::Attach(Ptr<FabricSwitch> nic)
     {
         m_needs = m_controllers->Create<CongestionControl>()->GetNeeds();
     }
+    if (nic->HasTrains() && (!m_controllers || m_needs.allowsBursts))
+    {
+        const uint64_t packets =
+            std::min(MAX_ACKS_PER_TRAIN * m_ackInterval, MAX_TRAIN_BYTES / m_payload);
+        m_trainPackets = std::max<uint64_t>(packets / m_quantumPackets, 1) * m_quantumPackets;
+    }
 }
 
 void
@@ -112,11 +140,23 @@ RdmaTransport::DoDispose()
     MessageTransport::DoDispose();
 }
 
-const RdmaTransport::Counters&
+RdmaTransport::Counters
 RdmaTransport::GetCounters() const
 {
     m_nic->CatchUp();
-    return m_counters;
+    Counters counters = m_counters;
+    counters.arrivedBytes += m_nic->CountUntakenBytes();
+    for (size_t i = 0; i < m_sendQueues.size(); ++i)
+    {
+        if (const uint32_t bytes =
+                CountRecallable(i / DATA_CLASSES, i % DATA_CLASSES, Simulator::Now().GetTimeStep()))
+        {
+            counters.Add(*m_sendQueues[i].inHand.connection,
+                         *m_sendQueues[i].inHand.outgoing,
+                         -int64_t{bytes});
+        }
+    }
+    return counters;
 }
 
 uint32_t
@@ -283,18 +323,25 @@ RdmaTransport::Wake(Tick now)
 {
     if (std::exchange(m_stale, false))
     {
+        for (size_t i = 0; i < m_sendQueues.size(); ++i)
+        {
+            Recall(i / DATA_CLASSES, i % DATA_CLASSES);
+        }
         for (Connection& connection : m_connectionPool)
         {
             const std::vector<uint32_t>& ports =
                 m_fabric->GetRoutes().ListPorts(GetNpu(), connection.peer);
             connection.port = ports[connection.lane % ports.size()];
+            // A long train's ACKs come at its end, so their absence is no sign of a loss.
+            connection.timerStart =
+                m_trainPackets > 0 && connection.retries == 0 ? now : connection.timerStart;
         }
         for (SendQueue& queue :
              std::exchange(m_sendQueues, std::vector<SendQueue>(m_sendQueues.size())))
         {
-            for (; !queue.empty(); queue.pop())
+            for (; !queue.turns.empty(); queue.turns.pop())
             {
-                Offer(queue.top());
+                Offer(queue.turns.top());
             }
         }
         m_timerAt = now;
@@ -357,6 +404,10 @@ RdmaTransport::Admit(Outgoing* outgoing)
             connection.controller = m_controllers->Create<CongestionControl>();
             connection.controller->Start(GetPath(connection));
         }
+        if (!m_fabric->IsLocal(message.destination))
+        {
+            PostCopy(*stripe);
+        }
         Offer({rank, ++m_turns, &connection, stripe});
     }
 }
@@ -365,8 +416,60 @@ void
 RdmaTransport::Offer(const Turn& turn)
 {
     const Connection& connection = *turn.connection;
-    m_sendQueues[connection.port * DATA_CLASSES + connection.dataClass].push(turn);
+    SendQueue& queue = m_sendQueues[connection.port * DATA_CLASSES + connection.dataClass];
+    if (queue.inHand.connection && queue.inHand > turn)
+    {
+        Recall(connection.port, connection.dataClass);
+    }
+    queue.turns.push(turn);
     m_nic->OfferData(connection.port, connection.dataClass);
+}
+
+void
+RdmaTransport::PostCopy(const Outgoing& outgoing)
+{
+    const Message& message = outgoing.message;
+    const auto* content = dynamic_cast<const PortableContent*>(message.content.get());
+    NS_ABORT_MSG_IF(message.content && !content,
+                    "a script's own MessageContent cannot go to another MPI rank");
+    std::string letter;
+    Pack(letter,
+         Copy{&outgoing,
+              outgoing.number,
+              message.bytes,
+              message.turn,
+              message.tag,
+              message.sendTime.GetTimeStep(),
+              outgoing.stripes,
+              message.source,
+              message.priority,
+              message.dataClass,
+              content != nullptr});
+    Pack(letter, content ? content->Pack() : "");
+    m_fabric->GetBorder()->Post(message.destination, letter);
+}
+
+void
+RdmaTransport::AcceptLetter(const std::string& letter)
+{
+    Unpacker bytes(letter);
+    const auto copy = bytes.Take<Copy>();
+    const auto content = std::make_shared<PackedContent>();
+    content->bytes = bytes.TakeText();
+    // The sender reuses the original only after the ACK, and by then this entry is gone.
+    m_copies[{copy.source, copy.original}] = {0,
+                                              copy.stripes,
+                                              {GetNpu(),
+                                               copy.bytes,
+                                               copy.tag,
+                                               copy.priority,
+                                               copy.turn,
+                                               copy.hasContent ? content : nullptr,
+                                               copy.dataClass,
+                                               copy.source,
+                                               TimeStep(copy.sendTime)},
+                                              nullptr,
+                                              copy.number};
 }
 
 } // namespace ns3::themis

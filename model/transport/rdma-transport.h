@@ -23,6 +23,9 @@ namespace ns3::themis
  * packets of a connection are numbered in the order in which they leave, and acknowledged
  * cumulatively. Where several ports lead to a peer, a message is cut into a stripe for each.
  *
+ * With trains a port is handed many quanta at once, and those that it has not begun are recalled
+ * when it would have chosen otherwise.
+ *
  * rdma-transport.cc has the set-up and the messages' way in; rdma-sender.cc and rdma-receiver.cc
  * have the two halves of the protocol.
  */
@@ -41,6 +44,13 @@ class RdmaTransport : public MessageTransport, private FabricEndpoint
         uint64_t arrivedBytes = 0;    ///< of payload, whether or not it was wanted
         uint64_t retransmissions = 0; ///< packets
         std::array<Sent, 8> dimensions{};
+
+        void Add(const Connection& connection, const Outgoing& outgoing, int64_t bytes)
+        {
+            dimensions[connection.dimension].bytes += bytes;
+            dimensions[connection.dimension].collectiveBytes +=
+                outgoing.message.tag.context >> 63 ? bytes : 0;
+        }
     };
 
     static inline const std::vector<std::string> RECOVERY_NAMES = {"auto",
@@ -53,13 +63,19 @@ class RdmaTransport : public MessageTransport, private FabricEndpoint
     /// InputError
     void Attach(Ptr<FabricSwitch> nic);
 
-    const Counters& GetCounters() const;
+    Counters GetCounters() const;
     uint32_t GetPacketPayload() const override;
     uint32_t GetQuantumPackets() const override;
     std::string DescribeTrouble(uint32_t peer) const override;
 
   private:
-    using SendQueue = std::priority_queue<Turn, std::vector<Turn>, std::greater<>>;
+    /// What one port has to send in one data class.
+    struct SendQueue
+    {
+        std::priority_queue<Turn, std::vector<Turn>, std::greater<>> turns;
+        Turn inHand{}; ///< of the port's run if that has several quanta; else it has no connection
+    };
+
     using PacingWake = std::tuple<Tick, uint64_t, Connection*>;
 
     static constexpr Tick NEVER = std::numeric_limits<Tick>::max();
@@ -78,6 +94,9 @@ class RdmaTransport : public MessageTransport, private FabricEndpoint
     /// Hands a message to the ports.
     void Admit(Outgoing* outgoing);
     void Offer(const Turn& turn);
+    /// Packets to another MPI rank cannot point to their message, so a copy goes ahead of them.
+    void PostCopy(const Outgoing& outgoing);
+    void AcceptLetter(const std::string& letter) override;
     Connection& GetConnection(uint32_t peer, uint8_t dataClass, uint8_t lane);
     Connection& Open(uint32_t peer, uint8_t dataClass, uint8_t lane);
     const CongestionControl::Path& GetPath(Connection& connection);
@@ -91,7 +110,12 @@ class RdmaTransport : public MessageTransport, private FabricEndpoint
     /// \return whether the turn has more to send
     bool CutNew(Connection& connection, Outgoing& outgoing, Run& run, Tick now);
     bool CutAgain(Connection& connection, Run& run, Tick now);
-    uint32_t CountAllowedPackets(const Connection& connection) const;
+    /// \return whether no controller holds the connection back
+    bool IsFree(const Connection& connection) const;
+    /// Takes back the quanta of a port's run that have not begun.
+    void Recall(uint32_t port, uint8_t dataClass);
+    /// \return the bytes that Recall would take back at a time
+    uint32_t CountRecallable(uint32_t port, uint8_t dataClass, Tick now) const;
     /// Paces a run, and asks for the feedback that its controller needs.
     void Control(Connection& connection, Run& run, uint32_t packets, Tick now);
     void AcceptAck(Connection& connection, const Frame& ack, Tick now);
@@ -104,6 +128,9 @@ class RdmaTransport : public MessageTransport, private FabricEndpoint
 
     // Receiving.
     void Accept(const Frame& packet, uint32_t port, Tick now) override;
+    bool IsNext(const Frame& packet, uint32_t port) override;
+    void AcceptTrain(const Frame& first, uint32_t count, uint32_t port, Tick now) override;
+    Connection& GetConnection(const Frame& packet, uint32_t port);
     /// Handles a packet that is not simply the next. \return whether it calls for an ACK
     bool AcceptOutOfOrder(Connection& connection, const Frame& packet, uint64_t sequence, Tick now);
     void ReportHoles(Connection& connection, bool all, Tick now);
@@ -112,7 +139,8 @@ class RdmaTransport : public MessageTransport, private FabricEndpoint
                 uint64_t note,
                 uint8_t flags = 0,
                 uint32_t attachment = 0);
-    void Complete(const Outgoing& outgoing);
+    /// \param content of a message's last packet
+    void Complete(const Connection& connection, const void* content);
 
     FabricSwitch* m_nic = nullptr;
     Fabric* m_fabric = nullptr;
@@ -120,6 +148,7 @@ class RdmaTransport : public MessageTransport, private FabricEndpoint
     uint32_t m_ackInterval = 0;
     uint32_t m_payload = DEFAULT_PAYLOAD;
     uint32_t m_quantumPackets = 1;
+    uint32_t m_trainPackets = 0; ///< the most in one run, or 0 without trains
     CongestionControl::Needs m_needs;
     /// The keys and connections that were last heard from, by port.
     std::array<std::pair<uint64_t, Connection*>, 8> m_recent{};
@@ -142,6 +171,7 @@ class RdmaTransport : public MessageTransport, private FabricEndpoint
     std::string m_controllerName;
     std::optional<ObjectFactory> m_controllers;
     std::map<std::pair<uint32_t, uint64_t>, uint32_t> m_stripesSeen; ///< by source and number
+    std::map<std::pair<uint32_t, const void*>, Outgoing> m_copies;   ///< by source and original
     std::deque<Outgoing> m_pool;
     std::deque<Connection> m_connectionPool;
 };

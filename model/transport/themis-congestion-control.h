@@ -35,7 +35,8 @@ class CongestionControl : public Object
         bool telemetry = false;
         /// If not negative, the receiver reports a mark at once, but no more often than this.
         double notificationGap = -1;
-        /// At line rate and without a window, it may send a quantum between calls of OnSend.
+        /// At line rate and without a window, it may send a quantum between calls of OnSend, or
+        /// with trains a message.
         bool allowsBursts = false;
     };
 

@@ -2,16 +2,16 @@
 
 #include "ns3/themis-message-transport.h"
 
+#include "mailbox.h"
 #include "model/fabric/frame.h"
 #include "model/topology/text.h"
+#include "packed-content.h"
 
 #include "ns3/simulator.h"
 #include "ns3/themis-error.h"
 
 #include <iostream>
 #include <list>
-#include <map>
-#include <optional>
 #include <utility>
 
 namespace ns3::themis
@@ -19,36 +19,9 @@ namespace ns3::themis
 
 NS_OBJECT_ENSURE_REGISTERED(MessageTransport);
 
-namespace
+struct MessageTransport::Pairing
 {
-
-using MatchKey = std::tuple<uint64_t, uint32_t, uint64_t>;
-
-MatchKey
-MakeKey(uint32_t source, MessageTag tag)
-{
-    return {tag.id, source, tag.context};
-}
-
-/// Removes the oldest entry of a key.
-template <typename T>
-std::optional<T>
-Take(std::multimap<MatchKey, T>& entries, const MatchKey& key)
-{
-    const auto found = entries.lower_bound(key);
-    if (found == entries.end() || found->first != key)
-    {
-        return std::nullopt;
-    }
-    return std::move(entries.extract(found).mapped());
-}
-
-} // namespace
-
-struct MessageTransport::Mailbox
-{
-    std::multimap<MatchKey, Message> early;
-    std::multimap<MatchKey, ReceiveCallback> waiting;
+    Mailbox mailbox;
     std::list<std::pair<ReceiveCallback, Message>> matched; ///< early, and yet to be called back
     bool callingBack = false;
 };
@@ -76,7 +49,7 @@ MessageTransport::GetTypeId()
 }
 
 MessageTransport::MessageTransport()
-    : m_mailbox(std::make_unique<Mailbox>())
+    : m_pairing(std::make_unique<Pairing>())
 {
 }
 
@@ -85,7 +58,7 @@ MessageTransport::~MessageTransport() = default;
 void
 MessageTransport::DoDispose()
 {
-    *m_mailbox = {};
+    *m_pairing = {};
     Object::DoDispose();
 }
 
@@ -157,22 +130,20 @@ MessageTransport::Receive(uint32_t source, MessageTag tag, ReceiveCallback recei
     {
         throw InputError("Receive needs a callback");
     }
-    const MatchKey key = MakeKey(source, tag);
-    std::optional<Message> message = Take(m_mailbox->early, key);
-    if (!message)
+    std::list<Message> early = m_pairing->mailbox.Await(source, tag, received);
+    if (early.empty())
     {
-        m_mailbox->waiting.emplace(key, std::move(received));
         return;
     }
     // A callback that receives again adds to the list, where recursion would exhaust the stack.
-    m_mailbox->matched.emplace_back(std::move(received), std::move(*message));
-    if (!std::exchange(m_mailbox->callingBack, true))
+    m_pairing->matched.emplace_back(std::move(received), std::move(early.front()));
+    if (!std::exchange(m_pairing->callingBack, true))
     {
-        for (auto& matched = m_mailbox->matched; !matched.empty(); matched.pop_front())
+        for (auto& matched = m_pairing->matched; !matched.empty(); matched.pop_front())
         {
             matched.front().first(matched.front().second);
         }
-        m_mailbox->callingBack = false;
+        m_pairing->callingBack = false;
     }
 }
 
@@ -180,14 +151,13 @@ void
 MessageTransport::Deliver(const Message& message)
 {
     m_rxTrace(message);
-    const MatchKey key = MakeKey(message.source, message.tag);
-    if (const auto received = Take(m_mailbox->waiting, key))
+    if (message.tag.context == UNCLAIMED_CONTEXT)
     {
-        (*received)(message);
+        return;
     }
-    else
+    if (const ReceiveCallback received = m_pairing->mailbox.Deliver(message))
     {
-        m_mailbox->early.emplace(key, message);
+        received(message);
     }
 }
 

@@ -23,7 +23,7 @@ struct MessageContent
 struct MessageTag
 {
     uint64_t id = 0;
-    uint64_t context = 0; ///< those from 2^63 up belong to collectives
+    uint64_t context = 0; ///< those from 2^62 up belong to the module
 };
 
 /// Bytes that one NPU sends to another.
@@ -97,7 +97,7 @@ class MessageTransport : public Object
     void Fail(const std::string& report);
 
   private:
-    struct Mailbox;
+    struct Pairing;
 
     virtual void DoSend(Message message, SentCallback sent) = 0;
 
@@ -105,7 +105,7 @@ class MessageTransport : public Object
 
     uint32_t m_npu = 0;
     uint32_t m_npus = 0;
-    std::unique_ptr<Mailbox> m_mailbox;
+    std::unique_ptr<Pairing> m_pairing;
     TracedCallback<const Message&> m_txTrace;
     TracedCallback<const Message&> m_rxTrace;
     TracedCallback<const std::string&> m_failureTrace;

@@ -3,11 +3,13 @@
 #include "background-traffic.h"
 
 #include "model/fabric/frame.h"
+#include "model/fabric/ranks.h"
 #include "model/fabric/ticks.h"
 #include "model/topology/call.h"
 #include "model/topology/text.h"
 #include "model/topology/units.h"
 #include "model/topology/word-file.h"
+#include "model/transport/packed-content.h"
 
 #include "ns3/random-variable-stream.h"
 #include "ns3/simulator.h"
@@ -27,7 +29,6 @@ using Poisson = BackgroundTraffic::Poisson;
 constexpr uint64_t MAX_FLOWS = 1'000'000;
 constexpr double LATEST_SECONDS = 86400;
 constexpr uint64_t MAX_BYTES = 1ULL << 40;
-const MessageTag TAG{0, 1ULL << 62};
 
 uint64_t
 ParseSize(const std::string& text)
@@ -107,11 +108,12 @@ Send(const NodeContainer& npus,
      uint64_t bytes,
      uint8_t dataClass)
 {
-    Message message{destination, bytes, TAG};
+    Message message{destination, bytes, {0, UNCLAIMED_CONTEXT}};
     message.dataClass = dataClass;
-    npus.Get(source)->GetObject<MessageTransport>()->Send(message);
-    npus.Get(destination)->GetObject<MessageTransport>()->Receive(source, TAG, [](const Message&) {
-    });
+    if (npus.Get(source)->GetSystemId() == GetOwnRank())
+    {
+        npus.Get(source)->GetObject<MessageTransport>()->Send(message);
+    }
 }
 
 void

@@ -1,0 +1,71 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#include "finish-line.h"
+
+#include "model/fabric/border.h"
+#include "model/fabric/bytes.h"
+#include "model/fabric/ticks.h"
+
+#include "ns3/simulator.h"
+
+namespace ns3::themis
+{
+
+FinishLine::FinishLine(Fabric& fabric, bool endless)
+    : m_endless(endless)
+{
+    const std::vector<GraphLink>& links = fabric.GetRoutes().GetNetwork().links;
+    const auto longest =
+        std::max_element(links.begin(), links.end(), [](const GraphLink& a, const GraphLink& b) {
+            return a.delayPs < b.delayPs;
+        });
+    m_grace = FromPicoseconds(longest->delayPs).GetTimeStep();
+    if (const Border* border = fabric.GetBorder())
+    {
+        m_links.emplace(TimeStep(border->GetLookahead()),
+                        [this](const std::string& bytes) { Hear(Unpacker(bytes).Take<Tick>()); });
+    }
+}
+
+void
+FinishLine::Cross()
+{
+    Tell(Simulator::Now().GetTimeStep());
+    Hear(Simulator::Now().GetTimeStep());
+}
+
+void
+FinishLine::Abandon()
+{
+    Tell(-1);
+}
+
+void
+FinishLine::Tell(Tick time)
+{
+    std::string bytes;
+    Pack(bytes, time);
+    for (uint32_t rank = 0; rank < CountRanks(); ++rank)
+    {
+        if (rank != GetOwnRank())
+        {
+            m_links->Send(rank, bytes);
+        }
+    }
+}
+
+void
+FinishLine::Hear(Tick time)
+{
+    m_last = std::max(m_last, time);
+    if (time < 0)
+    {
+        Simulator::Stop();
+    }
+    else if (--m_missing == 0 && m_endless)
+    {
+        Simulator::Stop(TimeStep(m_last + m_grace) - Simulator::Now());
+    }
+}
+
+} // namespace ns3::themis

@@ -1,0 +1,231 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#include "tally.h"
+
+#include "helper/trace/recorder.h"
+#include "model/fabric/bytes.h"
+#include "model/fabric/ranks.h"
+#include "model/topology/links.h"
+
+namespace ns3::themis
+{
+
+namespace
+{
+
+constexpr size_t DEEPEST_QUEUES = 3;
+
+double
+ToNanoseconds(const Time& time)
+{
+    return static_cast<double>(time.GetPicoSeconds()) / 1e3;
+}
+
+void
+KeepDeepest(std::vector<Tally::Queue>& queues)
+{
+    std::sort(queues.begin(), queues.end(), [](const auto& a, const auto& b) {
+        return std::tie(b.bytes, a.dimension, a.device) < std::tie(a.bytes, b.dimension, b.device);
+    });
+    queues.resize(std::min(queues.size(), DEEPEST_QUEUES));
+}
+
+Json
+DescribeQueues(const std::vector<Tally::Queue>& queues)
+{
+    Json list = Json::array();
+    for (const Tally::Queue& queue : queues)
+    {
+        list.push_back({{"dimension", queue.dimension + 1},
+                        {"from", queue.from},
+                        {"to", queue.to},
+                        {"bytes", queue.bytes}});
+    }
+    return list;
+}
+
+std::string
+PackTally(Tally& tally)
+{
+    std::string bytes;
+    for (const uint64_t* sum : ListSums(tally.counters))
+    {
+        Pack(bytes, *sum);
+    }
+    Pack(bytes, tally.counters.maxQueueBytes);
+    Pack(bytes, tally.finished);
+    Pack(bytes, tally.completion.GetTimeStep());
+    Pack(bytes, tally.failure);
+    for (const Tally::Queue& queue : tally.queues)
+    {
+        Pack(bytes, queue.bytes);
+        Pack(bytes, queue.dimension);
+        Pack(bytes, queue.device);
+        Pack(bytes, queue.from);
+        Pack(bytes, queue.to);
+    }
+    return bytes;
+}
+
+void
+AddPacked(Tally& tally, Unpacker bytes)
+{
+    for (uint64_t* sum : ListSums(tally.counters))
+    {
+        *sum += bytes.Take<uint64_t>();
+    }
+    tally.counters.maxQueueBytes = std::max(tally.counters.maxQueueBytes, bytes.Take<uint64_t>());
+    tally.finished += bytes.Take<uint32_t>();
+    tally.completion = Max(tally.completion, TimeStep(bytes.Take<int64_t>()));
+    const std::string failure = bytes.TakeText();
+    tally.failure = tally.failure.empty() ? failure : tally.failure;
+    while (!bytes.IsAtEnd())
+    {
+        tally.queues.push_back({bytes.Take<uint64_t>(),
+                                bytes.Take<uint32_t>(),
+                                bytes.Take<uint32_t>(),
+                                bytes.TakeText(),
+                                bytes.TakeText()});
+    }
+}
+
+} // namespace
+
+std::vector<uint64_t*>
+ListSums(FabricCounters& counters)
+{
+    std::vector<uint64_t*> sums = {&counters.packetHops,
+                                   &counters.ackHops,
+                                   &counters.drops,
+                                   &counters.pfcPauses,
+                                   &counters.ecnMarks,
+                                   &counters.retransmissions,
+                                   &counters.sentBytes,
+                                   &counters.arrivedBytes,
+                                   &counters.droppedBytes};
+    for (size_t d = 0; d < counters.payloadBytes.size(); ++d)
+    {
+        sums.insert(sums.end(), {&counters.payloadBytes[d], &counters.collectiveBytes[d]});
+    }
+    return sums;
+}
+
+std::vector<Tally::Queue>
+ListDeepestQueues(const TopologyHelper& network, const Topology& topology)
+{
+    std::vector<Tally::Queue> queues;
+    for (uint32_t d = 0; d < topology.GetNDimensions(); ++d)
+    {
+        const NetDeviceContainer devices = network.GetDevices(d);
+        for (uint32_t i = 0; i < devices.GetN(); ++i)
+        {
+            const Port& port = StaticCast<FabricNetDevice>(devices.Get(i))->GetPort();
+            if (port.GetMaxQueuedBytes() >
+                (queues.size() < DEEPEST_QUEUES ? 0 : queues.back().bytes))
+            {
+                queues.push_back({port.GetMaxQueuedBytes(),
+                                  d,
+                                  i,
+                                  port.owner->GetName(),
+                                  port.peer->owner->GetName()});
+                KeepDeepest(queues);
+            }
+        }
+    }
+    return queues;
+}
+
+Tally
+MergeRanks(Tally own)
+{
+    const std::vector<std::string> all = GatherFromRanks(PackTally(own));
+    for (uint32_t rank = 0; rank < all.size(); ++rank)
+    {
+        if (rank != GetOwnRank())
+        {
+            AddPacked(own, Unpacker(all[rank]));
+        }
+    }
+    KeepDeepest(own.queues);
+    return own;
+}
+
+Json
+ReportRun(const RunSettings& settings, const Tally& tally, const Time& predicted)
+{
+    const Topology& topology = *settings.topology;
+    const FabricCounters& counters = tally.counters;
+    // A sender may give up on a last ACK after every NPU has its result.
+    const bool ok = tally.finished == topology.GetNNpus();
+    const double completion = ToNanoseconds(tally.completion);
+    // A failed run has no time, lest its last moment be taken for one.
+    const auto ifOk = [ok](const Json& value) { return ok ? value : Json(); };
+    Json payload;
+    Json utilization;
+    double totalBits = 0;
+    for (uint32_t d = 0; d < topology.GetNDimensions(); ++d)
+    {
+        const double bytes = static_cast<double>(counters.collectiveBytes[d]) / topology.GetNNpus();
+        payload.push_back(bytes);
+        utilization.push_back(
+            8e9 * bytes / static_cast<double>(topology.GetDimension(d).bandwidthBps) / completion);
+        totalBits += 8 * bytes;
+    }
+    const double ideal = 1e9 * totalBits / SumBandwidth(topology);
+
+    Json run = settings.flags;
+    run["npus"] = topology.GetNNpus();
+    run["size_bytes"] = settings.bytes;
+    run["status"] = ok ? "ok" : "failed";
+    run["completion_ns"] = ifOk(completion);
+    run["predicted_ns"] = ToNanoseconds(predicted);
+    run["ideal_ns"] = ifOk(ideal);
+    run["utilization"] = ifOk(ideal / completion);
+    run["utilization_per_dimension"] = ifOk(utilization);
+    run["payload_bytes_per_dimension"] = payload;
+    run["packet_hops"] = counters.packetHops;
+    run["ack_hops"] = counters.ackHops;
+    run["max_queue_bytes"] = counters.maxQueueBytes;
+    run["deepest_queues"] = DescribeQueues(tally.queues);
+    run["drops"] = counters.drops;
+    run["pfc_pauses"] = counters.pfcPauses;
+    run["ecn_marks"] = counters.ecnMarks;
+    run["retransmissions"] = counters.retransmissions;
+    if (settings.skipSteady)
+    {
+        run["skipped_iterations"] = tally.skipped;
+    }
+    if (settings.verify)
+    {
+        run["verified"] = ok;
+    }
+    if (!ok)
+    {
+        run["error"] = counters.drops == 0
+                           ? tally.failure
+                           : Concat(tally.failure, "\n", counters.drops, " packets were dropped");
+        if (!settings.background->IsEmpty())
+        {
+            run["error"] = ToPlainText(run["error"]) +
+                           "\nBackground traffic in class 0 goes before the collective, and "
+                           "starves it if it fills a link; try class=1";
+        }
+    }
+    const auto isLate = [&](const auto& event) {
+        return event.atPs > static_cast<uint64_t>(tally.completion.GetPicoSeconds());
+    };
+    const auto countLate = [&](const auto& events) {
+        return std::count_if(events.begin(), events.end(), isLate);
+    };
+    if (const auto late = countLate(*settings.faults) + countLate(settings.background->flows) +
+                          countLate(settings.background->arrivals);
+        ok && late > 0)
+    {
+        run["warning"] = Concat(late,
+                                " of the faults and background flows start after the "
+                                "collective has ended, and have no effect");
+    }
+    return run;
+}
+
+} // namespace ns3::themis

@@ -1,0 +1,47 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#ifndef THEMIS_TALLY_H
+#define THEMIS_TALLY_H
+
+#include "helper/scenario/run-settings.h"
+
+#include "ns3/themis-topology-helper.h"
+
+namespace ns3::themis
+{
+
+/// What one MPI rank, or the whole of a simulation, has counted.
+struct Tally
+{
+    struct Queue
+    {
+        uint64_t bytes;
+        uint32_t dimension;
+        uint32_t device; ///< among the dimension's
+        std::string from;
+        std::string to;
+    };
+
+    FabricCounters counters;
+    std::vector<Queue> queues; ///< the deepest
+    uint32_t finished = 0;     ///< NPUs
+    uint32_t skipped = 0;      ///< iterations
+    Time completion;
+    std::string failure;
+};
+
+/// \return the counters that add up, always in the same order
+std::vector<uint64_t*> ListSums(FabricCounters& counters);
+
+std::vector<Tally::Queue> ListDeepestQueues(const TopologyHelper& network,
+                                            const Topology& topology);
+
+/// Every rank must call this.
+Tally MergeRanks(Tally own);
+
+/// \return the run's entry in summary.json
+Json ReportRun(const RunSettings& settings, const Tally& tally, const Time& predicted);
+
+} // namespace ns3::themis
+
+#endif // THEMIS_TALLY_H
