@@ -176,6 +176,7 @@ build_lib(
     test/themis-recovery-test-suite.cc
     test/themis-stock-test-suite.cc
     test/themis-trace-test-suite.cc
+    test/themis-train-test-suite.cc
     test/themis-transport-test-suite.cc
 )
 

@@ -44,7 +44,7 @@ else()
 endif()
 
 find_package(Python3 COMPONENTS Interpreter)
-foreach(name flags results scenario sweep traces captures figures networks large_paper)
+foreach(name flags results scenario sweep traces captures figures networks speed large_paper)
   add_test(NAME program.${name}
            COMMAND ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/program/test_${name}.py
   )

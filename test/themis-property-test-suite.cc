@@ -63,6 +63,8 @@ SetUpAtRandom(Testbed& bed, Dice& dice, bool withCosts)
     bed.fabric.SetDeviceAttribute("Mtu", UintegerValue(44 + dice.Pick({1001, 4096, 9000})));
     bed.fabric.SetSwitchAttribute("BufferSize", UintegerValue(dice.Pick({0, 50'000, 32 << 20})));
     bed.fabric.SetTransportAttribute("AckInterval", UintegerValue(dice.Pick({1, 16})));
+    bed.fabric.SetSwitchAttribute("Fidelity", StringValue(dice.Pick({"packet", "train"})));
+    bed.fabric.SetTransportAttribute("Quantum", UintegerValue(dice.Pick({1, 20'000, 65'536})));
     bed.npus.SetAttribute("Verify", BooleanValue(true));
     bed.npus.SetAttribute("Scheduler", StringValue(dice.Pick({"baseline", "themis", "themis"})));
     bed.npus.SetAttribute("Intra", StringValue(dice.Pick({"fifo", "scf"})));
@@ -101,7 +103,7 @@ SetUpAtRandom(Testbed& bed, Dice& dice, bool withCosts)
             }
         }
         const auto kind = static_cast<CollectiveKind>(dice.Roll(0, 2));
-        const uint64_t bytes = dice.Roll(1, dice.Pick({50, 5000, 1'000'000}));
+        const uint64_t bytes = dice.Roll(1, dice.Pick({50, 5000, 1'000'000, 4'000'000}));
         bed.IssueAll({kind, bytes, Communicator(members), static_cast<uint8_t>(dice.Roll(0, 1))});
         payload += (kind == CollectiveKind::ALL_REDUCE ? 2 : 1) * bytes * (members.size() - 1);
     }

@@ -174,7 +174,7 @@ RollDimension(Dice& dice, bool first)
 THEMIS_TEST(RandomTroubleVerifiesOrFailsForATrueReason)
 {
     uint32_t failures = 0;
-    for (uint64_t seed = 0; seed < 250; ++seed)
+    for (uint64_t seed = 0; seed < 400; ++seed)
     {
         Dice dice(seed);
         const std::string inner = RollDimension(dice, true);
@@ -185,9 +185,12 @@ THEMIS_TEST(RandomTroubleVerifiesOrFailsForATrueReason)
         bed.fabric.SetSwitchAttribute("Pfc", BooleanValue(dice.Roll(0, 3) > 0));
         bed.fabric.SetSwitchAttribute("BufferSize", UintegerValue(dice.Pick({300'000, 32 << 20})));
         bed.fabric.SetSwitchAttribute("EcnMin", TimeValue(MicroSeconds(1)));
+        const bool trains = seed >= 250;
+        bed.fabric.SetSwitchAttribute("Fidelity", StringValue(trains ? "train" : "packet"));
         bed.fabric.SetTransportAttribute(
             "CongestionControl",
-            StringValue(dice.Pick({"none", "dcqcn", "hpcc", "timely", "swift", "dctcp"})));
+            StringValue(trains ? dice.Pick({"none", "none", "dcqcn", "dcqcn", "hpcc"})
+                               : dice.Pick({"none", "dcqcn", "hpcc", "timely", "swift", "dctcp"})));
         bed.fabric.SetTransportAttribute(
             "Recovery",
             StringValue(dice.Pick({"auto", "auto", "go-back-n", "selective-repeat"})));
@@ -202,7 +205,7 @@ THEMIS_TEST(RandomTroubleVerifiesOrFailsForATrueReason)
                                              "flap" + where + ",dim=1,period=3us,count=9)",
                                              "dead" + where + ")"});
         bed.fabric.ScheduleFaults(fault);
-        const uint64_t bytes = dice.Roll(1, 600'000);
+        const uint64_t bytes = dice.Roll(1, trains ? 2'000'000 : 600'000);
         bed.IssueAll({ALL_REDUCE, bytes, {}, 128, static_cast<uint8_t>(dice.Roll(0, 2))});
         Simulator::Run();
 

@@ -22,16 +22,22 @@ class PaperTest(ProgramTest):
         self.sim("--topology=" + ",".join(PAPER), f"--scheduler={scheduler}", "--plots=0", *flags)
         return {run["topology"]: 100 * run["utilization"] for run in self.runs()}
 
+    def assert_trains_agree(self, packets, scheduler):
+        for network, found in self.utilisation(scheduler, "--fidelity=train").items():
+            self.assert_near(found, packets[network], 0.01)
+
     def test_baseline_is_within_three_points(self):
         found = self.utilisation("baseline")
         for network, published in PAPER.items():
             self.assertAlmostEqual(found[network], published, delta=3, msg=network)
+        self.assert_trains_agree(found, "baseline")
 
     def test_themis_fills_the_dimensions(self):
         found = self.utilisation("themis", "--verify")
         self.assertGreaterEqual(statistics.mean(found.values()), 88)
         self.assertGreaterEqual(min(found.values()), 82)
         self.assertEqual([run["verified"] for run in self.runs()], [True] * 6)
+        self.assert_trains_agree(found, "themis")
 
 
 if __name__ == "__main__":

@@ -1,19 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
-// Runs one all-reduce through stock point-to-point devices and through the fabric, in turns, and
-// then the fabric alone at growing sizes. Each run has a process of its own, whose CPU time and
-// peak memory include building the network.
+// The comparisons of doc/performance.rst. Each prints its runs, and then their ratio.
 
+#include "helper/files/json.h"
+#include "helper/files/output-file.h"
+#include "measurement.h"
+#include "model/topology/text.h"
 #include "model/topology/units.h"
-#include "stock-network.h"
 
-#include "ns3/core-module.h"
+#include "ns3/command-line.h"
 #include "ns3/themis-module.h"
 
 #include <algorithm>
 #include <cstdio>
-#include <sys/resource.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 using namespace ns3;
@@ -22,139 +21,157 @@ using namespace ns3::themis;
 namespace
 {
 
-struct Job
+void
+PrintRatios(const char* what, std::vector<double> ratios)
 {
-    const char* label;
-    bool stock;
-    uint64_t bytes;
-    uint32_t chunks;
-    uint32_t iterations = 1;
-    const char* controller = "none";
-};
+    std::sort(ratios.begin(), ratios.end());
+    std::printf("=> %s: %.2f (median; from %.2f to %.2f)\n",
+                what,
+                (ratios[(ratios.size() - 1) / 2] + ratios[ratios.size() / 2]) / 2,
+                ratios.front(),
+                ratios.back());
+}
 
-struct Measurement
+/// \return a sixteenth of the size in 4 chunks, which has the messages of the whole in 64
+Job
+Shrink(Job job)
 {
-    uint64_t hops = 0;
-    double simulatedMicros = 0;
-    double cpuSeconds = 0;
-    double peakMebibytes = 0;
-
-    double GetMillionHopsPerSecond() const
-    {
-        return 1e-6 * static_cast<double>(hops) / cpuSeconds;
-    }
-};
+    job.bytes /= 16;
+    job.chunks = 4;
+    return job;
+}
 
 void
-Repeat(NpuApplication* npu, const Job& job, uint32_t left, Measurement& result)
+CompareWithStock(const Job& whole, uint32_t rounds)
 {
-    npu->Issue({CollectiveKind::ALL_REDUCE, job.bytes}, [npu, &job, left, &result] {
-        result.simulatedMicros = Simulator::Now().GetSeconds() * 1e6;
-        if (left > 1)
-        {
-            Repeat(npu, job, left - 1, result);
-        }
-    });
-}
-
-Measurement
-Simulate(const Topology& topology, const Job& job)
-{
-    Measurement result;
-    if (job.stock)
-    {
-        Config::SetGlobal("SchedulerType", StringValue("ns3::MapScheduler"));
-    }
-    TopologyHelper fabric(topology);
-    fabric.SetTransportAttribute("CongestionControl", StringValue(job.controller));
-    NpuHelper npus(topology);
-    npus.SetAttribute("Chunks", UintegerValue(job.chunks));
-    const ApplicationContainer applications =
-        npus.Install(job.stock ? InstallStockNetwork(topology, result.hops) : fabric.Install());
-    for (auto npu = applications.Begin(); npu != applications.End(); ++npu)
-    {
-        Repeat(PeekPointer(StaticCast<NpuApplication>(*npu)), job, job.iterations, result);
-    }
-    Simulator::Run();
-    result.hops += fabric.GetCounters().packetHops;
-    return result;
-}
-
-Measurement
-Measure(const Topology& topology, const Job& job)
-{
-    int ends[2] = {};
-    NS_ABORT_MSG_IF(pipe(ends) != 0, "no pipe");
-    const pid_t child = fork();
-    if (child == 0)
-    {
-        const Measurement result = Simulate(topology, job);
-        _exit(write(ends[1], &result, sizeof result) == sizeof result ? 0 : 1);
-    }
-    close(ends[1]);
-    Measurement result;
-    rusage usage{};
-    NS_ABORT_MSG_IF(read(ends[0], &result, sizeof result) != sizeof result ||
-                        wait4(child, nullptr, 0, &usage) != child,
-                    "a run failed");
-    close(ends[0]);
-    result.cpuSeconds = static_cast<double>(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
-                        1e-6 * static_cast<double>(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec);
-    result.peakMebibytes = static_cast<double>(usage.ru_maxrss) / 1024;
-    std::printf("%-14s %9s x %-3u %6u %12.2f %11.2f %7.2f %9.2f %9.1f\n",
-                job.label,
-                FormatBytes(job.bytes).c_str(),
-                job.iterations,
-                job.chunks,
-                result.simulatedMicros,
-                1e-6 * static_cast<double>(result.hops),
-                result.cpuSeconds,
-                result.GetMillionHopsPerSecond(),
-                result.peakMebibytes);
-    std::fflush(stdout);
-    return result;
-}
-
-int
-Bench(const Topology& topology, uint64_t bytes, uint32_t rounds)
-{
-    std::printf("All-reduce with Themis on %s, %u NPUs\n\n",
-                topology.GetName().c_str(),
-                topology.GetNNpus());
-    std::puts(
-        "devices             size times chunks simulated us    M hops   CPU s  M hops/s  peak MiB");
+    const Job job = Shrink(whole);
     std::vector<double> ratios;
-    for (uint32_t round = 0; round < std::max(rounds, 1U); ++round)
+    std::vector<double> acking;
+    for (uint32_t round = 0; round < rounds; ++round)
     {
-        // A sixteenth of the size in 4 chunks has the messages of the whole in 64.
-        const Measurement stock = Measure(topology, {"point-to-point", true, bytes / 16, 4});
-        const Measurement ours = Measure(topology, {"fabric", false, bytes / 16, 4});
-        if (stock.hops != ours.hops)
-        {
-            std::puts("The two networks did not carry the same packets.");
-            return 1;
-        }
-        ratios.push_back(ours.GetMillionHopsPerSecond() / stock.GetMillionHopsPerSecond());
+        const Measurement stock = Measure(job.With("point-to-point", &Job::stock, true));
+        const Measurement ours = Measure(job);
+        NS_ABORT_MSG_IF(stock.hops != ours.hops, "the two networks did not carry the same packets");
+        ratios.push_back(stock.cpuSeconds / ours.cpuSeconds);
+        acking.push_back(
+            stock.cpuSeconds /
+            Measure(job.With("an ACK for each packet", &Job::ackInterval, 1)).cpuSeconds);
     }
-    std::sort(ratios.begin(), ratios.end());
+    PrintRatios("Hops per CPU second, over point-to-point", ratios);
+    PrintRatios("The same, if the fabric alone acknowledges each packet", acking);
+}
 
-    const Measurement whole = Measure(topology, {"fabric", false, bytes, 64});
-    const Measurement controlled =
-        Measure(topology, {"fabric, DCQCN", false, bytes, 64, 1, "dcqcn"});
-    const Measurement larger = Measure(topology, {"fabric", false, 4 * bytes, 64});
-    const Measurement twice = Measure(topology, {"fabric", false, bytes / 16, 4, 2});
-    const Measurement often = Measure(topology, {"fabric", false, bytes / 16, 4, 50});
-    std::printf(
-        "\nHops per CPU second, fabric over point-to-point: %.1f (median; from %.1f to %.1f)\n",
-        ratios[ratios.size() / 2],
-        ratios.front(),
-        ratios.back());
-    std::printf("CPU time with DCQCN: %.2f times\n", controlled.cpuSeconds / whole.cpuSeconds);
-    std::printf("Peak memory at 4 times the size: %.2f times\n",
+void
+MeasureMemory(const Job& job, uint32_t /* rounds */)
+{
+    const Measurement whole = Measure(job);
+    const Measurement controlled = Measure(job.With("DCQCN", &Job::controller, "dcqcn"));
+    const Measurement larger = Measure(job.With("larger", &Job::bytes, 4 * job.bytes));
+    const Measurement twice = Measure(Shrink(job).With("repeated", &Job::iterations, 2));
+    const Measurement often = Measure(Shrink(job).With("repeated", &Job::iterations, 50));
+    std::printf("=> CPU time with DCQCN: %.2f times\n", controlled.cpuSeconds / whole.cpuSeconds);
+    std::printf("=> Peak memory at 4 times the size: %.2f times\n",
                 larger.peakMebibytes / whole.peakMebibytes);
-    std::printf("Peak memory after 50 collectives, over that after 2: %.2f times\n",
+    std::printf("=> Peak memory after 50 collectives, over that after 2: %.2f times\n",
                 often.peakMebibytes / twice.peakMebibytes);
-    return 0;
+}
+
+/// The traffic on which the manual compares with htsim.
+void
+MeasureNeighbours(const Job& /* job */, uint32_t rounds)
+{
+    const Job job{"each to the next",
+                  Topology::Parse("FatTree(1024,400Gbps,6us,leaf=8,pod=8,spines=8,cores=64)"),
+                  8'192'000,
+                  0};
+    for (uint32_t round = 0; round < rounds; ++round)
+    {
+        Measure(job);
+        Measure(job.With("an ACK for each packet", &Job::ackInterval, 1));
+    }
+}
+
+void
+CompareFidelities(const Job& whole, uint32_t /* rounds */)
+{
+    const Job job = whole.With("packets", &Job::bytes, 10 * whole.bytes);
+    const Job trains = job.With("trains", &Job::fidelity, "train");
+    const Measurement before = Measure(trains);
+    const Measurement packets = Measure(job);
+    const Measurement after = Measure(trains);
+    PrintRatios("Speed of trains, over packets",
+                {packets.cpuSeconds / before.cpuSeconds, packets.cpuSeconds / after.cpuSeconds});
+    std::printf("=> Their completion time differs by %.3f %%\n",
+                100.0 * static_cast<double>(after.simulatedTicks - packets.simulatedTicks) /
+                    static_cast<double>(packets.simulatedTicks));
+}
+
+void
+CompareScales(const Job& whole, uint32_t /* rounds */)
+{
+    const Job job = whole.With("trains", &Job::fidelity, "train");
+    const auto getCost = [](const Measurement& run) {
+        return run.cpuSeconds / static_cast<double>(run.messages);
+    };
+    const Measurement before = Measure(job);
+    const Measurement large = Measure(job.With(
+        "trains",
+        &Job::topology,
+        Topology::Parse(
+            "Switch(16,800Gbps,700ns)_Switch(32,800Gbps,700ns)_Switch(32,800Gbps,1700ns)")));
+    PrintRatios("CPU time for a message, at 16,384 NPUs over the other",
+                {getCost(large) / getCost(before), getCost(large) / getCost(Measure(job))});
+    std::printf("=> Set-up at 16,384 NPUs: %.1f s\n", large.setUpSeconds);
+}
+
+void
+CrossEventIds(const Job& whole, uint32_t /* rounds */)
+{
+    const Job job = Shrink(whole);
+    const Measurement plain = Measure(job);
+    const Measurement late =
+        Measure(job.With("event ids wrap", &Job::earlierEvents, (1ULL << 32) - 50'000));
+    NS_ABORT_MSG_IF(late.simulatedTicks != plain.simulatedTicks || late.hops != plain.hops,
+                    "the result changed when the event ids wrapped");
+    std::puts("=> A run in which ns-3's 32-bit event ids wrap gives the same result");
+}
+
+void
+CompareRanks(const Job& job, uint32_t rounds)
+{
+    const char* script = std::getenv("THEMIS_RUN_MPI");
+    NS_ABORT_MSG_IF(!script, "start this with utils/bench");
+    const std::filesystem::path folder =
+        std::filesystem::temp_directory_path() / Concat("themis-bench-", getpid());
+    const auto time = [&](const char* ranks, const std::string& size) {
+        double mebibytes = 0;
+        TimeCommand({script,
+                     ranks,
+                     "--topology=" + job.topology.GetName(),
+                     "--size=" + size,
+                     "--scheduler=themis",
+                     "--plots=0",
+                     "--out=" + folder.string()},
+                    mebibytes);
+        const double seconds =
+            Json::parse(ReadFile(folder / "manifest.json"))["wall_seconds_per_run"][0];
+        std::filesystem::remove_all(folder);
+        return std::pair(seconds, mebibytes);
+    };
+    time("1", "1"); // Builds the tree.
+    std::vector<double> ratios;
+    for (uint32_t round = 0; round < rounds; ++round)
+    {
+        const auto one = time("1", FormatBytes(job.bytes));
+        const auto two = time("2", FormatBytes(job.bytes));
+        std::printf("1 rank: %.1f s, %.0f MiB; 2 ranks: %.1f s, %.0f MiB each\n",
+                    one.first,
+                    one.second,
+                    two.first,
+                    two.second);
+        ratios.push_back(one.first / two.first);
+    }
+    PrintRatios("Speed on 2 MPI ranks, over 1", ratios);
 }
 
 } // namespace
@@ -162,20 +179,47 @@ Bench(const Topology& topology, uint64_t bytes, uint32_t rounds)
 int
 main(int argc, char* argv[])
 {
+    const std::vector<std::string> names =
+        {"stock", "memory", "neighbours", "trains", "scale", "wrap", "mpi"};
+    const std::array comparisons = {CompareWithStock,
+                                    MeasureMemory,
+                                    MeasureNeighbours,
+                                    CompareFidelities,
+                                    CompareScales,
+                                    CrossEventIds,
+                                    CompareRanks};
     ConfigureSimulator();
     std::string topology = "3D-SW_SW_SW_homo";
     std::string size = "100MiB";
+    std::string parts;
     uint32_t rounds = 3;
     CommandLine commandLine;
     commandLine.AddValue("topology", "As for themis-sim", topology);
-    commandLine.AddValue("size", "Of the all-reduce; stock devices carry a sixteenth of it", size);
-    commandLine.AddValue("rounds", "How often to time each kind of device", rounds);
+    commandLine.AddValue(
+        "size",
+        "Of the all-reduce; stock devices carry a sixteenth, and trains ten times it",
+        size);
+    commandLine.AddValue("rounds", "How often to repeat the quicker comparisons", rounds);
+    commandLine.AddValue("parts", "Some of " + ListNames(names) + "; by default all", parts);
     commandLine.Parse(argc, argv);
     try
     {
-        return Bench(Topology::Parse(topology), std::max<uint64_t>(ParseBytes(size), 16), rounds);
+        const Job job{"fabric",
+                      Topology::Parse(topology),
+                      std::max<uint64_t>(ParseBytes(size), 16)};
+        std::vector<size_t> chosen;
+        for (const std::string& part : parts.empty() ? names : SplitOutsideParentheses(parts, ','))
+        {
+            chosen.push_back(Choose("part", part, names));
+        }
+        PrintHeadings();
+        for (size_t part : chosen)
+        {
+            comparisons.at(part)(job, std::max(rounds, 1U));
+        }
+        return 0;
     }
-    catch (const InputError& error)
+    catch (const std::exception& error)
     {
         std::fprintf(stderr, "themis-bench: %s\n", error.what());
         return 2;

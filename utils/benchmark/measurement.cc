@@ -1,0 +1,181 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#include "measurement.h"
+
+#include "helper/sweep/huge-pages.h"
+#include "model/topology/units.h"
+#include "stock-network.h"
+
+#include "ns3/core-module.h"
+#include "ns3/themis-module.h"
+
+#include <chrono>
+#include <cstdio>
+#include <ctime>
+#include <fcntl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+namespace ns3::themis
+{
+
+namespace
+{
+
+void
+Repeat(NpuApplication* npu, const Job& job, uint32_t left, Measurement& result)
+{
+    npu->Issue({CollectiveKind::ALL_REDUCE, job.bytes}, [npu, &job, left, &result] {
+        result.simulatedTicks = Simulator::Now().GetTimeStep();
+        if (left > 1)
+        {
+            Repeat(npu, job, left - 1, result);
+        }
+    });
+}
+
+void
+Count(uint64_t* messages, const Message& /* message */)
+{
+    ++*messages;
+}
+
+/// Uses up event ids, a batch at each instant 0, without letting time pass.
+void
+DiscardEvents(uint64_t count)
+{
+    const Ptr<EventImpl> nothing(MakeEvent(+[] {}), false);
+    while (count > 0)
+    {
+        for (int i = 0; i < 1024 && count > 0; ++i, --count)
+        {
+            nothing->Ref();
+            Simulator::ScheduleWithContext(0, Time(0), PeekPointer(nothing));
+        }
+        Simulator::Run();
+    }
+}
+
+Measurement
+Simulate(const Job& job)
+{
+    Measurement result;
+    const uint32_t count = job.topology.GetNNpus();
+    PreferHugePages(count);
+    if (job.stock)
+    {
+        Config::SetGlobal("SchedulerType", StringValue("ns3::MapScheduler"));
+    }
+    DiscardEvents(job.earlierEvents);
+    TopologyHelper fabric(job.topology);
+    fabric.SetSwitchAttribute("Fidelity", StringValue(job.fidelity));
+    fabric.SetTransportAttribute("CongestionControl", StringValue(job.controller));
+    fabric.SetTransportAttribute("AckInterval", UintegerValue(job.ackInterval));
+    const NodeContainer nodes =
+        job.stock ? InstallStockNetwork(job.topology, result.hops) : fabric.Install();
+    nodes.Get(0)->GetObject<MessageTransport>()->TraceConnectWithoutContext(
+        "Tx",
+        MakeBoundCallback(&Count, &result.messages));
+    NpuHelper npus(job.topology);
+    npus.SetAttribute("Chunks", UintegerValue(std::max(job.chunks, 1U)));
+    const ApplicationContainer applications = npus.Install(nodes);
+    for (uint32_t npu = 0; npu < count; ++npu)
+    {
+        if (job.chunks > 0)
+        {
+            Repeat(PeekPointer(StaticCast<NpuApplication>(applications.Get(npu))),
+                   job,
+                   job.iterations,
+                   result);
+            continue;
+        }
+        const auto transport = nodes.Get(npu)->GetObject<MessageTransport>();
+        transport->Send({(npu + 1) % count, job.bytes});
+        transport->Receive((npu + count - 1) % count, {}, [&result](const Message&) {
+            result.simulatedTicks = Simulator::Now().GetTimeStep();
+        });
+    }
+    result.setUpSeconds = static_cast<double>(std::clock()) / CLOCKS_PER_SEC;
+    Simulator::Run();
+    result.hops += fabric.GetCounters().packetHops;
+    result.messages *= count;
+    return result;
+}
+
+rusage
+Await(pid_t child)
+{
+    rusage usage{};
+    int status = 0;
+    NS_ABORT_MSG_IF(wait4(child, &status, 0, &usage) != child || status != 0, "a run failed");
+    return usage;
+}
+
+} // namespace
+
+void
+PrintHeadings()
+{
+    std::puts("run                       NPUs      size times chunks simulated us    M hops   CPU "
+              "s  M hops/s  peak MiB");
+}
+
+Measurement
+Measure(const Job& job)
+{
+    int ends[2] = {};
+    NS_ABORT_MSG_IF(pipe(ends) != 0, "no pipe");
+    std::fflush(stdout);
+    const pid_t child = fork();
+    if (child == 0)
+    {
+        const Measurement result = Simulate(job);
+        _exit(write(ends[1], &result, sizeof result) == sizeof result ? 0 : 1);
+    }
+    close(ends[1]);
+    Measurement result;
+    NS_ABORT_MSG_IF(read(ends[0], &result, sizeof result) != sizeof result, "a run failed");
+    close(ends[0]);
+    const rusage usage = Await(child);
+    result.cpuSeconds = static_cast<double>(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
+                        1e-6 * static_cast<double>(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec);
+    result.peakMebibytes = static_cast<double>(usage.ru_maxrss) / 1024;
+    std::printf("%-24s %5u %9s x %-3u %6u %12.2f %9.2f %7.2f %9.2f %9.1f\n",
+                job.label,
+                job.topology.GetNNpus(),
+                FormatBytes(job.bytes).c_str(),
+                job.iterations,
+                job.chunks,
+                1e-6 * static_cast<double>(result.simulatedTicks),
+                1e-6 * static_cast<double>(result.hops),
+                result.cpuSeconds,
+                result.GetMillionHopsPerSecond(),
+                result.peakMebibytes);
+    return result;
+}
+
+double
+TimeCommand(const std::vector<std::string>& words, double& peakMebibytes)
+{
+    std::vector<char*> arguments;
+    arguments.reserve(words.size() + 1);
+    for (const std::string& word : words)
+    {
+        arguments.push_back(const_cast<char*>(word.c_str()));
+    }
+    arguments.push_back(nullptr);
+    std::fflush(stdout);
+    const auto start = std::chrono::steady_clock::now();
+    const pid_t child = fork();
+    if (child == 0)
+    {
+        dup2(open("/dev/null", O_WRONLY), STDOUT_FILENO);
+        execv(arguments[0], arguments.data());
+        _exit(1);
+    }
+    peakMebibytes = static_cast<double>(Await(child).ru_maxrss) / 1024;
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+} // namespace ns3::themis
