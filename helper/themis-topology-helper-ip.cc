@@ -56,6 +56,10 @@ SendIp(FabricSwitch* nic,
 Ipv4InterfaceContainer
 TopologyHelper::InstallIp()
 {
+    if (GetFabric().GetBorder())
+    {
+        throw InputError("IP packets cannot cross between MPI ranks");
+    }
     if (m_npus.GetN() == 0 || std::exchange(m_hasIp, true))
     {
         throw InputError("call TopologyHelper::InstallIp once, after Install");
