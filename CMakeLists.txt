@@ -53,6 +53,10 @@ build_lib(
     helper/files/folder-lock.cc
     helper/files/output-file.cc
     helper/files/results-folder.cc
+    helper/nccl/calibration.cc
+    helper/nccl/nccl-log.cc
+    helper/nccl/nccl-options.cc
+    helper/nccl/nccl-program.cc
     helper/program.cc
     helper/report/html-report.cc
     helper/report/manifest.cc
@@ -88,10 +92,16 @@ build_lib(
     helper/trace/span-recorder.cc
     model/algorithm/algorithm.cc
     model/algorithm/chunk-layout.cc
+    model/algorithm/pattern.cc
+    model/algorithm/themis-collective-kind.cc
+    model/algorithm/trees.cc
+    model/collective/collective-content.cc
     model/collective/collective-domain.cc
     model/collective/collective-engine.cc
     model/collective/collective-run.cc
+    model/collective/point-to-point-engine.cc
     model/collective/progress-monitor.cc
+    model/collective/switch-reducer.cc
     model/collective/themis-collective.cc
     model/collective/verifier.cc
     model/fabric/border.cc
@@ -115,9 +125,11 @@ build_lib(
     model/schedule/collective-scheduler.cc
     model/schedule/latency-model.cc
     model/schedule/load-balancing-scheduler.cc
+    model/schedule/pattern-cost.cc
     model/schedule/planner.cc
     model/schedule/predictor.cc
-    model/schedule/themis-collective-kind.cc
+    model/schedule/selection.cc
+    model/schedule/stages.cc
     model/topology/call.cc
     model/topology/edge-list.cc
     model/topology/faults.cc
@@ -146,14 +158,16 @@ build_lib(
     model/transport/themis-congestion-control.cc
     model/transport/themis-message-transport.cc
     model/workload/background-traffic.cc
+    model/workload/skew.cc
     model/workload/themis-npu-application.cc
   HEADER_FILES
     helper/themis-npu-helper.h
     helper/themis-tcp-helper.h
     helper/themis-topology-helper.h
+    model/algorithm/themis-collective-algorithm.h
+    model/algorithm/themis-collective-kind.h
     model/collective/themis-collective.h
     model/fabric/themis-telemetry.h
-    model/schedule/themis-collective-kind.h
     model/topology/themis-error.h
     model/topology/themis-topology.h
     model/transport/themis-congestion-control.h
@@ -167,6 +181,7 @@ build_lib(
                     ${themis_mpi_libraries} ${THEMIS_YAML_LIBRARY} ${THEMIS_ZLIB_LIBRARY}
   TEST_SOURCES
     test/testbed.cc
+    test/themis-algorithm-test-suite.cc
     test/themis-collective-test-suite.cc
     test/themis-congestion-test-suite.cc
     test/themis-event-scheduler-test-suite.cc

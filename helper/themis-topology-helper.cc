@@ -2,6 +2,7 @@
 
 #include "ns3/themis-topology-helper.h"
 
+#include "model/collective/switch-reducer.h"
 #include "model/fabric/fault-injection.h"
 #include "model/fabric/radix-scheduler.h"
 #include "model/fabric/ranks.h"
@@ -132,16 +133,22 @@ TopologyHelper::Install()
         channel->SetDelay(FromPicoseconds(link.delayPs));
         channel->Connect(ends[0], ends[1], index);
     }
-    for (uint32_t npu = 0; npu < graph.npus && m_hasRdma; ++npu)
+    for (uint32_t index = 0; index < graph.npus + graph.switches.size() && m_hasRdma; ++index)
     {
-        if (!m_fabric->IsLocal(npu))
+        const bool npu = index < graph.npus;
+        const bool reduces =
+            !npu && !graph.IsEdgeList() &&
+            m_topology.GetDimension(graph.switches[index - graph.npus].dimension).wiring ==
+                Wiring::SWITCH;
+        if (!m_fabric->IsLocal(index) || !(npu || reduces))
         {
             continue;
         }
         const auto transport = m_transportFactory.Create<RdmaTransport>();
-        transport->SetNpu(npu, graph.npus);
-        transport->Attach(&m_fabric->GetNode(npu));
-        m_npus.Get(npu)->AggregateObject(transport);
+        transport->SetNpu(index, graph.npus);
+        transport->Attach(&m_fabric->GetNode(index));
+        m_fabric->GetNode(index).AggregateObject(
+            npu ? Ptr<Object>(transport) : Ptr<Object>(CreateObject<SwitchReducer>(transport)));
     }
     CheckRanksAgree(Concat(m_topology.GetName(),
                            m_deviceFactory,
@@ -241,6 +248,18 @@ TopologyHelper::GetCounters() const
         {
             counters.payloadBytes[d] += own.dimensions[d].bytes;
             counters.collectiveBytes[d] += own.dimensions[d].collectiveBytes;
+        }
+    }
+    for (const NodeContainer& switches : m_switches)
+    {
+        for (auto node = switches.Begin(); node != switches.End(); ++node)
+        {
+            if (const auto reducer = (*node)->GetObject<SwitchReducer>())
+            {
+                const RdmaTransport::Counters own = reducer->GetTransport()->GetCounters();
+                counters.retransmissions += own.retransmissions;
+                counters.arrivedBytes += own.arrivedBytes;
+            }
         }
     }
     return counters;

@@ -3,6 +3,7 @@
 #include "figure-makers.h"
 #include "helper/files/csv.h"
 #include "helper/trace/lanes.h"
+#include "model/algorithm/themis-collective-kind.h"
 #include "model/topology/text.h"
 
 #include <map>
@@ -23,7 +24,7 @@ struct Box
     double start;
     double end;
     double chunk;
-    bool gather;
+    CollectiveKind phase;
 };
 
 /// The stages of one collective on one NPU.
@@ -52,7 +53,7 @@ ReadChart(const ShownRun& run)
                 {reader.GetNumber("start_ns"),
                  reader.GetNumber("end_ns"),
                  reader.GetNumber("chunk"),
-                 reader.GetText("phase") == "all-gather"});
+                 ParseCollectiveKind(std::string(reader.GetText("phase")))});
         }
     }
     return chart;
@@ -135,7 +136,7 @@ DrawGantt(const Comparison& runs, double from, double to)
 
     for (size_t i = 0; i < runs.size(); ++i)
     {
-        Rows phases[2];
+        std::map<CollectiveKind, Rows> phases;
         for (const auto& [dimension, boxes] : charts[i].dimensions)
         {
             Lanes<double> lanes;
@@ -144,30 +145,29 @@ DrawGantt(const Comparison& runs, double from, double to)
                 const double top =
                     bands[dimension] + 0.08 +
                     0.84 * static_cast<double>(lanes.Place(box.start, box.end)) / lanesPerBand;
-                phases[box.gather].push_back({axis.Scale(std::max(box.start, from)),
-                                              axis.Scale(std::min(box.end, to)),
-                                              top,
-                                              top + 0.84 / lanesPerBand,
-                                              box.chunk});
+                phases[box.phase].push_back({axis.Scale(std::max(box.start, from)),
+                                             axis.Scale(std::min(box.end, to)),
+                                             top,
+                                             top + 0.84 / lanesPerBand,
+                                             box.chunk});
             }
         }
         std::vector<std::string> parts;
-        for (int gather : {0, 1})
+        for (const auto& [phase, rows] : phases)
         {
-            if (phases[gather].empty())
-            {
-                continue;
-            }
-            const char* name = gather ? "All-gather" : "Reduce-scatter";
+            std::string name = ToString(phase);
+            name[0] = static_cast<char>(std::toupper(name[0]));
+            const int style =
+                static_cast<int>(parts.size() / (mostLanes <= LABELLED_LANES ? 2 : 1)) + 1;
             const std::string block =
                 AddBlock(figure,
                          runs[i].name + ", " + name,
                          Concat("start (", axis.GetUnit(), ")\tend\ttop\tbottom\tchunk"),
-                         phases[gather]);
+                         rows);
             parts.push_back(
                 Concat(block,
                        " using 1:3:1:(shorten($1, $2)):3:($4 - 0.1*($4 - $3)) with boxxyerror lt ",
-                       gather + 1,
+                       style,
                        " lw 0.3 title \"",
                        name,
                        "\""));
@@ -177,7 +177,7 @@ DrawGantt(const Comparison& runs, double from, double to)
                                        " using (($1 + $2)/2):(($3 + $4)/2):($2 - $1 > ",
                                        LABELLED_WIDTH * axis.Scale(axis.Locate(1) - axis.Locate(0)),
                                        R"( ? strcol(5) : "") with labels font ",7" tc ")",
-                                       gather ? "black" : "white",
+                                       style % 2 == 0 ? "black" : "white",
                                        "\" notitle"));
             }
         }

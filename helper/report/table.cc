@@ -51,6 +51,14 @@ FormatCell(const Json& run, const char* key, double scale, int decimals)
     return value.is_null() ? "-" : FormatFixed(value.get<double>() * scale, decimals);
 }
 
+bool
+HasAny(const Results& results, const char* key)
+{
+    return std::any_of(results.GetRuns().begin(), results.GetRuns().end(), [key](const Json& run) {
+        return run.contains(key);
+    });
+}
+
 std::string
 MakeTitle(const Results& results)
 {
@@ -59,11 +67,14 @@ MakeTitle(const Results& results)
         return Contains(results.GetSwept(), flag) ? "" : text;
     };
     const std::string collective = ifShared("collective", run["collective"]);
+    const bool barrier = run["size_bytes"] == 0;
     return Concat(
         collective.empty() ? "collectives" : collective,
-        ifShared("size", " of " + FormatBytes(run["size_bytes"])),
-        ifShared("chunks",
-                 Concat(" in ", run["chunks"], run["chunks"] == 1 ? " chunk" : " chunks")),
+        barrier ? "" : ifShared("size", " of " + FormatBytes(run["size_bytes"])),
+        barrier || HasAny(results, "chosen")
+            ? ""
+            : ifShared("chunks",
+                       Concat(" in ", run["chunks"], run["chunks"] == 1 ? " chunk" : " chunks")),
         ifShared("iterations",
                  run["iterations"] == 1 ? "" : Concat(", ", run["iterations"], " times,")),
         ifShared("topology",
@@ -81,9 +92,8 @@ MakeTable(const Results& results)
     {
         dimensions = std::max(dimensions, run.value("utilization_per_dimension", Json()).size());
     }
-    const bool verifying = std::any_of(results.GetRuns().begin(),
-                                       results.GetRuns().end(),
-                                       [](const Json& run) { return run.contains("verified"); });
+    const bool verifying = HasAny(results, "verified");
+    const bool choosing = HasAny(results, "chosen");
 
     Table table = StartTable(MakeTitle(results),
                              labels,
@@ -97,6 +107,10 @@ MakeTable(const Results& results)
     if (verifying)
     {
         headings.emplace_back("verified");
+    }
+    if (choosing)
+    {
+        headings.emplace_back("chosen");
     }
 
     for (const Json& run : results.GetRuns())
@@ -117,6 +131,10 @@ MakeTable(const Results& results)
         if (verifying)
         {
             row.emplace_back(run.value("verified", false) ? "yes" : "no");
+        }
+        if (choosing)
+        {
+            row.push_back(run.value("chosen", "-"));
         }
     }
     return table;

@@ -116,13 +116,16 @@ ReadArguments(const std::vector<std::string>& arguments)
         }
         flags.emplace_back(name, value);
     }
-    if (seen.count("scenario") > 0)
+    for (const char* file : {"machine", "scenario"})
     {
-        ReadScenarioFile(scenario.GetText("scenario"), scenario);
-        for (const auto& [name, value] : flags)
+        if (seen.count(file) > 0)
         {
-            scenario.Set(name, value);
+            ReadScenarioFile(scenario.GetText(file), scenario);
         }
+    }
+    for (const auto& [name, value] : flags)
+    {
+        scenario.Set(name, value);
     }
     return scenario;
 }

@@ -8,6 +8,7 @@
 #include "ns3/themis-error.h"
 #include "ns3/type-id.h"
 
+#include <boost/algorithm/string/erase.hpp>
 #include <boost/algorithm/string/predicate.hpp>
 #include <boost/lexical_cast/try_lexical_convert.hpp>
 #include <cmath>
@@ -42,24 +43,24 @@ const std::map<std::string, std::string> TAKEN = {
 std::string
 Respell(const std::string& type, const std::string& text)
 {
-    if (type == "ns3::UintegerValue")
+    if (type == "UintegerValue")
     {
         return std::to_string(ParseBytes(text));
     }
-    if (type == "ns3::TimeValue")
+    if (type == "TimeValue")
     {
         return Concat(ParsePicoseconds(text), "ps");
     }
-    if (type == "ns3::DataRateValue")
+    if (type == "DataRateValue")
     {
         return Concat(text == "0" ? 0 : ParseRate(text), "bps");
     }
-    if (type == "ns3::BooleanValue")
+    if (type == "BooleanValue")
     {
         return ParseSwitch(text) ? "true" : "false";
     }
     if (double number = 0;
-        type == "ns3::DoubleValue" &&
+        type == "DoubleValue" &&
         !(boost::conversion::try_lexical_convert(text, number) && std::isfinite(number)))
     {
         throw InputError(Quote(text) + " is not a number");
@@ -70,24 +71,25 @@ Respell(const std::string& type, const std::string& text)
 RunFlag
 MakeFlag(const std::string& name, const TypeId::AttributeInformation& attribute)
 {
-    return {name,
-            attribute.help,
-            "",
-            [name, checker = attribute.checker](RunSettings& run, const std::string& text) {
-                const std::string type = checker->GetValueTypeName();
-                const std::string value = Respell(type, text);
-                if (!checker->CreateValidValue(StringValue(value)))
-                {
-                    throw InputError(Concat(Quote(text),
-                                            " is outside ",
-                                            checker->GetUnderlyingTypeInformation()));
-                }
-                run.overrides.emplace_back(name, value);
-                const bool plain = type == "ns3::UintegerValue" || type == "ns3::BooleanValue";
-                return plain                        ? Json::parse(value)
-                       : type == "ns3::DoubleValue" ? Json(std::stod(value))
-                                                    : Json(text);
-            }};
+    return {
+        name,
+        attribute.help,
+        "",
+        [name, checker = attribute.checker](RunSettings& run, const std::string& text) {
+            // Some of ns-3's checkers give their namespace, and some do not.
+            const std::string type = boost::erase_first_copy(checker->GetValueTypeName(), "ns3::");
+            const std::string value = Respell(type, text);
+            if (!checker->CreateValidValue(StringValue(value)))
+            {
+                throw InputError(
+                    Concat(Quote(text), " is outside ", checker->GetUnderlyingTypeInformation()));
+            }
+            run.overrides.emplace_back(name, value);
+            const bool plain = type == "UintegerValue" || type == "BooleanValue";
+            return plain                   ? Json::parse(value)
+                   : type == "DoubleValue" ? Json(std::stod(value))
+                                           : Json(text);
+        }};
 }
 
 RunFlag

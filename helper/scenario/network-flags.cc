@@ -5,6 +5,7 @@
 #include "helper/files/output-file.h"
 #include "model/fabric/path-policy.h"
 #include "model/fabric/ranks.h"
+#include "model/topology/links.h"
 #include "model/topology/units.h"
 #include "model/transport/congestion/presets.h"
 #include "model/transport/rdma-transport.h"
@@ -121,6 +122,17 @@ SetTopology(RunSettings& run, const std::string& text)
 }
 
 Json
+SetEfficiency(RunSettings& run, const std::string& text)
+{
+    const double efficiency = ParseFraction(text, MIN_EFFICIENCY, 1);
+    if (efficiency < 1)
+    {
+        run.topology = ScaleBandwidth(*run.topology, efficiency);
+    }
+    return efficiency;
+}
+
+Json
 SetTransport(RunSettings& run, const std::string& text)
 {
     run.tcp = Choose("transport", text, {"rdma", "tcp"}) == 1;
@@ -178,6 +190,10 @@ CheckNetworkFlags(const RunSettings& run)
     if (run.tcp && (run.fidelity != "packet" || CountRanks() > 1))
     {
         throw InputError("--transport=tcp runs only at --fidelity=packet, and not under MPI");
+    }
+    if (run.tcp && boost::contains(run.plan.algorithm, "in-network"))
+    {
+        throw InputError("--algorithm=in-network needs --transport=rdma");
     }
     if (const char* cause = run.skipSteady ? FindUnsteadiness(run) : nullptr)
     {

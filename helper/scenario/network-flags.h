@@ -12,6 +12,7 @@ namespace ns3::themis
 
 Json SetLogicalDimensions(RunSettings& run, const std::string& text);
 Json SetTopology(RunSettings& run, const std::string& text);
+Json SetEfficiency(RunSettings& run, const std::string& text);
 Json SetTransport(RunSettings& run, const std::string& text);
 Json SetController(RunSettings& run, const std::string& text);
 Json SetRouting(RunSettings& run, const std::string& text);

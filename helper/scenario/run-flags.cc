@@ -21,6 +21,9 @@ namespace
 
 constexpr uint64_t MAX_ITERATIONS = 1'000'000;
 constexpr uint64_t MAX_JITTER_PS = 1'000'000'000'000;
+constexpr double MAX_SKEW = 10;
+/// An uneven all-to-all has a size for each pair.
+constexpr uint32_t MAX_SKEWED_NPUS = 4096;
 /// The modulus of ns-3's generator, less one.
 constexpr uint64_t MAX_RNG_SEED = 4'294'944'442;
 
@@ -32,9 +35,32 @@ SetCollective(RunSettings& run, const std::string& text)
 }
 
 Json
+SetRoot(RunSettings& run, const std::string& text)
+{
+    return run.root = ParseCount(text, 0, run.topology->GetNNpus() - 1);
+}
+
+Json
+SetSkew(RunSettings& run, const std::string& text)
+{
+    run.skew = ParseFraction(text, 0, MAX_SKEW);
+    if (run.skew > 0 && (run.collective != CollectiveKind::ALL_TO_ALL ||
+                         run.topology->GetNNpus() > MAX_SKEWED_NPUS))
+    {
+        throw InputError(Concat("it is for an all-to-all of at most ", MAX_SKEWED_NPUS, " NPUs"));
+    }
+    return run.skew;
+}
+
+Json
 SetSize(RunSettings& run, const std::string& text)
 {
     run.bytes = ParseBytes(text);
+    if (run.collective == CollectiveKind::BARRIER)
+    {
+        run.bytes = 0;
+        return text;
+    }
     CheckSize(run.bytes);
     return text;
 }
@@ -42,7 +68,7 @@ SetSize(RunSettings& run, const std::string& text)
 Json
 SetAlgorithm(RunSettings& run, const std::string& text)
 {
-    ResolveAlgorithms(*run.topology, text);
+    ResolveAlgorithms(*run.topology, run.collective, text);
     return run.plan.algorithm = boost::to_lower_copy(text);
 }
 
@@ -127,11 +153,22 @@ GetRunFlags()
              ListNames(Topology::GetPresetNames()),
          "3D-SW_SW_SW_homo",
          SetTopology},
-        {"collective", "all-reduce, reduce-scatter or all-gather", "all-reduce", SetCollective},
+        {"efficiency", "The part of its bandwidth that each link delivers", "1", SetEfficiency},
+        {"collective",
+         "all-reduce, reduce-scatter, all-gather, all-to-all, broadcast, reduce, gather, scatter "
+         "or barrier",
+         "all-reduce",
+         SetCollective},
+        {"root", "The rank at the root of a broadcast, reduce, gather or scatter", "0", SetRoot},
+        {"skew",
+         "Makes an all-to-all uneven: rank j gets a part in proportion to 1 / (j + 1)^skew",
+         "0",
+         SetSkew},
         {"size", "The whole buffer, such as 100MiB, 1GB or 4096", "100MiB", SetSize},
         {"algorithm",
          ListNames(GetAlgorithms().GetNames()) +
-             ", or one for each dimension joined by _; by default what suits each dimension",
+             " or auto; one for each dimension joined by _; or flat-NAME over all NPUs; by default "
+             "what suits each dimension",
          "",
          SetAlgorithm},
         MakeCount("chunks",
@@ -194,7 +231,8 @@ CompleteSettings(RunSettings& settings)
     settings.flags["intra"] = INTRA_NAMES[static_cast<size_t>(settings.plan.ResolveIntra())];
     if (settings.plan.algorithm.empty())
     {
-        settings.flags["algorithm"] = boost::join(ResolveAlgorithms(topology, ""), "_");
+        settings.flags["algorithm"] =
+            boost::join(ResolveAlgorithms(topology, settings.collective, ""), "_");
     }
     CheckNetworkFlags(settings);
     CheckResolution(topology, settings.plan.costs.payloadBytes);

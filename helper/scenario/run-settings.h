@@ -28,6 +28,8 @@ struct RunSettings
     std::vector<std::string> inputs; ///< the checksums of the files that were read
     CollectiveKind collective = CollectiveKind::ALL_REDUCE;
     uint64_t bytes = 0;
+    uint32_t root = 0;
+    double skew = 0; ///< of an all-to-all
     uint32_t iterations = 1;
     bool skipSteady = false;
     uint64_t jitterPs = 0; ///< each NPU starts at a random time up to this

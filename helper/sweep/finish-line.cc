@@ -4,7 +4,6 @@
 
 #include "model/fabric/border.h"
 #include "model/fabric/bytes.h"
-#include "model/fabric/ticks.h"
 
 #include "ns3/simulator.h"
 
@@ -12,18 +11,14 @@ namespace ns3::themis
 {
 
 FinishLine::FinishLine(Fabric& fabric, bool endless)
-    : m_endless(endless)
+    : m_endless(endless),
+      m_grace(NanoSeconds(100).GetTimeStep())
 {
-    const std::vector<GraphLink>& links = fabric.GetRoutes().GetNetwork().links;
-    const auto longest =
-        std::max_element(links.begin(), links.end(), [](const GraphLink& a, const GraphLink& b) {
-            return a.delayPs < b.delayPs;
-        });
-    m_grace = FromPicoseconds(longest->delayPs).GetTimeStep();
     if (const Border* border = fabric.GetBorder())
     {
-        m_links.emplace(TimeStep(border->GetLookahead()),
-                        [this](const std::string& bytes) { Hear(Unpacker(bytes).Take<Tick>()); });
+        m_links.emplace(
+            TimeStep(endless ? std::min(m_grace, border->GetLookahead()) : border->GetLookahead()),
+            [this](const std::string& bytes) { Hear(Unpacker(bytes).Take<Tick>()); });
     }
 }
 

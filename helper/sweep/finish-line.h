@@ -31,7 +31,7 @@ class FinishLine
     void Hear(Tick time);
 
     bool m_endless;
-    Tick m_grace = 0; ///< the longest delay of a link, in which all ranks hear of the last to cross
+    Tick m_grace; ///< in which all ranks hear of the last to cross
     Tick m_last = 0;
     uint32_t m_missing = CountRanks();
     std::optional<RankLinks> m_links;

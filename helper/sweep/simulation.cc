@@ -10,6 +10,7 @@
 #include "model/topology/links.h"
 #include "model/transport/rdma-transport.h"
 #include "model/transport/tcp-transport.h"
+#include "model/workload/skew.h"
 #include "results.h"
 
 #include "ns3/boolean.h"
@@ -33,7 +34,19 @@ namespace
 
 /// How often progress is sampled in a run that keeps to its forecast.
 constexpr int PROGRESS_SAMPLES = 300;
-constexpr uint32_t PROGRESS_NPUS = 32;
+
+Collective
+MakeCollective(const RunSettings& settings)
+{
+    Collective collective{settings.collective, settings.bytes};
+    collective.root = settings.root;
+    if (settings.skew > 0)
+    {
+        collective.sizes =
+            MakeSkewedSizes(settings.topology->GetNNpus(), settings.bytes, settings.skew);
+    }
+    return collective;
+}
 
 class Simulation
 {
@@ -41,7 +54,7 @@ class Simulation
     Simulation(const RunSettings& settings, const std::function<void(double)>& progress)
         : m_settings(settings),
           m_topology(*settings.topology),
-          m_collective{settings.collective, settings.bytes},
+          m_collective(MakeCollective(settings)),
           m_progress(progress),
           m_network(m_topology),
           m_tcpBytes(m_topology.GetNDimensions()),
@@ -75,10 +88,15 @@ class Simulation
         {
             add(run, m_recorders);
         }
-        SampleProgress(m_predicted / PROGRESS_SAMPLES + TimeStep(1), -1);
+        SampleProgress();
         Simulator::Run();
         FinishRecorders();
-        return ReportRun(m_settings, MergeRanks(TakeTally()), m_predicted);
+        Json report = ReportRun(m_settings, MergeRanks(TakeTally()), m_predicted);
+        if (m_settings.plan.algorithm.find(AUTO) != std::string::npos)
+        {
+            report["chosen"] = first->Explain(m_collective);
+        }
+        return report;
     }
 
   private:
@@ -221,33 +239,19 @@ class Simulation
         return tally;
     }
 
-    void SampleProgress(Time interval, double earlier)
+    /// Goes by the forecast, and then ever more slowly, which keeps the wait for a stall's timeout
+    /// short.
+    void SampleProgress()
     {
-        // Each byte of the buffer is sent to or from all NPUs but one, in each half.
-        const double halves = m_collective.kind == CollectiveKind::ALL_REDUCE ? 2 : 1;
-        const double total = halves * static_cast<double>(m_collective.bytes) *
-                             (m_topology.GetNNpus() - 1) * m_settings.iterations;
-        double sent = std::accumulate(m_tcpBytes.begin(), m_tcpBytes.end(), 0.0);
-        // A few NPUs stand for all, which keeps this cheap.
-        const uint32_t own = m_applications.GetN();
-        const uint32_t stride = (own + PROGRESS_NPUS - 1) / PROGRESS_NPUS;
-        for (uint32_t i = 0; i < own && !m_settings.tcp; i += stride)
+        const double part =
+            Simulator::Now().GetSeconds() / (m_predicted + TimeStep(1)).GetSeconds();
+        m_progress(part < 0.95 ? part : 1 - 0.05 * 0.95 / part);
+        if (m_tally.finished < m_applications.GetN())
         {
-            const RdmaTransport::Counters counters =
-                m_applications.Get(i)->GetNode()->GetObject<RdmaTransport>()->GetCounters();
-            for (const auto& dimension : counters.dimensions)
-            {
-                sent += static_cast<double>(dimension.collectiveBytes) * std::min(stride, own - i) *
-                        m_nodes.GetN() / own;
-            }
-        }
-        m_progress(sent / total);
-        if (m_tally.finished < own)
-        {
-            // Backing off keeps the wait for a stall's timeout short.
-            interval =
-                sent == earlier ? interval * 2 : m_predicted / PROGRESS_SAMPLES + TimeStep(1);
-            Simulator::Schedule(interval, &Simulation::SampleProgress, this, interval, sent);
+            Simulator::Schedule(part < 2 ? m_predicted / PROGRESS_SAMPLES + TimeStep(1)
+                                         : Simulator::Now() / 4 + TimeStep(1),
+                                &Simulation::SampleProgress,
+                                this);
         }
     }
 

@@ -14,7 +14,7 @@ namespace ns3::themis
 /**
  * Runs one simulation. It changes ns-3's defaults. Under MPI every rank must call it.
  *
- * \param progress told now and then what part of the payload has been sent, from 0 to 1
+ * \param progress told now and then what part of the run seems done, from 0 to 1
  * \return the run's entry in summary.json. Its status is "ok", or "failed" with an "error".
  * \throws InputError
  */

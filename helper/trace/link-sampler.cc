@@ -120,6 +120,8 @@ class LinkSampler : public Recorder
                 const bool traced =
                     m_settings.HasNpu(node < m_npus ? node : graph.switches[node - m_npus].member,
                                       run.topology);
+                StaticCast<FabricNetDevice>(devices.Get(i))->GetPort().promises =
+                    std::make_unique<Fifo<Port::Train>>();
                 m_ends[d].push_back({StaticCast<FabricNetDevice>(devices.Get(i)),
                                      onNpu,
                                      traced ? NameNode(from) + "," + NameNode(to) : ""});

@@ -130,7 +130,8 @@ class SpanRecorder : public Recorder
 
     void RecordMessage(const Message& message)
     {
-        if (!m_traced[message.source] || !IsInWindow(message.sendTime))
+        if (message.source >= m_traced.size() || !m_traced[message.source] ||
+            !IsInWindow(message.sendTime))
         {
             return;
         }

@@ -2,45 +2,220 @@
 
 #include "algorithm.h"
 
-#include "direct.h"
-#include "halving-doubling.h"
-#include "ring.h"
+#include "exchanges.h"
+#include "model/topology/links.h"
+#include "model/topology/network-graph.h"
+#include "model/topology/themis-error.h"
+#include "trees.h"
 
-#include "ns3/themis-error.h"
+#include <boost/algorithm/string.hpp>
 
 namespace ns3::themis
 {
 
-void
-Algorithm::GetStep(bool gather, uint32_t size, uint32_t member, uint32_t step, Step& out) const
+namespace
 {
-    out.sends.clear();
-    out.receives.clear();
-    AddTransfers(size, member, gather ? CountSteps(size) - 1 - step : step, out);
-    if (gather)
+
+Registry<Algorithm>
+MakeAlgorithms()
+{
+    Registry<Algorithm> all("algorithm");
+    const auto add = [&](const char* name, Algorithm algorithm) {
+        all.Add(name, std::make_shared<Algorithm>(std::move(algorithm)));
+    };
+    const auto list = [](auto lister, auto... more) {
+        return std::make_shared<ListedPattern>("", [=](uint32_t size) {
+            return lister(size, more...);
+        });
+    };
+    const auto listInNetwork = [](auto lister, auto... more) {
+        return std::make_shared<ListedPattern>(
+            "",
+            [=](uint32_t size) { return lister(size, more...); },
+            true);
+    };
+    const auto chain = list(ListChain, false);
+    const auto direct = std::make_shared<DirectPattern>(false);
+    const auto knomial = [&](uint32_t radix) {
+        return Algorithm{nullptr, list(ListKnomial, radix, false), list(ListKnomial, radix, true)};
+    };
+    const Algorithm star = knomial(MAX_NPUS);
+    const Algorithm binomial = knomial(2);
+
+    add("ring",
+        {std::make_shared<RingPattern>(),
+         chain,
+         nullptr,
+         std::make_shared<DirectPattern>(true),
+         nullptr,
+         true});
+    add("direct",
+        {direct, star.broadcast, star.scatter, direct, nullptr, false, false, direct.get()});
+    add("halving-doubling",
+        {std::make_shared<HalvingPattern>(), binomial.broadcast, binomial.scatter});
+    add("double-tree",
+        {nullptr, list(ListDoubleTree, true), nullptr, nullptr, list(ListDoubleTree, false)});
+    add("chain", {nullptr, chain, list(ListChain, true), nullptr, nullptr, true});
+    add("binomial", binomial);
+    add("knomial", knomial(4));
+    add("knomial8", knomial(8));
+    const auto twoPhase = list(ListScatterAllGather);
+    add("scatter-allgather",
+        {nullptr, twoPhase, nullptr, nullptr, nullptr, false, false, twoPhase.get()});
+    add("in-network",
+        {listInNetwork(ListSwitchReduceScatter),
+         listInNetwork(ListSwitchBroadcast, true),
+         nullptr,
+         nullptr,
+         listInNetwork(ListSwitchBroadcast, false),
+         false,
+         true});
+    return all;
+}
+
+Registry<Algorithm>&
+GetRegistry()
+{
+    static Registry<Algorithm> registry = MakeAlgorithms();
+    return registry;
+}
+
+const char*
+GetUsual(CollectiveKind kind, Wiring wiring)
+{
+    switch (kind)
     {
-        out.sends.swap(out.receives);
+    case CollectiveKind::BROADCAST:
+    case CollectiveKind::REDUCE:
+        return "chain";
+    case CollectiveKind::ALL_TO_ALL:
+    case CollectiveKind::GATHER:
+    case CollectiveKind::SCATTER:
+        return "direct";
+    default:
+        return wiring == Wiring::RING              ? "ring"
+               : wiring == Wiring::FULLY_CONNECTED ? "direct"
+                                                   : "halving-doubling";
+    }
+}
+
+/// \return the name as it was registered \throws InputError unless that does the collective
+std::string
+Spell(const std::string& name, CollectiveKind kind)
+{
+    if (!GetAlgorithms().Find(name).Find(kind))
+    {
+        std::vector<std::string> able;
+        for (const std::string& other : GetAlgorithms().GetNames())
+        {
+            if (GetAlgorithms().Find(other).Find(kind))
+            {
+                able.push_back(other);
+            }
+        }
+        throw InputError(Concat(GetAlgorithms().Spell(name),
+                                " does no ",
+                                ToString(kind),
+                                "; choose from ",
+                                ListNames(able),
+                                ", or ",
+                                AUTO));
+    }
+    return GetAlgorithms().Spell(name);
+}
+
+[[noreturn]] void
+RefuseInNetwork(const std::string& what)
+{
+    throw InputError("in-network needs a group of NPUs on one Switch, and " + what);
+}
+
+} // namespace
+
+const Pattern*
+Algorithm::Find(CollectiveKind kind) const
+{
+    switch (kind)
+    {
+    case CollectiveKind::REDUCE_SCATTER:
+    case CollectiveKind::ALL_GATHER:
+        return reduceScatter.get();
+    case CollectiveKind::BROADCAST:
+    case CollectiveKind::REDUCE:
+        return broadcast.get();
+    case CollectiveKind::SCATTER:
+    case CollectiveKind::GATHER:
+        return scatter.get();
+    case CollectiveKind::ALL_TO_ALL:
+        return allToAll.get();
+    default:
+        return (reduceScatter ? reduceScatter : spread ? spread : broadcast).get();
     }
 }
 
 const Registry<Algorithm>&
 GetAlgorithms()
 {
-    static const auto registry = [] {
-        Registry<Algorithm> all("algorithm");
-        all.Add("ring", std::make_shared<RingAlgorithm>());
-        all.Add("direct", std::make_shared<DirectAlgorithm>());
-        all.Add("halving-doubling", std::make_shared<HalvingDoublingAlgorithm>());
-        return all;
-    }();
-    return registry;
+    return GetRegistry();
+}
+
+void
+RegisterAlgorithm(const std::string& name,
+                  const std::shared_ptr<const CollectiveAlgorithm>& algorithm)
+{
+    const auto isName = [&](const std::string& other) { return boost::iequals(name, other); };
+    const std::vector<std::string>& names = GetAlgorithms().GetNames();
+    if (name.empty() || !boost::all(name, boost::is_alnum() || boost::is_any_of("-")) ||
+        isName(AUTO) || IsFlat(name) || std::any_of(names.begin(), names.end(), isName))
+    {
+        throw InputError(Concat("an algorithm cannot be called ",
+                                Quote(name),
+                                ": the name must be new, and of letters, digits and dashes"));
+    }
+    const auto adapt = [&](CollectiveKind kind) -> std::shared_ptr<const Pattern> {
+        if (!algorithm || algorithm->List(kind, 2).empty())
+        {
+            return nullptr;
+        }
+        return std::make_shared<ListedPattern>(name, [algorithm, kind](uint32_t size) {
+            return algorithm->List(kind, size);
+        });
+    };
+    const auto entry = std::make_shared<Algorithm>(Algorithm{adapt(CollectiveKind::REDUCE_SCATTER),
+                                                             adapt(CollectiveKind::BROADCAST),
+                                                             adapt(CollectiveKind::SCATTER)});
+    if (!entry->reduceScatter && !entry->broadcast && !entry->scatter)
+    {
+        throw InputError(Concat("the algorithm ", name, " lists nothing for a group of 2"));
+    }
+    GetRegistry().Add(name, entry);
+}
+
+bool
+IsFlat(const std::string& names)
+{
+    return boost::istarts_with(names, FLAT);
 }
 
 std::vector<std::string>
-ResolveAlgorithms(const Topology& topology, const std::string& names)
+ResolveAlgorithms(const Topology& topology, CollectiveKind kind, const std::string& names)
 {
     const std::vector<std::string> given = SplitOutsideParentheses(names, '_');
     const uint32_t dimensions = topology.GetNDimensions();
+    if (given.size() > 1 && std::any_of(given.begin(), given.end(), IsFlat))
+    {
+        throw InputError(Quote(names) +
+                         " joins a flat algorithm, which spans all dimensions, to others");
+    }
+    if (IsFlat(names))
+    {
+        const std::string name = Spell(names.substr(FLAT.size()), kind);
+        if (GetAlgorithms().Find(name).inNetwork)
+        {
+            RefuseInNetwork("so cannot be flat");
+        }
+        return {FLAT + name};
+    }
     if (given.size() != 1 && given.size() != dimensions)
     {
         throw InputError(Concat(Quote(names),
@@ -54,35 +229,37 @@ ResolveAlgorithms(const Topology& topology, const std::string& names)
     std::vector<std::string> resolved;
     for (uint32_t d = 0; d < dimensions; ++d)
     {
-        const Wiring wiring = topology.GetDimension(d).wiring;
-        const char* usual = wiring == Wiring::RING              ? "ring"
-                            : wiring == Wiring::FULLY_CONNECTED ? "direct"
-                                                                : "halving-doubling";
-        resolved.push_back(GetAlgorithms().Spell(names.empty() ? usual : given[d % given.size()]));
+        const Dimension& dimension = topology.GetDimension(d);
+        const std::string name =
+            names.empty() ? GetUsual(kind, dimension.wiring) : given[d % given.size()];
+        resolved.push_back(boost::iequals(name, AUTO) ? AUTO : Spell(name, kind));
+        if (resolved.back() != AUTO && GetAlgorithms().Find(name).inNetwork && dimension.size > 1 &&
+            (dimension.wiring != Wiring::SWITCH || IsEdgeList(topology)))
+        {
+            RefuseInNetwork(Concat("dimension ", d + 1, " is not one"));
+        }
     }
     return resolved;
 }
 
 std::vector<std::string>
-NameAlgorithms(const Topology& topology, const Hierarchy& hierarchy, const std::string& names)
+NameAlgorithms(const Topology& topology,
+               const Hierarchy& hierarchy,
+               CollectiveKind kind,
+               const std::string& names)
 {
-    const std::vector<std::string> resolved = ResolveAlgorithms(topology, names);
+    const std::vector<std::string> resolved = ResolveAlgorithms(topology, kind, names);
     std::vector<std::string> algorithms;
     for (const Level& level : hierarchy.GetLevels())
     {
-        const bool byDimension = level.aligned || !names.empty();
-        algorithms.push_back(byDimension ? resolved[level.dimension] : "ring");
-    }
-    return algorithms;
-}
-
-std::vector<const Algorithm*>
-SelectAlgorithms(const Topology& topology, const Hierarchy& hierarchy, const std::string& names)
-{
-    std::vector<const Algorithm*> algorithms;
-    for (const std::string& name : NameAlgorithms(topology, hierarchy, names))
-    {
-        algorithms.push_back(&GetAlgorithms().Find(name));
+        algorithms.push_back(IsFlat(names)                     ? resolved[0].substr(FLAT.size())
+                             : level.aligned || !names.empty() ? resolved[level.dimension]
+                                                               : GetUsual(kind, Wiring::RING));
+        if (!level.aligned && algorithms.back() != AUTO &&
+            GetAlgorithms().Find(algorithms.back()).inNetwork)
+        {
+            RefuseInNetwork("this communicator has groups that span several");
+        }
     }
     return algorithms;
 }

@@ -5,74 +5,58 @@
 
 #include "model/topology/hierarchy.h"
 #include "model/topology/registry.h"
+#include "pattern.h"
 
 namespace ns3::themis
 {
 
-/**
- * Part of a buffer on its way between two members of a group. A group of P members cuts the
- * buffer into P shares, and a reduce-scatter leaves share i with member i.
- */
-struct Transfer
+/// The patterns that go by one name. Those that it lacks are null.
+struct Algorithm
 {
-    uint32_t peer;       ///< the member at the other end
-    uint32_t first;      ///< the first share
-    uint32_t count = 1;  ///< how many shares, wrapping from the last to share 0
-    uint32_t slice = 0;  ///< which slice of a single share
-    uint32_t slices = 1; ///< into how many equal slices that share is cut
-};
+    std::shared_ptr<const Pattern> reduceScatter{};
+    std::shared_ptr<const Pattern> broadcast{};
+    std::shared_ptr<const Pattern> scatter{};
+    std::shared_ptr<const Pattern> allToAll{};
+    /// The second half of an all-reduce, from wherever its reverse leaves the sums.
+    std::shared_ptr<const Pattern> spread{};
+    bool neighbourly = false; ///< members talk only to the next and the one before
+    bool inNetwork = false;
+    const Pattern* squared = nullptr; ///< the one whose transfers grow with the square of the group
 
-/// What one member does in one step. Its next step starts when all of `receives` have arrived.
-struct Step
-{
-    std::vector<Transfer> sends; ///< in the order of sending
-    std::vector<Transfer> receives;
-};
-
-/// A reduce-scatter within one group. The all-gather is the same run backwards.
-class Algorithm
-{
-  public:
-    virtual ~Algorithm() = default;
-
-    /// \param size members in the group; at least 2
-    virtual uint32_t CountSteps(uint32_t size) const = 0;
-
-    /// Appends a member's transfers in one step of the reduce-scatter.
-    virtual void AddTransfers(uint32_t size, uint32_t member, uint32_t step, Step& out) const = 0;
-
-    /// \return whether every step sends as much, between the same members, as the first
-    virtual bool RepeatsFirstStep() const
-    {
-        return false;
-    }
-
-    /// Replaces `out` by a member's step of the all-gather if `gather`, else of the reduce-scatter.
-    void GetStep(bool gather, uint32_t size, uint32_t member, uint32_t step, Step& out) const;
+    /// \return the pattern that a collective mostly uses, or null if the algorithm does not do it
+    const Pattern* Find(CollectiveKind kind) const;
 };
 
 const Registry<Algorithm>& GetAlgorithms();
 
-/**
- * \param names one algorithm for all dimensions, or one for each joined by "_". If empty, rings
- *        use ring, full meshes direct, and switches halving-doubling.
- * \return the name of each dimension's algorithm
- * \throws InputError
- */
-std::vector<std::string> ResolveAlgorithms(const Topology& topology, const std::string& names);
+/// Stands for an algorithm that is chosen by its predicted time.
+inline const std::string AUTO = "auto";
+/// Before an algorithm's name, it has that treat all NPUs as one group.
+inline const std::string FLAT = "flat-";
 
 /**
- * \return the algorithm of each level, which is that of its dimension. A level that spans several
- *         dimensions has no wiring to go by, and defaults to ring.
+ * \param names one algorithm for all dimensions, or one for each joined by "_". If empty, each has
+ *        the one that is usual for the collective and its wiring.
+ * \return the name of each dimension's algorithm, or AUTO; or a single one that starts with FLAT
+ * \throws InputError
+ */
+std::vector<std::string> ResolveAlgorithms(const Topology& topology,
+                                           CollectiveKind kind,
+                                           const std::string& names);
+
+/// \return whether ResolveAlgorithms takes them for a flat one
+bool IsFlat(const std::string& names);
+
+/**
+ * \param hierarchy flattened, if the names ask for that
+ * \return the algorithm of each level, which is that of its dimension, without FLAT. A level that
+ *         spans several dimensions has no wiring to go by, and is taken for a ring.
+ * \throws InputError
  */
 std::vector<std::string> NameAlgorithms(const Topology& topology,
                                         const Hierarchy& hierarchy,
+                                        CollectiveKind kind,
                                         const std::string& names);
-
-/// \return the algorithms that NameAlgorithms names
-std::vector<const Algorithm*> SelectAlgorithms(const Topology& topology,
-                                               const Hierarchy& hierarchy,
-                                               const std::string& names);
 
 } // namespace ns3::themis
 

@@ -28,7 +28,7 @@ ChunkLayout::Scatter(uint32_t level)
 }
 
 Piece
-ChunkLayout::GetPiece(uint32_t level, const Transfer& transfer) const
+ChunkLayout::GetPiece(uint32_t level, const CollectiveAlgorithm::Piece& transfer) const
 {
     const uint32_t size = (*m_levels)[level].size;
     const uint32_t last = transfer.first + transfer.count;

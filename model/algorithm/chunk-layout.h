@@ -3,8 +3,9 @@
 #ifndef THEMIS_CHUNK_LAYOUT_H
 #define THEMIS_CHUNK_LAYOUT_H
 
-#include "algorithm.h"
+#include "model/topology/hierarchy.h"
 #include "model/topology/links.h"
+#include "themis-collective-algorithm.h"
 
 #include <array>
 
@@ -57,7 +58,7 @@ class ChunkLayout
     }
 
     /// \return the held bytes that a transfer in a level, not yet scattered, carries
-    Piece GetPiece(uint32_t level, const Transfer& transfer) const;
+    Piece GetPiece(uint32_t level, const CollectiveAlgorithm::Piece& transfer) const;
 
   private:
     /// \return where share `digit` of a level starts

@@ -5,6 +5,7 @@
 #include "model/fabric/frame.h"
 #include "model/fabric/ticks.h"
 #include "model/topology/hash.h"
+#include "model/transport/rdma-transport.h"
 
 #include "ns3/simulator.h"
 #include "ns3/themis-error.h"
@@ -12,12 +13,21 @@
 namespace ns3::themis
 {
 
+Time
+CollectiveEngine::Settings::GetLaunch(const Plan& of) const
+{
+    const uint64_t staged =
+        of.kind == CollectiveKind::BARRIER ? 0 : std::min(of.bytes, stagingBytes);
+    return launchOverhead + FromPicoseconds(static_cast<double>(staged) * stagingPsPerByte);
+}
+
 CollectiveEngine::CollectiveEngine(std::shared_ptr<CollectiveDomain> domain,
                                    Ptr<MessageTransport> transport,
                                    const CollectiveTraces& traces)
     : m_domain(std::move(domain)),
       m_transport(transport),
-      m_traces(traces)
+      m_traces(traces),
+      m_pointToPoint(*m_domain, *transport)
 {
     m_domain->GetMonitor().Watch(*this);
     m_transport->TraceConnectWithoutContext(
@@ -37,7 +47,26 @@ CollectiveEngine::GetPlan(const Collective& collective, const Settings& settings
     plan.costs.payloadBytes = m_transport->GetPacketPayload();
     plan.costs.quantumPackets = m_transport->GetQuantumPackets();
     const Group& group = m_domain->GetGroup(collective.communicator);
-    return m_domain->GetPlanner().GetPlan(group.hierarchy, collective.kind, collective.bytes, plan);
+    const uint32_t root = IsRooted(collective.kind) ? collective.root : 0;
+    if (root >= group.hierarchy->GetSize())
+    {
+        throw InputError(Concat("the root is rank ",
+                                root,
+                                ", but the communicator has ranks 0 to ",
+                                group.hierarchy->GetSize() - 1));
+    }
+    auto found =
+        m_domain->GetPlanner().GetPlan(group.hierarchy,
+                                       {collective.kind, collective.bytes, root, collective.sizes},
+                                       plan);
+    for (const Algorithm* algorithm : found->algorithms)
+    {
+        if (algorithm->inNetwork && !DynamicCast<RdmaTransport>(m_transport))
+        {
+            throw InputError("in-network needs the RDMA transport");
+        }
+    }
+    return found;
 }
 
 CollectiveRun::Order
@@ -64,7 +93,9 @@ CollectiveEngine::Prepare(const Collective& collective, const Settings& settings
     order.dataClass = collective.dataClass;
     order.number = m_issued++;
     order.costs = settings.plan.costs;
-    order.patience = settings.stallTimeout + FromPicoseconds(order.plan->schedule.predictedPs);
+    order.launch = settings.GetLaunch(*order.plan);
+    order.patience =
+        settings.stallTimeout + order.launch + FromPicoseconds(order.plan->schedule.predictedPs);
     if (settings.verify)
     {
         order.tokenSum = group.tokenSum;
@@ -80,12 +111,14 @@ CollectiveEngine::Start(CollectiveRun::Order order, std::function<void()> done)
     const CollectiveEvent event{m_transport->GetNpu(),
                                 order.number,
                                 order.plan->kind,
-                                order.plan->bytes,
+                                order.plan->kind == CollectiveKind::BARRIER ? 0 : order.plan->bytes,
                                 Simulator::Now()};
+    const Time launch = order.launch;
     m_traces.collectiveStart(event);
     Pending& pending = m_pending[order.id];
     pending = {std::make_unique<CollectiveRun>(*this, std::move(order)), std::move(done), event};
-    pending.run->Start();
+    launch.IsZero() ? pending.run->Start()
+                    : void(Simulator::Schedule(launch, &CollectiveRun::Start, pending.run.get()));
 }
 
 MessageTransport&
@@ -146,6 +179,7 @@ CollectiveEngine::ListWaits() const
     {
         pending.run->ListWaits(waits);
     }
+    m_pointToPoint.ListWaits(waits);
     return waits;
 }
 
@@ -161,6 +195,15 @@ CollectiveEngine::DescribePending(CollectiveId id) const
 {
     const auto pending = m_pending.find(id);
     return pending == m_pending.end() ? "" : pending->second.run->GetPlan().description;
+}
+
+uint32_t
+CollectiveEngine::GetSwitch(uint32_t dimension, uint32_t turn) const
+{
+    return StaticCast<RdmaTransport>(m_transport)
+        ->GetFabric()
+        .GetRoutes()
+        .GetSwitch(m_transport->GetNpu(), dimension, turn);
 }
 
 } // namespace ns3::themis

@@ -6,6 +6,7 @@
 #include "collective-domain.h"
 #include "collective-run.h"
 #include "collective-traces.h"
+#include "point-to-point-engine.h"
 
 namespace ns3::themis
 {
@@ -20,6 +21,12 @@ class CollectiveEngine
         PlanSettings plan; ///< the engine fills in what it knows of the transport
         bool verify = false;
         Time stallTimeout;
+        Time launchOverhead;
+        double stagingPsPerByte = 0;
+        uint64_t stagingBytes = 0;
+
+        /// \return how long the NPU takes before a collective's first stage
+        Time GetLaunch(const Plan& of) const;
     };
 
     CollectiveEngine(std::shared_ptr<CollectiveDomain> domain,
@@ -37,7 +44,15 @@ class CollectiveEngine
     /// Calls back, in an event of its own, when this NPU has its result.
     void Start(CollectiveRun::Order order, std::function<void()> done);
 
+    PointToPointEngine& GetPointToPoint()
+    {
+        return m_pointToPoint;
+    }
+
     // For CollectiveRun.
+
+    /// \return this NPU's switch in a dimension; `turn` picks the plane
+    uint32_t GetSwitch(uint32_t dimension, uint32_t turn) const;
 
     MessageTransport& GetTransport() const;
     ProgressMonitor& GetMonitor() const;
@@ -77,6 +92,7 @@ class CollectiveEngine
     std::map<CollectiveId, Pending> m_pending;
     uint64_t m_issued = 0;
     Time m_reducingUntil;
+    PointToPointEngine m_pointToPoint;
 };
 
 } // namespace ns3::themis

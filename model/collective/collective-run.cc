@@ -3,7 +3,6 @@
 #include "collective-run.h"
 
 #include "collective-engine.h"
-#include "model/fabric/bytes.h"
 #include "model/fabric/ticks.h"
 #include "model/topology/hash.h"
 #include "model/topology/units.h"
@@ -20,6 +19,8 @@ namespace
 
 /// Enough for Stage::urgency.
 constexpr unsigned URGENCY_BITS = 20;
+/// In a MessageTag::id, between the chunk and the label.
+constexpr unsigned POSITION_SHIFT = 32;
 
 std::string
 DescribeRun(const Plan& plan, bool verifying)
@@ -28,29 +29,6 @@ DescribeRun(const Plan& plan, bool verifying)
 }
 
 } // namespace
-
-const CollectiveContent&
-CollectiveContent::Of(const Message& message, std::optional<CollectiveContent>& storage)
-{
-    const MessageContent& content = *message.content;
-    if (typeid(content) == typeid(CollectiveContent))
-    {
-        return static_cast<const CollectiveContent&>(content);
-    }
-    Unpacker bytes(static_cast<const PackedContent&>(content).bytes);
-    storage.emplace().fingerprint = bytes.Take<uint64_t>();
-    storage->contributions = bytes.TakeVector<Contribution>();
-    return *storage;
-}
-
-std::string
-CollectiveContent::Pack() const
-{
-    std::string bytes;
-    themis::Pack(bytes, fingerprint);
-    themis::Pack(bytes, contributions);
-    return bytes;
-}
 
 CollectiveRun::CollectiveRun(CollectiveEngine& engine, Order order)
     : m_engine(engine),
@@ -128,9 +106,10 @@ CollectiveRun::Admit(uint32_t level)
         ++state.inFlight;
         if (m_verifier && stage.position == 0)
         {
-            m_verifier->Open(stage.chunk, GetLayout(stage.chunk, m_levels.size()).GetHeld());
+            m_verifier->Open(stage.chunk);
         }
-        m_flights.push_back({this, &stage, GetLayout(stage.chunk, stage.depth), Simulator::Now()});
+        m_flights.push_back(
+            {this, &stage, StageRole(m_plan, stage, m_order.rank), Simulator::Now()});
         Trace(m_engine.GetTraces().stageStart, m_flights.back());
         m_flights.back().self = std::prev(m_flights.end());
         StartStep(m_flights.back());
@@ -143,16 +122,12 @@ CollectiveRun::StartStep(Flight& flight)
     const Step& step = GetStep(flight);
     flight.missing = 1;
     flight.awaited.clear();
-    // With fewer bytes than ranks some transfers are empty. Both ends know, and leave them out.
-    const auto getBytes = [&](const Transfer& transfer) {
-        return flight.layout.GetPiece(flight.stage->level, transfer).GetSize();
-    };
     for (const Transfer& transfer : step.receives)
     {
-        if (const uint64_t bytes = getBytes(transfer); bytes > 0)
+        if (const uint64_t bytes = flight.role.GetBytes(transfer, false); bytes > 0)
         {
             const uint32_t index = flight.awaited.size();
-            const uint32_t npu = GetPeerNpu(flight, transfer);
+            const uint32_t npu = GetPeer(flight, transfer);
             flight.awaited.push_back({npu, bytes});
             ++flight.missing;
             // The capture is small enough for std::function to hold without allocating.
@@ -164,47 +139,74 @@ CollectiveRun::StartStep(Flight& flight)
         }
     }
     if (m_overhead.IsStrictlyPositive() &&
-        std::any_of(step.sends.begin(), step.sends.end(), getBytes))
+        std::any_of(step.sends.begin(), step.sends.end(), [&](const Transfer& send) {
+            return flight.role.GetBytes(send, true) > 0;
+        }))
     {
         Simulator::Schedule(m_overhead, &CollectiveRun::SendStep, this, &flight);
     }
     else
     {
-        Send(flight, step.sends);
+        Send(flight, step);
     }
 }
 
 void
 CollectiveRun::SendStep(Flight* flight)
 {
-    Send(*flight, GetStep(*flight).sends);
+    Send(*flight, GetStep(*flight));
 }
 
 void
-CollectiveRun::Send(Flight& flight, const std::vector<Transfer>& sends)
+CollectiveRun::Send(Flight& flight, const Step& step)
 {
-    for (const Transfer& transfer : sends)
+    for (const Transfer& transfer : step.sends)
     {
-        const Piece piece = flight.layout.GetPiece(flight.stage->level, transfer);
-        if (piece.GetSize() == 0)
+        const uint64_t bytes = flight.role.GetBytes(transfer, true);
+        if (bytes == 0)
         {
             continue;
         }
-        std::shared_ptr<CollectiveContent> content = m_content;
-        if (m_verifier)
+        Message message{GetPeer(flight, transfer),
+                        bytes,
+                        GetTag(flight, transfer),
+                        m_order.priority,
+                        m_order.number << URGENCY_BITS | flight.stage->urgency,
+                        MakeContent(flight, transfer),
+                        m_order.dataClass};
+        MessageTransport::SentCallback left;
+        if (step.receives.empty())
         {
-            content = std::make_shared<CollectiveContent>(*m_content);
-            content->contributions = m_verifier->Send(*flight.stage, piece);
+            ++flight.missing;
+            message.awaitsAck = false;
+            left = [&flight] { flight.run->Settle(&flight); };
         }
-        m_engine.GetTransport().Send({GetPeerNpu(flight, transfer),
-                                      piece.GetSize(),
-                                      GetTag(flight, transfer),
-                                      m_order.priority,
-                                      m_order.number << URGENCY_BITS | flight.stage->urgency,
-                                      std::move(content),
-                                      m_order.dataClass});
+        m_engine.GetTransport().Send(std::move(message), std::move(left));
     }
     Settle(&flight);
+}
+
+std::shared_ptr<const CollectiveContent>
+CollectiveRun::MakeContent(const Flight& flight, const Transfer& send)
+{
+    const bool toSwitch = flight.role.IsWithSwitch(send);
+    if (!m_verifier && !toSwitch)
+    {
+        return m_content;
+    }
+    const auto content = std::make_shared<CollectiveContent>(*m_content);
+    if (m_verifier)
+    {
+        content->contributions = m_verifier->Send(*flight.stage, flight.role.GetPiece(send));
+    }
+    if (toSwitch)
+    {
+        content->targets = flight.role.ListSwitchTargets(send, content->parts);
+        // A sum for all members is received in the next stage.
+        const bool forAll = content->parts > 1 && content->targets.size() > 1;
+        content->resultId = GetTag(flight, send).id + (uint64_t{forAll} << POSITION_SHIFT);
+    }
+    return content;
 }
 
 void
@@ -247,7 +249,7 @@ CollectiveRun::Accept(Flight& flight, uint32_t index, const Message& message)
     {
         m_verifier->Receive(flight.stage->chunk, theirs.contributions);
     }
-    if (!flight.stage->gather && m_order.costs.reductionPsPerByte > 0)
+    if (flight.stage->Reduces() && m_order.costs.reductionPsPerByte > 0)
     {
         flight.unreducedBytes += message.bytes;
     }
@@ -267,7 +269,6 @@ CollectiveRun::Settle(Flight* flight)
 void
 CollectiveRun::EndStep(Flight& flight)
 {
-    const uint32_t level = flight.stage->level;
     if (flight.unreducedBytes > 0)
     {
         const auto bytes = static_cast<double>(std::exchange(flight.unreducedBytes, 0));
@@ -276,8 +277,7 @@ CollectiveRun::EndStep(Flight& flight)
         flight.missing = 1;
         Simulator::Schedule(delay, &CollectiveRun::Settle, this, &flight);
     }
-    else if (++flight.step <
-             m_plan.algorithms[level]->CountSteps(m_plan.hierarchy->GetLevels()[level].size))
+    else if (++flight.step < flight.role.CountSteps())
     {
         StartStep(flight);
     }
@@ -294,13 +294,11 @@ CollectiveRun::EndStage(Flight& flight)
     Trace(m_engine.GetTraces().stageEnd, flight);
     m_flights.erase(flight.self);
     --m_levels[stage.level].inFlight;
-    if (++m_stagesDone[stage.chunk] == CountStages(m_plan.kind, m_levels.size()))
+    ++m_stagesDone[stage.chunk];
+    if (stage.last)
     {
         --m_chunksLeft;
-        const std::string fault =
-            m_verifier
-                ? m_verifier->Close(stage.chunk, GetLayout(stage.chunk, m_levels.size()).GetHeld())
-                : "";
+        const std::string fault = m_verifier ? m_verifier->Close(stage) : "";
         if (!fault.empty())
         {
             m_failed = true;
@@ -321,21 +319,17 @@ CollectiveRun::EndStage(Flight& flight)
 const Step&
 CollectiveRun::GetStep(const Flight& flight)
 {
-    const Stage& stage = *flight.stage;
-    const Level& level = m_plan.hierarchy->GetLevels()[stage.level];
-    m_plan.algorithms[stage.level]->GetStep(stage.gather,
-                                            level.size,
-                                            level.GetDigit(m_order.rank),
-                                            flight.step,
-                                            m_step);
+    flight.role.GetStep(flight.step, m_step);
     return m_step;
 }
 
 uint32_t
-CollectiveRun::GetPeerNpu(const Flight& flight, const Transfer& transfer) const
+CollectiveRun::GetPeer(const Flight& flight, const Transfer& transfer) const
 {
-    const Level& level = m_plan.hierarchy->GetLevels()[flight.stage->level];
-    return m_plan.hierarchy->GetNpu(level.GetPeer(m_order.rank, transfer.peer));
+    return flight.role.IsWithSwitch(transfer)
+               ? m_engine.GetSwitch(m_plan.hierarchy->GetLevels()[flight.stage->level].dimension,
+                                    flight.stage->chunk)
+               : flight.role.GetNpu(transfer.peer);
 }
 
 MessageTag
@@ -343,33 +337,22 @@ CollectiveRun::GetTag(const Flight& flight, const Transfer& transfer) const
 {
     const Stage& stage = *flight.stage;
     return {uint64_t{stage.chunk} << CollectiveContent::CHUNK_SHIFT |
-                uint64_t{stage.position} << 32 | flight.step << 8 | transfer.slice,
+                uint64_t{stage.position} << POSITION_SHIFT | transfer.label,
             m_context};
-}
-
-ChunkLayout
-CollectiveRun::GetLayout(uint32_t chunk, size_t depth) const
-{
-    ChunkLayout layout(*m_plan.hierarchy, m_order.rank, m_plan.chunks[chunk].bytes);
-    for (size_t i = 0; i < depth; ++i)
-    {
-        layout.Scatter(m_plan.chunks[chunk].order[i]);
-    }
-    return layout;
 }
 
 void
 CollectiveRun::Trace(const TracedCallback<const StageEvent&>& trace, const Flight& flight) const
 {
-    if (!trace.IsEmpty())
+    if (!trace.IsEmpty() && flight.role.CountSteps() > 0)
     {
         const Stage& stage = *flight.stage;
         trace({m_engine.GetTransport().GetNpu(),
                m_order.number,
                stage.chunk,
                m_plan.hierarchy->GetLevels()[stage.level].dimension,
-               stage.gather ? CollectiveKind::ALL_GATHER : CollectiveKind::REDUCE_SCATTER,
-               flight.layout.GetHeld().GetSize(),
+               stage.kind,
+               flight.role.GetGroupBytes(),
                flight.start});
     }
 }
@@ -382,13 +365,14 @@ CollectiveRun::Describe(const Flight& flight) const
                   m_order.id.second + 1,
                   " (",
                   ToString(m_plan.kind),
-                  " of ",
-                  FormatBytes(m_plan.bytes),
+                  m_plan.kind == CollectiveKind::BARRIER ? "" : " of " + FormatBytes(m_plan.bytes),
                   "), chunk ",
                   stage.chunk,
                   ", dimension ",
                   m_plan.hierarchy->GetLevels()[stage.level].dimension + 1,
-                  stage.gather ? ", gather step " : ", scatter step ",
+                  ", ",
+                  ToString(stage.kind),
+                  " step ",
                   flight.step + 1);
 }
 

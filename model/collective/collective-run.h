@@ -3,8 +3,9 @@
 #ifndef THEMIS_COLLECTIVE_RUN_H
 #define THEMIS_COLLECTIVE_RUN_H
 
+#include "collective-content.h"
 #include "model/schedule/latency-model.h"
-#include "model/transport/packed-content.h"
+#include "model/schedule/stages.h"
 #include "verifier.h"
 
 #include "ns3/themis-collective.h"
@@ -20,24 +21,6 @@ class CollectiveEngine;
 
 /// A communicator, and how many collectives it had before.
 using CollectiveId = std::pair<uint64_t, uint64_t>;
-
-/// The content of a collective's messages.
-struct CollectiveContent : PortableContent
-{
-    /// \return the content of a message, which is put into `storage` if it came from another MPI
-    /// rank
-    static const CollectiveContent& Of(const Message& message,
-                                       std::optional<CollectiveContent>& storage);
-    std::string Pack() const override;
-
-    uint64_t fingerprint = 0;         ///< of the sender's plan, and of whether it verifies
-    std::shared_ptr<const Plan> plan; ///< to say how it differs; null from another MPI rank
-    uint64_t number = 0;              ///< of the collective, at the sender
-    bool verifying = false;
-    std::vector<Contribution> contributions;
-
-    static constexpr unsigned CHUNK_SHIFT = 40; ///< in a MessageTag::id
-};
 
 /// A peer whose message a collective lacks.
 struct CollectiveWait
@@ -65,6 +48,7 @@ class CollectiveRun
         uint8_t dataClass = 0;
         uint64_t number = 0; ///< among all of the NPU's collectives
         NpuCosts costs;
+        Time launch; ///< before the first stage
         Time patience;
         std::optional<uint64_t> tokenSum; ///< if the run is to be verified
     };
@@ -89,7 +73,7 @@ class CollectiveRun
     {
         CollectiveRun* run;
         const Stage* stage;
-        ChunkLayout layout; ///< scattered over the levels before the stage's
+        StageRole role;
         Time start;
         uint32_t step = 0;
         uint32_t missing = 0; ///< of the step's arrivals, and its sending
@@ -109,7 +93,7 @@ class CollectiveRun
     void Admit(uint32_t level);
     void StartStep(Flight& flight);
     void SendStep(Flight* flight);
-    void Send(Flight& flight, const std::vector<Transfer>& sends);
+    void Send(Flight& flight, const Step& step);
     void Accept(Flight& flight, uint32_t index, const Message& message);
     /// Counts off one of the things that a step waits for.
     void Settle(Flight* flight);
@@ -117,9 +101,11 @@ class CollectiveRun
     void EndStage(Flight& flight);
 
     const Step& GetStep(const Flight& flight);
-    uint32_t GetPeerNpu(const Flight& flight, const Transfer& transfer) const;
+    /// \return the NPU or the switch at the other end
+    uint32_t GetPeer(const Flight& flight, const Transfer& transfer) const;
     MessageTag GetTag(const Flight& flight, const Transfer& transfer) const;
-    ChunkLayout GetLayout(uint32_t chunk, size_t depth) const;
+    std::shared_ptr<const CollectiveContent> MakeContent(const Flight& flight,
+                                                         const Transfer& send);
     void Trace(const TracedCallback<const StageEvent&>& trace, const Flight& flight) const;
     std::string Describe(const Flight& flight) const;
 

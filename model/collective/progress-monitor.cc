@@ -3,6 +3,7 @@
 #include "progress-monitor.h"
 
 #include "collective-engine.h"
+#include "model/fabric/ranks.h"
 
 #include "ns3/simulator.h"
 
@@ -103,9 +104,15 @@ ProgressMonitor::DescribeStall() const
     {
         for (const CollectiveWait& wait : engine->ListWaits())
         {
-            std::string cause = "it has not issued that collective";
+            // A wait for a single message has no plan. Of a switch, or another MPI rank's NPU,
+            // nothing is known.
             const auto peer = m_engines.find(wait.peer);
-            if (peer != m_engines.end() && peer->second->HasIssued(wait.collective))
+            const bool known = peer != m_engines.end() ||
+                               (wait.peer < engine->GetTransport().GetNNpus() && CountRanks() == 1);
+            std::string cause =
+                known && !wait.description.empty() ? "it has not issued that collective" : "";
+            if (peer != m_engines.end() && !wait.description.empty() &&
+                peer->second->HasIssued(wait.collective))
             {
                 const std::string theirs = peer->second->DescribePending(wait.collective);
                 cause = theirs.empty() || theirs == wait.description
@@ -119,8 +126,10 @@ ProgressMonitor::DescribeStall() const
             {
                 lines.push_back(Concat("\n  NPU ",
                                        npu,
-                                       " waits for NPU ",
-                                       wait.peer,
+                                       " waits for ",
+                                       wait.peer < engine->GetTransport().GetNNpus()
+                                           ? Concat("NPU ", wait.peer)
+                                           : "its switch",
                                        " in ",
                                        wait.place,
                                        cause.empty() ? "" : ": ",

@@ -53,6 +53,22 @@ struct Collective
     Communicator communicator{};
     uint8_t priority = 128; ///< NICs serve the lowest first, and equals in the order of issue
     uint8_t dataClass = 0;  ///< of its messages
+    uint32_t root = 0;      ///< where there is one: its rank among the members
+    /// For an uneven all-to-all of N members, in place of `bytes`: what rank i sends to rank j is
+    /// at i x N + j. All members need the whole table, and should share one copy.
+    std::shared_ptr<const std::vector<uint64_t>> sizes{};
+};
+
+/// One end of a message between two members of a communicator. Messages of the same tag between the
+/// same two are received in the order of sending.
+struct PointToPoint
+{
+    uint32_t peer = 0;  ///< the rank of the other end among the members
+    uint64_t bytes = 0; ///< the same at both ends
+    uint32_t tag = 0;
+    Communicator communicator{};
+    uint8_t priority = 128;
+    uint8_t dataClass = 0;
 };
 
 /// One NPU's part in a collective, as trace sources report it.
@@ -67,8 +83,7 @@ struct CollectiveEvent
     Time start;
 };
 
-/// One chunk's reduce-scatter or all-gather in one dimension on one NPU, as trace sources report
-/// it.
+/// One chunk's turn in one dimension on one NPU, as trace sources report it.
 struct StageEvent
 {
     using TracedCallback = void (*)(const StageEvent&);
@@ -77,7 +92,7 @@ struct StageEvent
     uint64_t collective; ///< its CollectiveEvent::number
     uint32_t chunk;
     uint32_t dimension;
-    CollectiveKind kind; ///< REDUCE_SCATTER or ALL_GATHER
+    CollectiveKind kind; ///< what it does there; an all-reduce has two halves
     uint64_t bytes;      ///< that the NPU holds before a reduce-scatter, or after an all-gather
     Time start;
 };

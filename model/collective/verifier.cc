@@ -2,6 +2,7 @@
 
 #include "verifier.h"
 
+#include "model/schedule/stages.h"
 #include "model/topology/hash.h"
 
 #include <boost/icl/interval_map.hpp>
@@ -13,6 +14,7 @@ namespace ns3::themis
 namespace
 {
 
+using Kind = CollectiveKind;
 using Interval = boost::icl::right_open_interval<uint64_t>;
 /// Adds where intervals overlap, and joins neighbours of equal value.
 using Ledger = boost::icl::interval_map<uint64_t,
@@ -36,6 +38,25 @@ GetToken(uint32_t rank)
 }
 
 } // namespace
+
+std::vector<Contribution>
+AddContributions(const std::vector<Contribution>& a, const std::vector<Contribution>& b)
+{
+    Ledger ledger;
+    for (const auto* part : {&a, &b})
+    {
+        for (const Contribution& contribution : *part)
+        {
+            ledger.add({ToInterval(contribution.bytes), contribution.tokens});
+        }
+    }
+    std::vector<Contribution> sums;
+    for (const auto& [interval, tokens] : ledger)
+    {
+        sums.push_back({{interval.lower(), interval.upper()}, tokens});
+    }
+    return sums;
+}
 
 struct Verifier::Ledgers
 {
@@ -71,12 +92,46 @@ Verifier::GetSalt(uint32_t chunk) const
 }
 
 void
-Verifier::Open(uint32_t chunk, ByteRange owned)
+Verifier::Open(uint32_t chunk)
 {
-    // An all-gather starts where a reduce-scatter ends. Its bytes tell their owner by their place.
-    const bool gather = m_plan.kind == CollectiveKind::ALL_GATHER;
-    const ByteRange input = gather ? owned : ByteRange{0, m_plan.chunks[chunk].bytes.GetSize()};
-    Receive(chunk, {{input, GetSalt(chunk) * (gather ? m_tokenSum : GetToken(m_rank))}});
+    const Kind kind = m_plan.kind;
+    const ByteRange whole = GetLayout(m_plan, chunk, m_rank, 0).GetHeld();
+    const uint64_t salt = GetSalt(chunk);
+    // Where nothing is added up, bytes start with the sum that they must end with, and tell their
+    // owner by their place.
+    if (kind == Kind::ALL_GATHER || kind == Kind::GATHER)
+    {
+        Receive(chunk, {{GetLayout(m_plan, chunk, m_rank, ~0U).GetHeld(), salt * m_tokenSum}});
+    }
+    else if (kind == Kind::BROADCAST || kind == Kind::SCATTER)
+    {
+        Receive(chunk, {{m_rank == m_plan.root ? whole : ByteRange(), salt * m_tokenSum}});
+    }
+    else if (!m_plan.sizes)
+    {
+        Receive(chunk, {{whole, salt * GetToken(m_rank)}});
+    }
+    for (uint32_t to = 0; m_plan.sizes && to < m_plan.hierarchy->GetSize(); ++to)
+    {
+        Receive(chunk,
+                {{GetLayout(m_plan, chunk, to, ~0U).GetHeld(),
+                  salt * GetToken(m_rank) * GetBlockBytes(m_plan, chunk, m_rank, to)}});
+    }
+}
+
+std::string
+Verifier::CloseUneven(uint32_t chunk, ByteRange owned)
+{
+    uint64_t due = 0;
+    for (uint32_t from = 0; from < m_plan.hierarchy->GetSize(); ++from)
+    {
+        due += GetSalt(chunk) * GetToken(from) * GetBlockBytes(m_plan, chunk, from, m_rank);
+    }
+    Ledger expected;
+    expected.add({ToInterval(owned), due});
+    return m_ledgers->byChunk.extract(chunk).mapped() == expected
+               ? ""
+               : Concat("it does not hold exactly the blocks of chunk ", chunk, " that are for it");
 }
 
 std::vector<Contribution>
@@ -96,7 +151,7 @@ Verifier::Send(const Stage& stage, const Piece& piece)
                                    std::min(held->first.upper(), range.end)};
             contributions.push_back({common, held->second});
         }
-        if (!stage.gather)
+        if (!stage.Copies())
         {
             ledger.erase(ToInterval(range));
         }
@@ -115,13 +170,35 @@ Verifier::Receive(uint32_t chunk, const std::vector<Contribution>& contributions
 }
 
 std::string
-Verifier::Close(uint32_t chunk, ByteRange owned)
+Verifier::Close(const Stage& last)
 {
+    const uint32_t chunk = last.chunk;
+    const Kind kind = m_plan.kind;
+    const ByteRange owned = GetLayout(m_plan, chunk, m_rank, ~0U).GetHeld();
+    if (m_plan.sizes)
+    {
+        return CloseUneven(chunk, owned);
+    }
     const Ledger ledger = std::move(m_ledgers->byChunk[chunk]);
     m_ledgers->byChunk.erase(chunk);
     const ByteRange bytes = m_plan.chunks[chunk].bytes;
-    const bool scatter = m_plan.kind == CollectiveKind::REDUCE_SCATTER;
-    const ByteRange result = scatter ? owned : ByteRange{0, bytes.GetSize()};
+    ByteRange result{0, bytes.GetSize()};
+    if (kind == Kind::REDUCE_SCATTER || kind == Kind::SCATTER || kind == Kind::ALL_TO_ALL)
+    {
+        result = owned;
+    }
+    else if (kind == Kind::BARRIER)
+    {
+        result = GetLayout(m_plan,
+                           chunk,
+                           m_rank,
+                           last.scattered | uint32_t{last.Reduces()} << last.level)
+                     .GetHeld();
+    }
+    else if ((kind == Kind::REDUCE || kind == Kind::GATHER) && m_rank != m_plan.root)
+    {
+        result = {};
+    }
 
     uint64_t held = 0;
     for (const auto& [interval, tokens] : ledger)

@@ -17,12 +17,17 @@ struct Contribution
     uint64_t tokens;
 };
 
+/// \return the sums, range by range
+std::vector<Contribution> AddContributions(const std::vector<Contribution>& a,
+                                           const std::vector<Contribution>& b);
+
 /**
  * Follows whose contributions one rank holds in each byte of a collective.
  *
  * Each rank has a 64-bit token for each chunk. Messages carry sums of tokens in place of data, and
  * every byte of a result must hold the sum of all of them. Unlike a set of ranks, a sum also shows
- * a contribution that was counted twice. Only the chunks under way take memory.
+ * a contribution that was counted twice. Only the chunks under way take memory. An all-to-all is
+ * followed as if the blocks for one rank were added up, in an uneven one weighted by their bytes.
  */
 class Verifier
 {
@@ -36,26 +41,24 @@ class Verifier
 
     static uint64_t SumTokens(uint32_t ranks);
 
-    /// Records the rank's input to a chunk. \param owned the part that it has of an all-gather
-    void Open(uint32_t chunk, ByteRange owned);
+    /// Records the rank's input to a chunk.
+    void Open(uint32_t chunk);
 
-    /// \return what the rank holds of a piece, which a reduce-scatter gives away
+    /// \return what the rank holds of a piece, which it gives away unless the stage copies
     std::vector<Contribution> Send(const Stage& stage, const Piece& piece);
 
     void Receive(uint32_t chunk, const std::vector<Contribution>& contributions);
 
-    /**
-     * Checks and forgets a finished chunk.
-     * \param owned the part that is the rank's result of a reduce-scatter
-     * \return what is wrong with it, or nothing
-     */
-    std::string Close(uint32_t chunk, ByteRange owned);
+    /// Checks and forgets a chunk after its last stage. \return what is wrong with it, or nothing
+    std::string Close(const Stage& last);
 
   private:
     struct Ledgers;
 
     /// \return an odd factor of all of a chunk's tokens, so that another chunk's data cannot pass
     uint64_t GetSalt(uint32_t chunk) const;
+    /// \return what is wrong with the result of an uneven all-to-all
+    std::string CloseUneven(uint32_t chunk, ByteRange owned);
     std::string Explain(uint32_t chunk, uint64_t tokens) const;
 
     const Plan& m_plan;

@@ -88,6 +88,7 @@ FabricSwitch::ShortenRun(uint32_t port, uint8_t dataClass, uint32_t packets)
     Run& run = egress.ownRuns[dataClass];
     run.bytes = packets * run.first.payload;
     run.first.flags = Frame::ENDS_QUANTUM;
+    run.reports = false;
     if (run.sentPackets > packets)
     {
         Withdraw(egress, run.sentPackets - packets, Frame::ENDS_QUANTUM);
@@ -123,6 +124,10 @@ FabricSwitch::LaunchTrain(Port& port, Wire::Entry run, Port* source)
     const uint32_t wireBytes = run.frame.GetWireSize();
     const Tick duration = port.GetSendingTime(wireBytes);
     run.spacing = std::max(run.spacing, duration);
+    if (port.promises)
+    {
+        port.NotePromise(port.train, m_now);
+    }
     port.train = {source,
                   run.time,
                   run.spacing,
@@ -154,7 +159,7 @@ FabricSwitch::Couple(Port& ingress)
         return false;
     }
     const Frame& first = run.frame;
-    if (first.destination == m_npu)
+    if (first.destination == m_node)
     {
         if (!m_endpoint->IsNext(first, ingress.index))
         {
@@ -325,6 +330,10 @@ FabricSwitch::TryForwardAhead(Port& ingress, Port& egress, const Frame& frame, u
     egress.singles -= egress.singles > 0;
     NoteWait(egress, frame.GetWireSize());
     LaunchAhead(egress, frame, trafficClass);
+    if (egress.promises)
+    {
+        egress.NotePromise({&ingress, egress.lastStart, 1, 1, 0, 1, frame.payload}, m_now);
+    }
     return true;
 }
 
@@ -417,7 +426,7 @@ FabricSwitch::ReceiveExpress(Port& port)
     {
         AcceptPause(port, frame);
     }
-    else if (frame.destination == m_npu)
+    else if (frame.destination == m_node)
     {
         m_endpoint->Accept(frame, port.index, m_now);
     }

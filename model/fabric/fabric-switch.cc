@@ -143,7 +143,7 @@ FabricSwitch::Import(Port& port, const Wire::Entry& run, bool express)
     {
         Expect(clock, run.time, express ? Agenda::RECEIVE_EXPRESS : Agenda::RECEIVE, port.index);
     }
-    if ((run.lastFlags & Frame::PROMPT) && run.frame.destination == m_npu)
+    if ((run.lastFlags & Frame::PROMPT) && run.frame.destination == m_node)
     {
         Schedule(*m_promptEvent, run.GetLastTime() - clock);
     }
@@ -229,7 +229,7 @@ FabricSwitch::Prefetch(Tick until)
         __builtin_prefetch(port.lastEgress);
         __builtin_prefetch(port.queues[DATA_CLASS].GetAddress());
         __builtin_prefetch(port.queues[ACK_CLASS].GetAddress());
-        if (m_endpoint)
+        if (m_npu != NO_NPU && m_endpoint)
         {
             m_endpoint->Prefetch(port.index);
         }
@@ -323,7 +323,7 @@ FabricSwitch::Receive(Port& port)
     {
         AcceptPause(port, packet);
     }
-    else if (packet.destination != m_npu)
+    else if (packet.destination != m_node)
     {
         Forward(port, packet);
     }
@@ -496,6 +496,10 @@ FabricSwitch::SendOwnData(Port& port, uint8_t dataClass)
             m_now);
         run.sentBytes += payload;
         port.ownPayloadBytes += payload;
+        if (run.reports && run.sentBytes == run.bytes)
+        {
+            m_endpoint->NoteDeparture(run, port.busyUntil);
+        }
     }
     if (run.sentBytes == run.bytes && !((port.offered >> dataClass) & 1))
     {
@@ -547,7 +551,7 @@ FabricSwitch::Launch(Port& port, const Frame& frame, Wire::Stamp stamp, Tick sta
     {
         Notify(port, time, Agenda::RECEIVE);
     }
-    if ((stamp.flags & Frame::PROMPT) && frame.destination == neighbour.m_npu && !port.remote)
+    if ((stamp.flags & Frame::PROMPT) && frame.destination == neighbour.m_node && !port.remote)
     {
         neighbour.Schedule(*neighbour.m_promptEvent, time - m_clock);
     }

@@ -46,6 +46,9 @@ class FabricEndpoint
     /// is left
     virtual bool Pull(uint32_t port, uint8_t dataClass, Run& run, Tick now) = 0;
 
+    /// The last packet of a run that reports has begun to leave, and will have left at a time.
+    virtual void NoteDeparture(const Run& run, Tick time) = 0;
+
     /// Routes have changed, or the network has become lossy.
     virtual void Refresh() = 0;
 };

@@ -94,6 +94,7 @@ struct Run
     uint32_t bytes; ///< of payload
     uint32_t sentBytes;
     uint32_t sentPackets;
+    bool reports; ///< the endpoint is to hear when the last packet leaves
 
     /// \return the flags of the next packet, which has this payload
     uint8_t GetFlags(uint32_t payload) const

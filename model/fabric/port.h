@@ -99,8 +99,10 @@ struct Port
     std::array<Account, TRAFFIC_CLASSES> accounts;
 
     // With trains. The counters above include what is promised.
-    Wire express;         ///< frames on their way here that overtake trains
-    Train train;          ///< the last
+    Wire express; ///< frames on their way here that overtake trains
+    Train train;  ///< the last
+    /// Earlier trains and single packets that may not have begun. They are kept only for a sampler.
+    std::unique_ptr<Fifo<Train>> promises;
     Tick lastStart = 0;   ///< of a packet that was passed on ahead of time
     Tick lastExpress = 0; ///< arrival at the peer
     uint8_t patience = 0; ///< grows while trains keep being cut short
@@ -136,13 +138,38 @@ struct Port
     Sent GetSent(Tick now) const
     {
         const auto count = [this](FrameType type) { return sent[static_cast<size_t>(type)]; };
-        const uint64_t promised = train.count > 0 ? train.count - train.CountBegun(now) : 0;
-        const Tick gaps = static_cast<Tick>(promised) * (train.spacing - train.duration);
-        return {busyTicks - std::max<Tick>(busyUntil - now - gaps, 0),
-                sentWireBytes - promised * GetWireBytes(train.payload),
-                ownPayloadBytes - (train.source ? 0 : promised * train.payload),
-                count(FrameType::DATA) + count(FrameType::IP) - bareIpPackets - promised,
-                count(FrameType::ACK) + count(FrameType::NAK) + bareIpPackets};
+        Sent all{busyTicks,
+                 sentWireBytes,
+                 ownPayloadBytes,
+                 count(FrameType::DATA) + count(FrameType::IP) - bareIpPackets,
+                 count(FrameType::ACK) + count(FrameType::NAK) + bareIpPackets};
+        const auto leaveOut = [&](const Train& promise) -> Tick {
+            const uint64_t packets =
+                promise.count -
+                (promise.count > 0 && promise.start < now ? promise.CountBegun(now) : 0);
+            all.wireBytes -= packets * GetWireBytes(promise.payload);
+            all.ownPayloadBytes -= promise.source ? 0 : packets * promise.payload;
+            all.dataPackets -= packets;
+            return static_cast<Tick>(packets) * (promise.spacing - promise.duration);
+        };
+        const Tick gaps = leaveOut(train);
+        for (uint32_t i = 0; promises && i < promises->GetSize(); ++i)
+        {
+            leaveOut((*promises)[i]);
+        }
+        all.busyTicks -= std::max<Tick>(busyUntil - now - gaps, 0);
+        return all;
+    }
+
+    /// \pre `promises` is not null
+    void NotePromise(const Train& promise, Tick now) const
+    {
+        for (; !promises->IsEmpty() &&
+               promises->Front().start + promises->Front().count * promises->Front().spacing < now;
+             promises->Pop())
+        {
+        }
+        promises->Push() = promise;
     }
 
     /// \return queuedBytes, and those that were passed on ahead of time and have yet to leave

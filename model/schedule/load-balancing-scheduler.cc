@@ -42,7 +42,7 @@ LoadBalancingScheduler::Order(const LatencyModel& model, std::vector<ChunkPlan>&
         for (uint8_t level : chunk.order)
         {
             loads[level] += model.GetTransferTime(level, bytes);
-            bytes /= model.GetGroupSize(level);
+            bytes /= model.GetShrinkage(level);
         }
     }
 }

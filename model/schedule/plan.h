@@ -3,9 +3,10 @@
 #ifndef THEMIS_PLAN_H
 #define THEMIS_PLAN_H
 
+#include "model/algorithm/algorithm.h"
 #include "model/algorithm/chunk-layout.h"
+#include "model/algorithm/seating.h"
 
-#include "ns3/themis-collective-kind.h"
 
 namespace ns3::themis
 {
@@ -18,23 +19,31 @@ struct ChunkPlan
     std::vector<uint8_t> order;
 };
 
-/// One chunk's reduce-scatter or all-gather in one level.
+/// One chunk's turn in one level, with one pattern.
 struct Stage
 {
-    uint32_t chunk;
-    uint8_t position; ///< how many stages of the chunk come before it
-    uint8_t depth;    ///< its index in ChunkPlan::order
+    const Pattern* pattern;
+    CollectiveKind kind; ///< what it does there
     uint8_t level;
-    bool gather;      ///< an all-gather, not a reduce-scatter
-    uint32_t urgency; ///< among the stages in flight, a NIC serves the lowest first
-};
+    uint8_t scattered;     ///< a bit for each level over which the chunk is divided meanwhile
+    uint8_t unreached = 0; ///< a bit for each level in which only the root's place takes part
+    bool reversed = false; ///< the pattern runs backwards
+    bool last = false;     ///< of its chunk
+    uint8_t position = 0;  ///< how many stages of the chunk come before it
+    uint32_t chunk = 0;
+    uint32_t urgency = 0; ///< among the stages in flight, a NIC serves the lowest first
 
-/// \return how many stages each chunk has
-inline uint32_t
-CountStages(CollectiveKind kind, uint32_t levels)
-{
-    return kind == CollectiveKind::ALL_REDUCE ? 2 * levels : levels;
-}
+    bool Reduces() const
+    {
+        return kind == CollectiveKind::REDUCE_SCATTER || kind == CollectiveKind::REDUCE;
+    }
+
+    /// \return whether a member keeps what it sends
+    bool Copies() const
+    {
+        return kind == CollectiveKind::ALL_GATHER || kind == CollectiveKind::BROADCAST;
+    }
+};
 
 /// Which of the stages that wait for a level goes first.
 enum class IntraPolicy
@@ -57,13 +66,19 @@ struct Schedule
 /// All that an NPU needs to run its part of a collective. NPUs share one, and never change it.
 struct Plan
 {
-    CollectiveKind kind;
-    uint64_t bytes;
-    std::shared_ptr<const Hierarchy> hierarchy;
+    CollectiveKind kind{};
+    uint64_t bytes =
+        0; ///< of a barrier, one for each rank; with `sizes`, the most that a rank sends or gets
+    uint32_t root = 0;                                  ///< a rank
+    std::shared_ptr<const std::vector<uint64_t>> sizes; ///< of an uneven all-to-all
+    std::shared_ptr<const Hierarchy> grid;              ///< of the communicator
+    std::shared_ptr<const Hierarchy> hierarchy;         ///< the same, or flattened
+    bool snakes = false; ///< members of a flat group are seated as a snake through the grid
     std::vector<const Algorithm*> algorithms; ///< for each level
     std::vector<ChunkPlan> chunks;
-    uint32_t window; ///< stages in flight in each level
+    uint32_t window = 1; ///< stages in flight in each level
     Schedule schedule;
+    std::string choice;      ///< the algorithms and chunks, in words
     std::string description; ///< tells apart any two plans that cannot run against each other
 };
 

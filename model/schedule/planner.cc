@@ -3,13 +3,16 @@
 #include "planner.h"
 
 #include "collective-scheduler.h"
+#include "model/topology/hash.h"
 #include "model/topology/units.h"
 #include "predictor.h"
+#include "selection.h"
 
 #include "ns3/themis-error.h"
 
 #include <boost/algorithm/string/join.hpp>
 #include <iomanip>
+#include <numeric>
 
 namespace ns3::themis
 {
@@ -20,32 +23,87 @@ namespace
 constexpr size_t MAX_CACHED_PLANS = 1024;
 
 std::string
-Describe(const Topology& topology, const Plan& plan, const PlanSettings& settings)
+Describe(const Plan& plan, const std::string& algorithms, const PlanSettings& settings)
 {
     const NpuCosts& costs = settings.costs;
-    return Concat(std::setprecision(15),
-                  ToString(plan.kind),
-                  " of ",
-                  FormatBytes(plan.bytes),
-                  " (",
-                  GetSchedulers().Spell(settings.scheduler),
-                  ", ",
-                  INTRA_NAMES[static_cast<size_t>(settings.ResolveIntra())],
-                  ", ",
-                  plan.chunks.size(),
-                  " chunks, window ",
-                  plan.window,
-                  ", ",
-                  boost::join(NameAlgorithms(topology, *plan.hierarchy, settings.algorithm), "_"),
-                  ", packets of ",
-                  costs.payloadBytes,
-                  "B in runs of ",
-                  costs.quantumPackets,
-                  ", overhead ",
-                  costs.overheadPs,
-                  "ps, reduction ",
-                  costs.reductionPsPerByte,
-                  "ps/B)");
+    return Concat(
+        std::setprecision(15),
+        ToString(plan.kind),
+        plan.kind == CollectiveKind::BARRIER ? "" : " of " + FormatBytes(plan.bytes),
+        IsRooted(plan.kind) ? Concat(" with root ", plan.hierarchy->GetNpu(plan.root)) : "",
+        plan.sizes
+            ? Concat(" in uneven parts ",
+                     std::accumulate(plan.sizes->begin(), plan.sizes->end(), uint64_t{0}, Mix))
+            : "",
+        " (",
+        GetSchedulers().Spell(settings.scheduler),
+        ", ",
+        INTRA_NAMES[static_cast<size_t>(settings.ResolveIntra())],
+        ", ",
+        plan.chunks.size(),
+        " chunks, window ",
+        plan.window,
+        ", ",
+        algorithms,
+        ", packets of ",
+        costs.payloadBytes,
+        "B in runs of ",
+        costs.quantumPackets,
+        ", overhead ",
+        costs.overheadPs,
+        "ps, reduction ",
+        costs.reductionPsPerByte,
+        "ps/B)");
+}
+
+/// \return the most that a rank sends or receives, but at least 1 \throws InputError
+uint64_t
+MeasureSizes(const Demand& demand, uint32_t ranks)
+{
+    const std::vector<uint64_t>& sizes = *demand.sizes;
+    if (demand.kind != CollectiveKind::ALL_TO_ALL || sizes.size() != uint64_t{ranks} * ranks)
+    {
+        throw InputError(Concat("sizes are for an all-to-all, and for ",
+                                ranks,
+                                " NPUs there must be ",
+                                uint64_t{ranks} * ranks));
+    }
+    std::vector<uint64_t> sums(2 * size_t{ranks});
+    for (size_t i = 0; i < sizes.size(); ++i)
+    {
+        CheckSize(std::max<uint64_t>(sizes[i], 1));
+        sums[i / ranks] += sizes[i];
+        sums[ranks + i % ranks] += sizes[i];
+    }
+    return std::max<uint64_t>(*std::max_element(sums.begin(), sums.end()), 1);
+}
+
+/// Gives a plan its algorithms, its chunks with their orders, and its schedule.
+void
+Complete(Plan& plan,
+         const LatencyModel& model,
+         const Selection& selection,
+         const PlanSettings& settings)
+{
+    plan.algorithms.clear();
+    for (const std::string& name : selection.algorithms)
+    {
+        plan.algorithms.push_back(&GetAlgorithms().Find(name));
+    }
+    const bool inRanges = plan.kind == CollectiveKind::SCATTER ||
+                          plan.kind == CollectiveKind::GATHER ||
+                          plan.kind == CollectiveKind::ALL_TO_ALL;
+    plan.snakes = model.GetNLevels() < plan.grid->GetLevels().size() &&
+                  plan.algorithms[0]->neighbourly && !inRanges;
+    plan.chunks = SplitIntoChunks(plan.bytes,
+                                  plan.kind == CollectiveKind::BARRIER ? 1 : selection.chunks,
+                                  model.GetNLevels());
+    const CollectiveScheduler& scheduler = GetSchedulers().Find(settings.scheduler);
+    if (plan.kind <= CollectiveKind::ALL_GATHER) // The others load each level alike in any order.
+    {
+        scheduler.Order(model, plan.chunks);
+    }
+    plan.schedule = Predict(model, settings.ResolveIntra());
 }
 
 } // namespace
@@ -70,14 +128,15 @@ Planner::GetTopology() const
 
 std::shared_ptr<const Plan>
 Planner::GetPlan(const std::shared_ptr<const Hierarchy>& hierarchy,
-                 CollectiveKind kind,
-                 uint64_t bytes,
+                 const Demand& demand,
                  const PlanSettings& settings)
 {
     const NpuCosts& costs = settings.costs;
     Key key{hierarchy.get(),
-            kind,
-            bytes,
+            demand.kind,
+            demand.bytes,
+            demand.root,
+            demand.sizes.get(),
             settings.scheduler,
             settings.intra,
             settings.algorithm,
@@ -91,19 +150,41 @@ Planner::GetPlan(const std::shared_ptr<const Hierarchy>& hierarchy,
     {
         return found->second;
     }
-    CheckSize(bytes);
-
     auto plan = std::make_shared<Plan>();
-    plan->kind = kind;
-    plan->bytes = bytes;
-    plan->hierarchy = hierarchy;
+    plan->kind = demand.kind;
+    plan->bytes = demand.sizes ? MeasureSizes(demand, hierarchy->GetSize())
+                  : demand.kind == CollectiveKind::BARRIER ? hierarchy->GetSize()
+                                                           : demand.bytes;
+    CheckSize(plan->bytes);
+    plan->root = demand.root;
+    plan->sizes = demand.sizes;
+    plan->grid = hierarchy;
+    const bool flat = IsFlat(settings.algorithm);
+    plan->hierarchy = flat ? std::make_shared<Hierarchy>(hierarchy->Flatten()) : hierarchy;
     plan->window = settings.window;
-    plan->algorithms = SelectAlgorithms(m_topology, *hierarchy, settings.algorithm);
-    const LatencyModel model(m_topology, *hierarchy, plan->algorithms, costs);
-    plan->chunks = SplitIntoChunks(bytes, settings.chunks, model.GetNLevels());
-    GetSchedulers().Find(settings.scheduler).Order(model, plan->chunks);
-    plan->schedule = Predict(model, kind, plan->chunks, settings.ResolveIntra(), settings.window);
-    plan->description = Describe(m_topology, *plan, settings);
+
+    const LatencyModel model(m_topology, *plan, costs);
+    Selection selection{
+        NameAlgorithms(m_topology, *plan->hierarchy, plan->kind, settings.algorithm),
+        settings.chunks};
+    if (std::count(selection.algorithms.begin(), selection.algorithms.end(), AUTO) > 0)
+    {
+        selection = SelectAlgorithms(*hierarchy,
+                                     plan->kind,
+                                     plan->bytes,
+                                     selection.algorithms,
+                                     [&](const Selection& trial) {
+                                         Complete(*plan, model, trial, settings);
+                                         return plan->schedule.predictedPs;
+                                     });
+    }
+    Complete(*plan, model, selection, settings);
+    const std::string algorithms = (flat ? FLAT : "") + boost::join(selection.algorithms, "_");
+    plan->choice = Concat(algorithms,
+                          " in ",
+                          plan->chunks.size(),
+                          plan->chunks.size() == 1 ? " chunk" : " chunks");
+    plan->description = Describe(*plan, algorithms, settings);
     CheckDuration(plan->schedule.predictedPs);
 
     if (m_plans.size() == MAX_CACHED_PLANS)

@@ -31,6 +31,15 @@ struct PlanSettings
     IntraPolicy ResolveIntra() const;
 };
 
+/// What is to be planned.
+struct Demand
+{
+    CollectiveKind kind;
+    uint64_t bytes;
+    uint32_t root = 0;                                    ///< a rank
+    std::shared_ptr<const std::vector<uint64_t>> sizes{}; ///< as Collective has them
+};
+
 /// Makes plans for the groups of one network, and keeps them: training repeats its collectives.
 class Planner
 {
@@ -41,14 +50,15 @@ class Planner
 
     /// \throws InputError for an unknown name, or a size beyond the limits
     std::shared_ptr<const Plan> GetPlan(const std::shared_ptr<const Hierarchy>& hierarchy,
-                                        CollectiveKind kind,
-                                        uint64_t bytes,
+                                        const Demand& demand,
                                         const PlanSettings& settings);
 
   private:
     using Key = std::tuple<const Hierarchy*,
                            CollectiveKind,
                            uint64_t,
+                           uint32_t,
+                           const void*,
                            std::string,
                            std::string,
                            std::string,
@@ -60,7 +70,7 @@ class Planner
                            double>;
 
     Topology m_topology;
-    std::map<Key, std::shared_ptr<const Plan>> m_plans; ///< each keeps its key's hierarchy alive
+    std::map<Key, std::shared_ptr<const Plan>> m_plans; ///< each keeps alive what its key points to
 };
 
 /// \throws InputError if simulated time could not reach that far

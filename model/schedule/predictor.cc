@@ -2,6 +2,8 @@
 
 #include "predictor.h"
 
+#include "stages.h"
+
 #include <algorithm>
 #include <cmath>
 #include <limits>
@@ -23,17 +25,11 @@ using MinQueue =
 class ChunkSimulation
 {
   public:
-    ChunkSimulation(const LatencyModel& model,
-                    CollectiveKind kind,
-                    const std::vector<ChunkPlan>& chunks,
-                    IntraPolicy intra,
-                    uint32_t window)
+    ChunkSimulation(const LatencyModel& model, IntraPolicy intra)
         : m_model(model),
-          m_kind(kind),
-          m_plans(chunks),
+          m_plan(model.GetPlan()),
           m_intra(intra),
-          m_window(window),
-          m_chunks(chunks.size()),
+          m_chunks(m_plan.chunks.size()),
           m_levels(model.GetNLevels())
     {
         m_schedule.admissions.resize(m_levels.size());
@@ -43,6 +39,8 @@ class ChunkSimulation
     {
         for (uint32_t chunk = 0; chunk < m_chunks.size(); ++chunk)
         {
+            m_chunks[chunk].stages =
+                ListStages(m_plan.kind, chunk, m_plan.chunks[chunk].order, m_plan.algorithms);
             Enter(chunk, 0);
         }
         for (double next = 0; next != NEVER; next = GetNextTime())
@@ -88,6 +86,7 @@ class ChunkSimulation
 
     struct ChunkState
     {
+        std::vector<Stage> stages;
         Stage stage{};
         double bytes = 0; ///< as LatencyModel counts them
         uint32_t step = 0;
@@ -119,47 +118,46 @@ class ChunkSimulation
         return next;
     }
 
-    /// \return the bytes that an NPU holds of a chunk that is scattered over `depth` levels
-    double GetBytes(uint32_t chunk, uint32_t depth) const
+    /// \return the bytes that the stage's group works on
+    double GetBytes(const Stage& stage) const
     {
         uint32_t owners = 1;
-        for (uint32_t i = 0; i < depth; ++i)
+        for (uint32_t level = 0;
+             level < m_levels.size() && stage.kind != CollectiveKind::ALL_TO_ALL;
+             ++level)
         {
-            owners *= m_model.GetGroupSize(m_plans[chunk].order[i]);
+            owners *= (stage.scattered >> level) & 1 ? m_model.GetGroupSize(level) : 1;
         }
-        return static_cast<double>(m_plans[chunk].bytes.GetSize()) / owners;
+        return static_cast<double>(m_plan.chunks[stage.chunk].bytes.GetSize()) / owners;
     }
 
     double GetPolicyKey(const Stage& stage) const
     {
-        return m_intra == IntraPolicy::SCF ? GetBytes(stage.chunk, stage.depth + stage.gather) : 0;
+        const bool gathers =
+            stage.kind == CollectiveKind::ALL_GATHER || stage.kind == CollectiveKind::GATHER;
+        return m_intra == IntraPolicy::SCF
+                   ? GetBytes(stage) / (gathers ? m_model.GetGroupSize(stage.level) : 1)
+                   : 0;
     }
 
     /// Puts a chunk in line for its stage at `position`, if it has one.
     void Enter(uint32_t chunk, uint32_t position)
     {
-        const uint32_t levels = m_levels.size();
-        const uint32_t stages = CountStages(m_kind, levels);
-        if (position == stages)
+        ChunkState& state = m_chunks[chunk];
+        if (position == state.stages.size())
         {
             return;
         }
-        const bool gather = m_kind == CollectiveKind::ALL_GATHER || position >= levels;
-        const auto depth = static_cast<uint8_t>(gather ? stages - 1 - position : position);
-        const Stage stage{chunk,
-                          static_cast<uint8_t>(position),
-                          depth,
-                          m_plans[chunk].order[depth],
-                          gather,
-                          0};
-        m_chunks[chunk] = {stage, GetBytes(chunk, depth)};
+        const Stage& stage = state.stage = state.stages[position];
+        state.bytes = GetBytes(stage);
+        state.step = 0;
         m_levels[stage.level].waiting.emplace(GetPolicyKey(stage), m_arrivals++, chunk);
     }
 
     void Admit(uint32_t index)
     {
         LevelState& level = m_levels[index];
-        for (; level.inFlight < m_window && !level.waiting.empty(); ++level.inFlight)
+        for (; level.inFlight < m_plan.window && !level.waiting.empty(); ++level.inFlight)
         {
             const uint32_t chunk = std::get<uint32_t>(level.waiting.top());
             level.waiting.pop();
@@ -172,13 +170,10 @@ class ChunkSimulation
     void StartStep(uint32_t chunk)
     {
         ChunkState& state = m_chunks[chunk];
-        const uint32_t level = state.stage.level;
-        const uint32_t step =
-            state.stage.gather ? m_model.GetNSteps(level) - 1 - state.step : state.step;
-        state.times = m_model.GetStepTimes(level, step, state.bytes);
-        if (m_model.GetOverhead() > 0)
+        state.times = m_model.GetStepTimes(state.stage, state.step, state.bytes);
+        if (state.times.overhead > 0)
         {
-            SetTimer(chunk, Wait::OVERHEAD, m_now + m_model.GetOverhead());
+            SetTimer(chunk, Wait::OVERHEAD, m_now + state.times.overhead);
         }
         else
         {
@@ -235,6 +230,7 @@ class ChunkSimulation
         }
         else
         {
+            level.inFlight -= times.pipelined;
             SetTimer(level.sender, Wait::FLIGHT, m_now + times.flight);
         }
         level.busyUntil = NEVER;
@@ -253,18 +249,18 @@ class ChunkSimulation
         {
             MakeReady(chunk);
         }
-        else if (state.wait == Wait::FLIGHT && !state.stage.gather && state.times.reducing > 0)
+        else if (state.wait == Wait::FLIGHT && state.times.reducing > 0)
         {
             m_reducingUntil = std::max(m_reducingUntil, m_now) + state.times.reducing;
             SetTimer(chunk, Wait::REDUCTION, m_reducingUntil);
         }
-        else if (++state.step < m_model.GetNSteps(state.stage.level))
+        else if (++state.step < m_model.GetNSteps(state.stage))
         {
             StartStep(chunk);
         }
         else
         {
-            --m_levels[state.stage.level].inFlight;
+            m_levels[state.stage.level].inFlight -= !state.times.pipelined;
             Enter(chunk, state.stage.position + 1);
         }
     }
@@ -289,10 +285,9 @@ class ChunkSimulation
     }
 
     const LatencyModel& m_model;
-    CollectiveKind m_kind;
-    const std::vector<ChunkPlan>& m_plans;
+    const Plan& m_plan;
     IntraPolicy m_intra;
-    uint32_t m_window;
+
     std::vector<ChunkState> m_chunks;
     std::vector<LevelState> m_levels;
 
@@ -305,13 +300,9 @@ class ChunkSimulation
 } // namespace
 
 Schedule
-Predict(const LatencyModel& model,
-        CollectiveKind kind,
-        const std::vector<ChunkPlan>& chunks,
-        IntraPolicy intra,
-        uint32_t window)
+Predict(const LatencyModel& model, IntraPolicy intra)
 {
-    return ChunkSimulation(model, kind, chunks, intra, window).Run();
+    return ChunkSimulation(model, intra).Run();
 }
 
 } // namespace ns3::themis

@@ -12,16 +12,12 @@ namespace ns3::themis
 /**
  * Simulates one NPU at the level of chunks, taking its peers to do the same at the same time.
  *
- * Each level admits waiting stages by `intra` while fewer than `window` are in flight, and sends
- * the step of the most urgent. A real run that admits stages in the recorded order cannot
+ * Each level admits waiting stages by `intra` while fewer than the plan's window are in flight, and
+ * sends the step of the most urgent. A real run that admits stages in the recorded order cannot
  * deadlock, whatever its delays: the earliest unfinished stage of this simulation is always
  * admissible on every NPU.
  */
-Schedule Predict(const LatencyModel& model,
-                 CollectiveKind kind,
-                 const std::vector<ChunkPlan>& chunks,
-                 IntraPolicy intra,
-                 uint32_t window);
+Schedule Predict(const LatencyModel& model, IntraPolicy intra);
 
 } // namespace ns3::themis
 

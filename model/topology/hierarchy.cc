@@ -78,4 +78,15 @@ Hierarchy::FindRank(uint32_t npu) const
     return found - m_npus.begin();
 }
 
+Hierarchy
+Hierarchy::Flatten() const
+{
+    Hierarchy flat = *this;
+    if (m_levels.size() > 1)
+    {
+        flat.m_levels = {{GetSize(), 1, m_levels.back().dimension, false}};
+    }
+    return flat;
+}
+
 } // namespace ns3::themis

@@ -47,6 +47,9 @@ class Hierarchy
      */
     explicit Hierarchy(const Topology& topology, std::vector<uint32_t> npus = {});
 
+    /// \return the same NPUs in one level
+    Hierarchy Flatten() const;
+
     uint32_t GetSize() const
     {
         return m_npus.size();

@@ -9,6 +9,7 @@
 #include "ns3/themis-error.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace ns3::themis
 {
@@ -132,6 +133,23 @@ SumBandwidth(const Topology& topology)
         sum += dimension.size > 1 ? static_cast<double>(dimension.bandwidthBps) : 0;
     }
     return sum;
+}
+
+Topology
+ScaleBandwidth(const Topology& topology, double efficiency)
+{
+    if (IsEdgeList(topology))
+    {
+        throw InputError("an edge list's rates cannot be scaled; change them in its file");
+    }
+    std::vector<Dimension> dimensions;
+    for (uint32_t d = 0; d < topology.GetNDimensions(); ++d)
+    {
+        Dimension& dimension = dimensions.emplace_back(topology.GetDimension(d));
+        dimension.bandwidthBps =
+            std::llround(efficiency * static_cast<double>(dimension.bandwidthBps));
+    }
+    return Topology(dimensions);
 }
 
 } // namespace ns3::themis

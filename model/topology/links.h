@@ -51,6 +51,11 @@ struct Hop
  */
 Hop GetNextHop(const Topology& topology, uint32_t from, uint32_t to);
 
+constexpr double MIN_EFFICIENCY = 0.001;
+
+/// \return the network with so much of each bandwidth \throws InputError for an edge list
+Topology ScaleBandwidth(const Topology& topology, double efficiency);
+
 /// \return the bits per second that an NPU can send over all of its links
 double SumBandwidth(const Topology& topology);
 

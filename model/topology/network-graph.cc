@@ -224,4 +224,10 @@ CountAllPorts(const Dimension& dimension, uint32_t npus)
     return ports;
 }
 
+bool
+IsEdgeList(const Topology& topology)
+{
+    return topology.m_edgeList != nullptr;
+}
+
 } // namespace ns3::themis

@@ -58,6 +58,8 @@ struct NetworkGraph
 /// \return an edge list's graph, or else the one that the dimensions describe
 std::shared_ptr<const NetworkGraph> GetGraph(const Topology& topology);
 
+bool IsEdgeList(const Topology& topology);
+
 /// \return how many ports GetGraph would make for dimensions, at most
 uint64_t CountAllPorts(const Dimension& dimension, uint32_t npus);
 

@@ -63,6 +63,15 @@ const std::vector<uint32_t>&
 Routes::ListPorts(uint32_t node, uint32_t destination)
 {
     m_ports.clear();
+    if (destination >= m_graph->npus)
+    {
+        const auto link =
+            std::find_if(m_links[node].begin(), m_links[node].end(), [&](uint32_t index) {
+                return m_graph->links[index].nodes[1] == destination;
+            });
+        m_ports.push_back(link - m_links[node].begin());
+        return m_ports;
+    }
     if (!m_edgeList && m_failed.empty())
     {
         ListHealthyPorts(node, destination);
@@ -197,6 +206,14 @@ Routes::SetUsable(uint32_t link, bool usable)
     {
         m_searched.clear();
     }
+}
+
+uint32_t
+Routes::GetSwitch(uint32_t npu, uint32_t dimension, uint32_t turn) const
+{
+    const uint32_t port =
+        m_firstPorts[dimension] + turn % m_topology.GetDimension(dimension).planes;
+    return m_graph->links[m_links[npu][port]].nodes[1];
 }
 
 } // namespace ns3::themis

@@ -27,6 +27,7 @@ class Routes
 
     /**
      * \param node other than the destination
+     * \param destination an NPU, or a switch to which the node is an NPU with a link
      * \return ports of equal cost, until the next call. If failed links leave no path, these are
      *         the ports that it had before, so a packet runs into a failed link and is lost there.
      */
@@ -37,6 +38,9 @@ class Routes
     {
         return m_branches || !m_failed.empty();
     }
+
+    /// \return the switch of a Switch dimension on which an NPU is; `turn` picks the plane
+    uint32_t GetSwitch(uint32_t npu, uint32_t dimension, uint32_t turn) const;
 
     /// \return the links of one path, in order
     std::vector<const GraphLink*> Trace(uint32_t source, uint32_t destination);

@@ -85,6 +85,7 @@ class Topology
 
   private:
     friend std::shared_ptr<const NetworkGraph> GetGraph(const Topology& topology);
+    friend bool IsEdgeList(const Topology& topology);
     friend double SumBandwidth(const Topology& topology);
 
     std::shared_ptr<const NetworkGraph> m_edgeList;

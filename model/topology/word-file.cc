@@ -20,8 +20,9 @@ const char* const BLANKS = " \t,;";
 
 } // namespace
 
-WordFile::WordFile(const std::string& path)
-    : m_path(path)
+WordFile::WordFile(const std::string& path, bool comments)
+    : m_path(path),
+      m_ends(comments ? "#\n" : "\n")
 {
     std::error_code error;
     const uintmax_t size = std::filesystem::file_size(path, error);
@@ -53,7 +54,7 @@ WordFile::SkipBlankLines()
     for (; !IsAtEnd(); ++m_nextLineNumber)
     {
         const size_t first = m_text.find_first_not_of(BLANKS, m_next);
-        if (m_text[first] != '\n' && m_text[first] != '#')
+        if (m_ends.find(m_text[first]) == std::string_view::npos)
         {
             return;
         }
@@ -74,7 +75,7 @@ WordFile::ReadLine(const std::string& what)
     {
         throw InputError("the file ends before " + what);
     }
-    const std::string line = m_text.substr(m_next, m_text.find_first_of("#\n", m_next) - m_next);
+    const std::string line = m_text.substr(m_next, m_text.find_first_of(m_ends, m_next) - m_next);
     m_words.clear();
     for (size_t start = line.find_first_not_of(BLANKS); start != std::string::npos;)
     {

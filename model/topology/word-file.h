@@ -15,8 +15,8 @@ namespace ns3::themis
 class WordFile
 {
   public:
-    /// \throws InputError
-    explicit WordFile(const std::string& path);
+    /// \param comments false makes "#" a character like any other \throws InputError
+    explicit WordFile(const std::string& path, bool comments = true);
 
     bool IsAtEnd() const;
 
@@ -41,6 +41,7 @@ class WordFile
     void SkipBlankLines();
 
     std::string m_path;
+    std::string_view m_ends; ///< of a line's words
     std::string m_text;
     size_t m_next = 0;
     size_t m_nextLineNumber = 1;

@@ -4,6 +4,8 @@
 
 #include "rdma-transport.h"
 
+#include "ns3/simulator.h"
+
 #include <cmath>
 
 namespace ns3::themis
@@ -16,6 +18,12 @@ namespace
 constexpr uint32_t MAX_BACKOFF = 10;
 /// A small window asks for so many ACKs, to keep moving.
 constexpr double ACKS_PER_WINDOW = 4;
+
+void
+CallBack(const MessageTransport::SentCallback& sent)
+{
+    sent();
+}
 
 } // namespace
 
@@ -43,6 +51,16 @@ RdmaTransport::Pull(uint32_t port, uint8_t dataClass, Run& run, Tick now)
         }
     }
     return !turns.empty();
+}
+
+void
+RdmaTransport::NoteDeparture(const Run& run, Tick time)
+{
+    auto* outgoing = const_cast<Outgoing*>(static_cast<const Outgoing*>(run.first.content));
+    Simulator::Schedule(TimeStep(time) - Simulator::Now(),
+                        &CallBack,
+                        std::exchange(outgoing->sent, nullptr));
+    m_nic->ReleaseExact();
 }
 
 bool
@@ -146,7 +164,9 @@ RdmaTransport::CutNew(Connection& connection, Outgoing& outgoing, Run& run, Tick
     run.first.payload = m_payload;
     run.first.flags = endFlags;
     run.first.train = train;
-    if (ends && (--connection.unsentMessages == 0 || outgoing.sent))
+    const bool callsBack = ends && outgoing.sent && outgoing.message.awaitsAck;
+    run.reports = ends && outgoing.sent && !callsBack;
+    if (ends && (--connection.unsentMessages == 0 || callsBack))
     {
         run.first.flags |= Frame::WANTS_ACK;
     }
@@ -162,7 +182,7 @@ RdmaTransport::CutNew(Connection& connection, Outgoing& outgoing, Run& run, Tick
                                  packets,
                                  run.bytes,
                                  endFlags,
-                                 ends && outgoing.sent};
+                                 callsBack};
     connection.sent += packets;
     if (connection.controller)
     {

@@ -215,7 +215,9 @@ RdmaTransport::Open(uint32_t peer, uint8_t dataClass, uint8_t lane)
     connection.dataClass = dataClass;
     connection.lane = lane;
     connection.dimension =
-        GetNextHop(m_fabric->GetRoutes().GetTopology(), GetNpu(), peer).dimension;
+        std::max(GetNpu(), peer) >= GetNNpus()
+            ? m_nic->GetPort(connection.port).dimension
+            : GetNextHop(m_fabric->GetRoutes().GetTopology(), GetNpu(), peer).dimension;
     return connection;
 }
 
@@ -254,7 +256,7 @@ RdmaTransport::MakeFrame(const Connection& connection, FrameType type) const
 {
     Frame frame{};
     frame.type = type;
-    frame.source = m_nic->GetNpu();
+    frame.source = m_nic->GetGraphNode();
     frame.destination = connection.peer;
     frame.dataClass = connection.dataClass;
     frame.lane = connection.lane;

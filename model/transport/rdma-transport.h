@@ -64,6 +64,12 @@ class RdmaTransport : public MessageTransport, private FabricEndpoint
     void Attach(Ptr<FabricSwitch> nic);
 
     Counters GetCounters() const;
+
+    Fabric& GetFabric() const
+    {
+        return *m_fabric;
+    }
+
     uint32_t GetPacketPayload() const override;
     uint32_t GetQuantumPackets() const override;
     std::string DescribeTrouble(uint32_t peer) const override;
@@ -104,6 +110,7 @@ class RdmaTransport : public MessageTransport, private FabricEndpoint
 
     // Sending.
     bool Pull(uint32_t port, uint8_t dataClass, Run& run, Tick now) override;
+    void NoteDeparture(const Run& run, Tick time) override;
     /// \return whether the controller lets a turn go now; if not, it is parked
     bool IsAllowed(const Turn& turn, Tick now);
     void Unpark(Connection& connection);

@@ -94,9 +94,10 @@ MessageTransport::DescribeTrouble(uint32_t /* peer */) const
 }
 
 void
-MessageTransport::CheckPeer(uint32_t peer) const
+MessageTransport::CheckPeer(uint32_t peer, MessageTag tag) const
 {
-    if (peer >= m_npus || peer == m_npu)
+    // The module's own messages may be for a switch.
+    if ((peer >= m_npus && tag.context < UNCLAIMED_CONTEXT) || peer == m_npu)
     {
         throw InputError(Concat("NPU ",
                                 m_npu,
@@ -111,7 +112,7 @@ MessageTransport::CheckPeer(uint32_t peer) const
 void
 MessageTransport::Send(Message message, SentCallback sent)
 {
-    CheckPeer(message.destination);
+    CheckPeer(message.destination, message.tag);
     if (message.bytes == 0 || message.dataClass >= DATA_CLASSES)
     {
         throw InputError("a message must have at least 1 byte, and a data class from 0 to 2");
@@ -125,7 +126,7 @@ MessageTransport::Send(Message message, SentCallback sent)
 void
 MessageTransport::Receive(uint32_t source, MessageTag tag, ReceiveCallback received)
 {
-    CheckPeer(source);
+    CheckPeer(source, tag);
     if (!received)
     {
         throw InputError("Receive needs a callback");

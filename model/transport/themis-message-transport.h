@@ -38,6 +38,7 @@ struct Message
     uint8_t dataClass = 0; ///< 0 to 2; each has its own queues, pauses and weight in the fabric
     uint32_t source = 0;   ///< set by Send
     Time sendTime{};       ///< set by Send
+    bool awaitsAck = true; ///< if not, Send may call back as soon as the last byte has left
 };
 
 /**
@@ -101,7 +102,7 @@ class MessageTransport : public Object
 
     virtual void DoSend(Message message, SentCallback sent) = 0;
 
-    void CheckPeer(uint32_t peer) const;
+    void CheckPeer(uint32_t peer, MessageTag tag) const;
 
     uint32_t m_npu = 0;
     uint32_t m_npus = 0;

@@ -51,12 +51,13 @@ NpuApplication::GetTypeId()
                           StringValue(""),
                           MakeStringAccessor(&NpuApplication::m_intra),
                           MakeStringChecker())
-            .AddAttribute("Algorithm",
-                          "ring, direct or halving-doubling, or one for each dimension joined by "
-                          "_. If empty, what suits each dimension's wiring.",
-                          StringValue(""),
-                          MakeStringAccessor(&NpuApplication::m_algorithm),
-                          MakeStringChecker())
+            .AddAttribute(
+                "Algorithm",
+                "One such as ring, chain, flat-ring or auto, or one for each dimension joined by "
+                "_. If empty, what suits the collective and each dimension's wiring.",
+                StringValue(""),
+                MakeStringAccessor(&NpuApplication::m_algorithm),
+                MakeStringChecker())
             .AddAttribute("Chunks",
                           "Into how many chunks a collective is cut.",
                           UintegerValue(defaults.chunks),
@@ -67,6 +68,22 @@ NpuApplication::GetTypeId()
                           UintegerValue(defaults.window),
                           MakeUintegerAccessor(&NpuApplication::m_window),
                           MakeUintegerChecker<uint32_t>(1, MAX_CHUNKS))
+            .AddAttribute("LaunchOverhead",
+                          "How long a collective takes before its first stage.",
+                          TimeValue(Time(0)),
+                          MakeTimeAccessor(&NpuApplication::m_launchOverhead),
+                          MakeTimeChecker(Time(0), Seconds(10)))
+            .AddAttribute(
+                "StagingBytes",
+                "How much of its buffer it must then stage, at StagingRate, to fill its pipeline.",
+                UintegerValue(0),
+                MakeUintegerAccessor(&NpuApplication::m_stagingBytes),
+                MakeUintegerChecker<uint64_t>(0, 1ULL << 32))
+            .AddAttribute("StagingRate",
+                          "How fast it does that. At 0 that takes no time.",
+                          DataRateValue(DataRate(0)),
+                          MakeDataRateAccessor(&NpuApplication::m_stagingRate),
+                          MakeDataRateChecker())
             .AddAttribute("MessageOverhead",
                           "How long each message is delayed before the NIC has it. Messages wait "
                           "side by side.",
@@ -146,6 +163,10 @@ NpuApplication::Refresh() const
     plan.costs.overheadPs = static_cast<double>(m_messageOverhead.GetPicoSeconds());
     const auto reductionRate = static_cast<double>(m_reductionRate.GetBitRate());
     plan.costs.reductionPsPerByte = reductionRate > 0 ? 8e12 / reductionRate : 0;
+    const auto stagingRate = static_cast<double>(m_stagingRate.GetBitRate());
+    m_state->settings.stagingPsPerByte = stagingRate > 0 ? 8e12 / stagingRate : 0;
+    m_state->settings.stagingBytes = m_stagingBytes;
+    m_state->settings.launchOverhead = m_launchOverhead;
     m_state->settings.verify = m_verify;
     m_state->settings.stallTimeout = m_stallTimeout;
     return *m_state;
@@ -176,7 +197,27 @@ Time
 NpuApplication::Predict(const Collective& collective) const
 {
     State& state = Refresh();
-    return FromPicoseconds(state.engine.GetPlan(collective, state.settings)->schedule.predictedPs);
+    const auto plan = state.engine.GetPlan(collective, state.settings);
+    return state.settings.GetLaunch(*plan) + FromPicoseconds(plan->schedule.predictedPs);
+}
+
+std::string
+NpuApplication::Explain(const Collective& collective) const
+{
+    State& state = Refresh();
+    return state.engine.GetPlan(collective, state.settings)->choice;
+}
+
+void
+NpuApplication::Send(const PointToPoint& message, std::function<void()> done)
+{
+    Refresh().engine.GetPointToPoint().Send(message, std::move(done));
+}
+
+void
+NpuApplication::Receive(const PointToPoint& message, std::function<void()> done)
+{
+    Refresh().engine.GetPointToPoint().Receive(message, m_stallTimeout, std::move(done));
 }
 
 void

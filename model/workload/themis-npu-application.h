@@ -44,6 +44,18 @@ class NpuApplication : public Application
      */
     Time Predict(const Collective& collective) const;
 
+    /// \return the algorithms and chunks that it would use, such as "ring_direct in 64 chunks"
+    /// \throws InputError
+    std::string Explain(const Collective& collective) const;
+
+    /// Sends at once, whether or not the receiver is ready. \param done called when the last byte
+    /// has left \throws InputError
+    void Send(const PointToPoint& message, std::function<void()> done = nullptr);
+
+    /// \param done called when the message has arrived, and never from within Receive \throws
+    /// InputError
+    void Receive(const PointToPoint& message, std::function<void()> done = nullptr);
+
   protected:
     void DoDispose() override;
     void StartApplication() override;
@@ -61,6 +73,9 @@ class NpuApplication : public Application
     std::string m_algorithm;
     uint32_t m_chunks = 0;
     uint32_t m_window = 0;
+    Time m_launchOverhead;
+    DataRate m_stagingRate;
+    uint64_t m_stagingBytes = 0;
     Time m_messageOverhead;
     DataRate m_reductionRate;
     bool m_verify = false;

@@ -18,6 +18,16 @@ CONGESTED = [
 ]
 
 
+def find_data(test, name):
+    """A path among the outside data files. Only if their whole folder is absent is it a skip."""
+    beside = pathlib.Path(__file__).resolve().parents[3] / "shared/data"
+    folder = pathlib.Path(os.environ.get("THEMIS_TEST_DATA", beside)).resolve()
+    if not folder.is_dir():
+        test.skipTest(f"there is no {folder}; set THEMIS_TEST_DATA")
+    test.assertTrue((folder / name).exists(), name)
+    return folder / name
+
+
 class ProgramTest(unittest.TestCase):
     def setUp(self):
         folder = tempfile.TemporaryDirectory()

@@ -6,7 +6,8 @@ import unittest
 
 from harness import CONGESTED, PROGRAM, SMALL, ProgramTest
 
-MPIRUN = ["mpirun", "--quiet", "--allow-run-as-root", "--oversubscribe"]
+MPIRUN = ["mpirun", "--quiet", "--allow-run-as-root", "--oversubscribe",
+          "--mca", "mpi_yield_when_idle", "1"]
 CLOS = [
     "--topology=Switch(2,800Gbps,300ns)_Clos(8,400Gbps,2us,leaf=2,spines=2,oversub=4)",
     "--size=4MiB", "--chunks=4", "--scheduler=themis",
@@ -46,6 +47,10 @@ class MpiTest(ProgramTest):
             "--background=poisson(rate=10Gbps,size=100KB)",
         ):
             self.assertGreater(run["retransmissions"], 0)
+
+    def test_switches_reduce_across_ranks(self):
+        self.agree("--topology=Switch(2,800Gbps,300ns)_Switch(4,400Gbps,1us)", "--size=1MiB",
+                   "--algorithm=in-network,double-tree", "--collective=all-reduce,broadcast")
 
     def test_a_failure_on_one_rank_ends_all(self):
         done = self.launch("-np", "2", PROGRAM, *CLOS, "--fault=dead(rank=15,at=5us)", status=3)

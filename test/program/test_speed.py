@@ -34,8 +34,15 @@ class SpeedTest(ProgramTest):
         self.assertGreater(skipped, 100)
 
     def test_skipping_is_refused_where_chance_has_a_part(self):
-        done = self.sim(SMALL, "--steady=skip", "--loss=1e-3", status=2)
-        self.assertIn("loss", done.stderr)
+        for flag in ("--loss=1e-3", "--ns3::themis::FabricSwitch::Pfc=off"):
+            self.assertIn("loss", self.sim(SMALL, "--steady=skip", flag, status=2).stderr)
+
+    def test_no_link_seems_to_exceed_its_rate(self):
+        self.sim("--topology=Clos(8,100Gbps,700ns,leaf=4,spines=2,oversub=2)", "--plots=0",
+                 "--algorithm=direct", "--size=2MiB", "--chunks=2", "--scheduler=baseline",
+                 "--trace=links", "--trace-interval=1us", "--fidelity=train")
+        rows = self.rows(self.runs()[0]["folder"] + "/links.csv")
+        self.assertLessEqual(max(int(row["wire_bytes"]) for row in rows), 12500 + 2 * 4178)
 
     def test_link_traces_of_trains_match_those_of_packets(self):
         flags = [SMALL, "--size=32MiB", "--chunks=4", "--scheduler=themis", "--plots=0"]

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
+#include "model/algorithm/algorithm.h"
 #include "model/algorithm/chunk-layout.h"
+#include "model/algorithm/seating.h"
 #include "refusal.h"
 
 #include <numeric>
@@ -18,13 +20,14 @@ using Holdings = std::vector<std::vector<std::vector<int>>>;
 bool
 Matches(const Transfer& send, uint32_t sender, const Transfer& receive)
 {
-    return receive.peer == sender && receive.first == send.first && receive.count == send.count &&
-           receive.slice == send.slice && receive.slices == send.slices;
+    return receive.peer == sender && receive.label == send.label &&
+           receive.piece.first == send.piece.first && receive.piece.count == send.piece.count &&
+           receive.piece.slice == send.piece.slice && receive.piece.slices == send.piece.slices;
 }
 
 /// Carries out one step, and adds what each member sends to `halvesSent`.
 void
-RunStep(const Algorithm& algorithm,
+RunStep(const Pattern& algorithm,
         bool gather,
         uint32_t step,
         Holdings& holdings,
@@ -48,9 +51,10 @@ RunStep(const Algorithm& algorithm,
                           receives.end(),
                           [&](const Transfer& receive) { return Matches(send, member, receive); }),
                       1);
-            for (uint32_t i = 0; i < 2 * send.count / send.slices; ++i, ++halvesSent[member])
+            for (uint32_t i = 0; i < 2 * send.piece.count / send.piece.slices;
+                 ++i, ++halvesSent[member])
             {
-                const uint32_t half = (2 * send.first + send.slice + i) % (2 * size);
+                const uint32_t half = (2 * send.piece.first + send.piece.slice + i) % (2 * size);
                 for (uint32_t from = 0; from < size; ++from)
                 {
                     int& held = holdings[send.peer][half][from];
@@ -65,12 +69,12 @@ RunStep(const Algorithm& algorithm,
 
 TEST(Algorithms, SumEverythingOnceAndSendTheLeast)
 {
-    for (const std::string& name : GetAlgorithms().GetNames())
+    for (const char* name : {"ring", "direct", "halving-doubling"})
     {
         for (uint32_t size = 2; size <= 17; ++size)
         {
             SCOPED_TRACE(Concat(name, " of ", size));
-            const Algorithm& algorithm = GetAlgorithms().Find(name);
+            const Pattern& algorithm = *GetAlgorithms().Find(name).reduceScatter;
             const std::vector<int> all(size, 1);
             Holdings holdings;
             for (uint32_t member = 0; member < size; ++member)
@@ -82,7 +86,7 @@ TEST(Algorithms, SumEverythingOnceAndSendTheLeast)
             for (bool gather : {false, true})
             {
                 std::vector<uint32_t> halvesSent(size);
-                for (uint32_t step = 0; step < algorithm.CountSteps(size); ++step)
+                for (uint32_t step = 0; step < algorithm.CountSteps(size, 0); ++step)
                 {
                     RunStep(algorithm, gather, step, holdings, halvesSent);
                 }
@@ -102,12 +106,50 @@ TEST(Algorithms, AreChosenByWiringOrByName)
 {
     using Names = std::vector<std::string>;
     const auto topology = Topology::Parse("Ring(2,1Gbps,0)_FC(2,1Gbps,0)_Switch(2,1Gbps,0)");
-    EXPECT_EQ(ResolveAlgorithms(topology, ""), (Names{"ring", "direct", "halving-doubling"}));
-    EXPECT_EQ(ResolveAlgorithms(topology, "Direct"), Names(3, "direct"));
-    EXPECT_EQ(ResolveAlgorithms(topology, "direct_ring_ring"), (Names{"direct", "ring", "ring"}));
-    EXPECT_REFUSED(ResolveAlgorithms(topology, "ring_ring"), "names 2 algorithms");
-    EXPECT_REFUSED(ResolveAlgorithms(topology, "tree"),
+    EXPECT_EQ(ResolveAlgorithms(topology, CollectiveKind::ALL_REDUCE, ""),
+              (Names{"ring", "direct", "halving-doubling"}));
+    EXPECT_EQ(ResolveAlgorithms(topology, CollectiveKind::ALL_REDUCE, "Direct"),
+              Names(3, "direct"));
+    EXPECT_EQ(ResolveAlgorithms(topology, CollectiveKind::ALL_REDUCE, "direct_ring_ring"),
+              (Names{"direct", "ring", "ring"}));
+    EXPECT_REFUSED(ResolveAlgorithms(topology, CollectiveKind::ALL_REDUCE, "ring_ring"),
+                   "names 2 algorithms");
+    EXPECT_REFUSED(ResolveAlgorithms(topology, CollectiveKind::ALL_REDUCE, "tree"),
                    "choose from ring, direct, halving-doubling");
+}
+
+TEST(Algorithms, AreRefusedForWhatTheyCannotDo)
+{
+    const auto topology = Topology::Parse("Ring(4,1Gbps,0)_Switch(2,1Gbps,0)");
+    EXPECT_REFUSED(ResolveAlgorithms(topology, CollectiveKind::ALL_GATHER, "chain"),
+                   "chain does no all-gather; choose from ring");
+    EXPECT_REFUSED(ResolveAlgorithms(topology, CollectiveKind::ALL_REDUCE, "in-network"),
+                   "dimension 1 is not one");
+    EXPECT_REFUSED(ResolveAlgorithms(topology, CollectiveKind::ALL_REDUCE, "ring_flat-ring"),
+                   "spans all dimensions");
+}
+
+TEST(Seating, SnakesFromAnyOriginOneStepAtATime)
+{
+    const Hierarchy grid(Topology::Parse("FC(3,1Gbps,0)_FC(4,1Gbps,0)_FC(5,1Gbps,0)"));
+    for (uint32_t origin = 0; origin < 60; ++origin)
+    {
+        const Seating seating(60, origin, &grid.GetLevels());
+        ASSERT_EQ(seating.GetPlace(0), origin);
+        for (uint32_t member = 1; member < 60; ++member)
+        {
+            ASSERT_EQ(seating.GetMember(seating.GetPlace(member)), member);
+            uint32_t steps = 0;
+            for (const Level& level : grid.GetLevels())
+            {
+                const uint32_t ahead = (level.GetDigit(seating.GetPlace(member)) + level.size -
+                                        level.GetDigit(seating.GetPlace(member - 1))) %
+                                       level.size;
+                steps += std::min(ahead, level.size - ahead);
+            }
+            ASSERT_EQ(steps, 1);
+        }
+    }
 }
 
 TEST(ChunkLayout, GivesEachRankTheBytesDealtToItInAnyOrder)

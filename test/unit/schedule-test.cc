@@ -16,7 +16,9 @@ MakePlan(const Topology& topology,
          const PlanSettings& settings = {},
          CollectiveKind kind = CollectiveKind::ALL_REDUCE)
 {
-    return Planner(topology).GetPlan(std::make_shared<Hierarchy>(topology), kind, bytes, settings);
+    return Planner(topology).GetPlan(std::make_shared<Hierarchy>(topology),
+                                     {kind, bytes},
+                                     settings);
 }
 
 Topology
@@ -61,23 +63,25 @@ TEST(LatencyModel, GivesTheTextbookCosts)
 {
     const auto topology =
         Topology::Parse("Ring(5,800Gbps,20ns)_FC(8,1400Gbps,700ns)_Switch(16,400Gbps,1us)");
-    const Hierarchy hierarchy(topology);
-    const LatencyModel model(topology, hierarchy, SelectAlgorithms(topology, hierarchy, ""), {});
+    const auto plan = MakePlan(topology, 1000);
+    const LatencyModel model(topology, *plan, {});
     const double steps[] = {4, 1, 4};
     for (uint32_t d = 0; d < 3; ++d)
     {
         const Dimension& dimension = topology.GetDimension(d);
         EXPECT_DOUBLE_EQ(model.GetFixedDelay(d), steps[d] * dimension.latencyPs);
-        EXPECT_DOUBLE_EQ(model.GetTransferTime(d, 1e6),
-                         8e18 * (dimension.size - 1) / dimension.size / dimension.bandwidthBps);
+        EXPECT_NEAR(model.GetTransferTime(d, 1e6),
+                    8e18 * (dimension.size - 1) / dimension.size / dimension.bandwidthBps,
+                    1e-3);
     }
 }
 
 TEST(LatencyModel, CountsOnlyTheLinksThatAGroupUses)
 {
     const auto topology = Topology::Parse("FC(8,700Gbps,0)");
-    const Hierarchy pair(topology, {2, 5});
-    const LatencyModel model(topology, pair, SelectAlgorithms(topology, pair, ""), {});
+    const auto pair = std::make_shared<Hierarchy>(topology, std::vector<uint32_t>{2, 5});
+    const auto plan = Planner(topology).GetPlan(pair, {CollectiveKind::ALL_REDUCE, 1000}, {});
+    const LatencyModel model(topology, *plan, {});
     EXPECT_DOUBLE_EQ(model.GetTransferTime(0, 1e6), 8e12 * 0.5e6 / 100e9);
 }
 
@@ -180,7 +184,7 @@ TEST(Planner, KeepsItsPlans)
     const auto hierarchy = std::make_shared<Hierarchy>(topology);
     Planner planner(topology);
     const auto get = [&](uint64_t bytes) {
-        return planner.GetPlan(hierarchy, CollectiveKind::ALL_REDUCE, bytes, {});
+        return planner.GetPlan(hierarchy, {CollectiveKind::ALL_REDUCE, bytes}, {});
     };
     const auto first = get(1000);
     EXPECT_NE(get(1001), first);

@@ -1,0 +1,49 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#ifndef THEMIS_NCCL_LOG_H
+#define THEMIS_NCCL_LOG_H
+
+#include "ns3/themis-collective-kind.h"
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace ns3::themis
+{
+
+/// The output of one program of nccl-tests.
+struct NcclLog
+{
+    struct Row
+    {
+        uint64_t bytes;
+        double micros; ///< out of place
+    };
+
+    /**
+     * Finds the columns by their headings or, without those, by their form.
+     * \param kind to take, or else it follows from the text, the file's name or the bandwidths
+     * \throws InputError with the file and line
+     */
+    static NcclLog Read(const std::string& path, std::optional<CollectiveKind> kind);
+
+    std::string path;
+    CollectiveKind kind{};
+    uint32_t ranks = 0;    ///< 0 if the log does not tell
+    std::vector<Row> rows; ///< one for each size, rising; repeats are averaged
+};
+
+/// \return bus bandwidth over algorithm bandwidth, as nccl-tests defines it
+double GetBusFactor(CollectiveKind kind, uint32_t ranks);
+
+/// \return the table that nccl-tests would print for these times
+std::string FormatNcclTable(CollectiveKind kind,
+                            uint32_t ranks,
+                            uint32_t root,
+                            const std::vector<NcclLog::Row>& rows);
+
+} // namespace ns3::themis
+
+#endif // THEMIS_NCCL_LOG_H

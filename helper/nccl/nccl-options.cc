@@ -1,0 +1,161 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#include "nccl-options.h"
+
+#include "model/schedule/planner.h"
+#include "model/topology/links.h"
+#include "model/topology/text.h"
+#include "model/topology/themis-error.h"
+#include "model/topology/units.h"
+
+#include <boost/algorithm/string.hpp>
+#include <filesystem>
+#include <iostream>
+
+namespace ns3::themis
+{
+
+namespace
+{
+
+constexpr size_t MAX_SIZES = 1000;
+
+const char* const HELP = R"(themis-nccl prints what nccl-tests would for a simulated machine.
+
+  -b SIZE, -e SIZE     The first and last size, such as 8 and 128M; by default 32M
+  -f FACTOR, -i SIZE   From one size to the next; by default 1M more
+  -g COUNT             So many NPUs on one 2400 Gb/s switch; by default 8
+  -r RANK              The root
+  -n, -w, -c           Taken and ignored: every simulated iteration is alike
+  --calibrate=LOG,...  Fits a machine to logs of nccl-tests, and writes machine.yaml
+  --compare=LOG,...    Simulates the sizes of logs, and prints and plots the error
+  --out=FOLDER         For those files; by default results-nccl
+
+Other flags are those of themis-sim, each with one value, such as --collective, --topology and
+--machine. The defaults here are --algorithm=auto --scheduler=baseline --fidelity=train.
+)";
+
+/// \return bytes; as in nccl-tests, a lone K, M or G is a power of 1024
+uint64_t
+ParseSize(const std::string& text)
+{
+    const bool binary = !text.empty() && boost::is_any_of("kKmMgG")(text.back());
+    const uint64_t bytes = ParseBytes(binary ? text + "iB" : text);
+    CheckSize(bytes);
+    return bytes;
+}
+
+std::vector<NcclLog>
+ReadLogs(const std::string& paths, std::optional<CollectiveKind> kind)
+{
+    std::vector<NcclLog> logs;
+    std::error_code ignored;
+    for (const std::string& path : std::filesystem::exists(paths, ignored)
+                                       ? std::vector{paths}
+                                       : SplitOutsideParentheses(paths, ','))
+    {
+        logs.push_back(NcclLog::Read(path, kind));
+    }
+    return logs;
+}
+
+} // namespace
+
+NcclOptions::NcclOptions(const std::vector<std::string>& arguments)
+{
+    std::map<std::string, std::string> own = {{"-b", "32M"},
+                                              {"-e", ""},
+                                              {"-f", "1"},
+                                              {"-i", "1M"},
+                                              {"-g", ""},
+                                              {"-r", ""},
+                                              {"-n", ""},
+                                              {"-w", ""},
+                                              {"-c", ""},
+                                              {"--calibrate", ""},
+                                              {"--compare", ""},
+                                              {"--collective", ""},
+                                              {"--out", out}};
+    for (auto argument = arguments.begin(); argument != arguments.end(); ++argument)
+    {
+        if (*argument == "-h" || *argument == "--help" || *argument == "--PrintHelp")
+        {
+            std::cout << HELP;
+            std::exit(0);
+        }
+        const size_t length = boost::starts_with(*argument, "--") ? argument->find('=') : 2;
+        const auto found = own.find(argument->substr(0, length));
+        if (found == own.end())
+        {
+            flags.push_back(*argument);
+            continue;
+        }
+        found->second = argument->size() > length
+                            ? argument->substr(length + ((*argument)[length] == '='))
+                        : argument + 1 != arguments.end() ? *++argument
+                                                          : "";
+        if (found->second.empty())
+        {
+            throw InputError(found->first + " needs a value");
+        }
+    }
+    const auto get = [&](const char* name, auto parse) {
+        try
+        {
+            return parse(own[name]);
+        }
+        catch (const InputError& error)
+        {
+            throw InputError(Concat(name, ": ", error.what()));
+        }
+    };
+
+    const uint64_t first = get("-b", ParseSize);
+    const uint64_t last =
+        own["-e"].empty() ? std::max<uint64_t>(first, 32 << 20) : get("-e", ParseSize);
+    const uint64_t factor =
+        get("-f", [](const std::string& text) { return ParseCount(text, 1, 1 << 20); });
+    const uint64_t step = get("-i", ParseSize);
+    for (uint64_t size = first; size <= last && sizes.size() <= MAX_SIZES;
+         size = factor > 1 ? size * factor : size + step)
+    {
+        sizes.push_back(size);
+    }
+    if (sizes.empty() || sizes.size() > MAX_SIZES)
+    {
+        throw InputError(Concat("-b, -e and -f must give from 1 to ", MAX_SIZES, " sizes"));
+    }
+    gpus = own["-g"].empty()
+               ? 0
+               : get("-g", [](const std::string& text) { return ParseCount(text, 2, MAX_NPUS); });
+    out = own["--out"];
+    if (!own["-r"].empty())
+    {
+        flags.push_back("--root=" + own["-r"]);
+    }
+    std::optional<CollectiveKind> kind;
+    if (!own["--collective"].empty())
+    {
+        kind = get("--collective", ParseCollectiveKind);
+        flags.push_back("--collective=" + own["--collective"]);
+    }
+    if (kind == CollectiveKind::BARRIER || HasFlag("size"))
+    {
+        throw InputError("sizes come from -b, -e and -f, or from logs; a barrier has none");
+    }
+    for (const auto& [name, logs] :
+         {std::pair("--calibrate", &calibrating), {"--compare", &comparing}})
+    {
+        *logs = own[name].empty() ? std::vector<NcclLog>() : ReadLogs(own[name], kind);
+    }
+}
+
+bool
+NcclOptions::HasFlag(const std::string& name) const
+{
+    return std::any_of(flags.begin(), flags.end(), [&](const std::string& flag) {
+        return boost::istarts_with(flag, "--" + name + "=");
+    });
+}
+
+} // namespace ns3::themis

@@ -1,0 +1,92 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#ifndef THEMIS_PATTERN_H
+#define THEMIS_PATTERN_H
+
+#include "themis-collective-algorithm.h"
+
+#include <functional>
+#include <map>
+
+namespace ns3::themis
+{
+
+/// A piece of the buffer on its way between two members, as one of them sees it.
+struct Transfer
+{
+    uint32_t peer; ///< the member at the other end; the group's size stands for its switch
+    CollectiveAlgorithm::Piece piece;
+    uint32_t label; ///< the same at both ends, and another for each transfer between the two
+};
+
+/// What one member does in one step. Its next starts when all of `receives` have arrived, or if
+/// there are none, when its sends have left.
+struct Step
+{
+    std::vector<Transfer> sends; ///< in the order of sending
+    std::vector<Transfer> receives;
+};
+
+using SendList = std::vector<CollectiveAlgorithm::Send>;
+
+/// Who sends what to whom in one group, for one purpose. Run backwards, it serves the opposite.
+class Pattern
+{
+  public:
+    virtual ~Pattern() = default;
+
+    /// \param size members in the group; at least 2
+    virtual uint32_t CountSteps(uint32_t size, uint32_t member) const = 0;
+
+    /// \return whether every step sends as much, over as many links, as the first
+    virtual bool RepeatsFirstStep() const
+    {
+        return false;
+    }
+
+    /// \return all transfers by rising step, or null if all members do alike in each step
+    virtual const SendList* GetList(uint32_t /* size */) const
+    {
+        return nullptr;
+    }
+
+    /// Replaces `out` by one of a member's steps.
+    void GetStep(bool reversed, uint32_t size, uint32_t member, uint32_t step, Step& out) const;
+
+  private:
+    virtual void AddTransfers(uint32_t size, uint32_t member, uint32_t step, Step& out) const = 0;
+};
+
+/// A pattern that is given as a list. Each member leaves out the steps in which it has no part.
+class ListedPattern : public Pattern
+{
+  public:
+    using Lister = std::function<SendList(uint32_t size)>;
+
+    /// \param name for messages \param hasSwitch whether the list may name the group's switch
+    ListedPattern(std::string name, Lister lister, bool hasSwitch = false);
+
+    /// \throws InputError if the list is too long, or names what the group lacks
+    uint32_t CountSteps(uint32_t size, uint32_t member) const override;
+    const SendList* GetList(uint32_t size) const override;
+
+  private:
+    struct Table
+    {
+        SendList list;
+        std::vector<std::vector<Step>> steps; ///< by member
+    };
+
+    void AddTransfers(uint32_t size, uint32_t member, uint32_t step, Step& out) const override;
+    const Table& GetTable(uint32_t size) const;
+    void Check(const CollectiveAlgorithm::Send& send, uint32_t size) const;
+
+    std::string m_name;
+    Lister m_lister;
+    bool m_hasSwitch;
+    mutable std::map<uint32_t, Table> m_tables; ///< by size
+};
+
+} // namespace ns3::themis
+
+#endif // THEMIS_PATTERN_H

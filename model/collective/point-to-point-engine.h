@@ -1,0 +1,55 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#ifndef THEMIS_POINT_TO_POINT_ENGINE_H
+#define THEMIS_POINT_TO_POINT_ENGINE_H
+
+#include "collective-domain.h"
+#include "collective-run.h"
+
+namespace ns3::themis
+{
+
+/// Sends and receives one NPU's single messages within communicators.
+class PointToPointEngine
+{
+  public:
+    PointToPointEngine(CollectiveDomain& domain, MessageTransport& transport);
+
+    /// \throws InputError
+    void Send(const PointToPoint& message, std::function<void()> done);
+
+    /// \param patience how long the network may make no progress meanwhile \throws InputError
+    void Receive(const PointToPoint& message, const Time& patience, std::function<void()> done);
+
+    /// Appends an entry for each message that has not come.
+    void ListWaits(std::vector<CollectiveWait>& waits) const;
+
+  private:
+    struct Address
+    {
+        uint32_t npu;
+        MessageTag tag;
+    };
+
+    struct Awaited
+    {
+        uint32_t npu;
+        uint64_t bytes;
+        uint32_t tag;
+        std::function<void()> done;
+    };
+
+    /// Numbers the messages of a tag, so that they pair in order whatever overtakes on the way.
+    Address Resolve(const PointToPoint& message, bool sending);
+    void Finish(std::list<Awaited>::iterator awaited, uint64_t bytes);
+
+    CollectiveDomain& m_domain;
+    MessageTransport& m_transport;
+    std::map<std::tuple<uint64_t, uint32_t, uint32_t, bool>, uint32_t>
+        m_counts; ///< by context, peer, tag and direction
+    std::list<Awaited> m_awaited;
+};
+
+} // namespace ns3::themis
+
+#endif // THEMIS_POINT_TO_POINT_ENGINE_H

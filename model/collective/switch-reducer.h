@@ -1,0 +1,41 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#ifndef THEMIS_SWITCH_REDUCER_H
+#define THEMIS_SWITCH_REDUCER_H
+
+#include "collective-content.h"
+#include "model/transport/rdma-transport.h"
+
+namespace ns3::themis
+{
+
+/**
+ * The part of a switch that adds up messages and copies the sum, aggregated to its node. It knows
+ * no plan: each message says what to do with it. It waits for whole messages, takes no time to add,
+ * and has room for any number of sums.
+ */
+class SwitchReducer : public Object
+{
+  public:
+    static TypeId GetTypeId();
+
+    /// \param transport attached to the switch
+    explicit SwitchReducer(Ptr<RdmaTransport> transport);
+
+    Ptr<RdmaTransport> GetTransport() const;
+
+  private:
+    /// Context, id, and the first target, which tells apart groups that share the switch.
+    using Key = std::tuple<uint64_t, uint64_t, uint32_t>;
+
+    void DoDispose() override;
+    void Claim(const Message& message);
+    void Add(const Message& message);
+
+    Ptr<RdmaTransport> m_transport;
+    std::map<Key, std::shared_ptr<CollectiveContent>> m_sums; ///< `parts` counts those to come
+};
+
+} // namespace ns3::themis
+
+#endif // THEMIS_SWITCH_REDUCER_H

@@ -1,0 +1,69 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#ifndef THEMIS_PATTERN_COST_H
+#define THEMIS_PATTERN_COST_H
+
+#include "model/algorithm/pattern.h"
+#include "model/topology/framing.h"
+#include "model/topology/hierarchy.h"
+
+namespace ns3::themis
+{
+
+/// What an NPU knows of its own hardware.
+struct NpuCosts
+{
+    uint32_t payloadBytes = DEFAULT_PAYLOAD; ///< of a full packet
+    uint32_t quantumPackets = 16;            ///< sent of one message before another may overtake it
+    double overheadPs = 0;                   ///< before the messages of a step leave
+    double reductionPsPerByte = 0;
+};
+
+/// The picoseconds that one step takes on an idle network.
+struct StepTimes
+{
+    double overhead; ///< before it is ready to be sent
+    double sending;  ///< the busiest link is occupied, headers included
+    double quantum;  ///< of which a more urgent message must wait out at most this
+    double flight;   ///< from then until the last packet has arrived
+    double reducing; ///< to add up what arrived
+    bool pipelined;  ///< its place in the window is free once it is sent
+};
+
+/// What is asked of a pattern.
+struct PatternUse
+{
+    bool reversed;
+    bool reduces;
+    double bytes; ///< that the group works on
+    uint32_t window;
+};
+
+/// Estimates what a pattern costs in one level, from the links that one group's transfers cross.
+class PatternCost
+{
+  public:
+    /// \param grid the levels that the members snake through, or null
+    static std::unique_ptr<PatternCost> Measure(const Topology& topology,
+                                                const Hierarchy& hierarchy,
+                                                uint32_t level,
+                                                const Pattern& pattern,
+                                                const std::vector<Level>* grid,
+                                                const NpuCosts& costs);
+
+    virtual ~PatternCost() = default;
+
+    /// A listed pattern counts as one step, since its members work side by side on different
+    /// chunks.
+    virtual uint32_t CountSteps() const = 0;
+
+    /// \param step counted in the direction of use
+    virtual StepTimes GetTimes(uint32_t step, const PatternUse& use) const = 0;
+
+    double fixedDelayPs = 0; ///< the part of the time that does not depend on the size
+    double psPerByte = 0;    ///< for which the payload occupies the busiest links
+};
+
+} // namespace ns3::themis
+
+#endif // THEMIS_PATTERN_COST_H
