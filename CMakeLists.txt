@@ -49,14 +49,24 @@ build_lib(
     helper/figures/gantt-figure.cc
     helper/figures/link-figures.cc
     helper/figures/utilization-figures.cc
+    helper/figures/workload-figures.cc
     helper/files/csv.cc
     helper/files/folder-lock.cc
     helper/files/output-file.cc
     helper/files/results-folder.cc
+    helper/formats/astra-sim.cc
+    helper/formats/chakra-file.cc
+    helper/formats/chakra.cc
+    helper/formats/collective-names.cc
+    helper/formats/layer-file.cc
+    helper/formats/meetings.cc
+    helper/formats/yaml-file.cc
     helper/nccl/calibration.cc
     helper/nccl/nccl-log.cc
     helper/nccl/nccl-options.cc
     helper/nccl/nccl-program.cc
+    helper/paper/paper.cc
+    helper/paper/published.cc
     helper/program.cc
     helper/report/html-report.cc
     helper/report/manifest.cc
@@ -69,6 +79,7 @@ build_lib(
     helper/scenario/scenario-file.cc
     helper/scenario/scenario.cc
     helper/scenario/trace-settings.cc
+    helper/scenario/workload-flags.cc
     helper/sweep/finish-line.cc
     helper/sweep/huge-pages.cc
     helper/sweep/iterations.cc
@@ -86,6 +97,7 @@ build_lib(
     helper/themis-topology-helper-ip.cc
     helper/themis-topology-helper.cc
     helper/trace/chrome-trace.cc
+    helper/trace/fct-recorder.cc
     helper/trace/link-sampler.cc
     helper/trace/packet-recorders.cc
     helper/trace/recorder.cc
@@ -158,8 +170,16 @@ build_lib(
     model/transport/themis-congestion-control.cc
     model/transport/themis-message-transport.cc
     model/workload/background-traffic.cc
+    model/workload/flow-file.cc
+    model/workload/graph.cc
+    model/workload/layer-wise.cc
+    model/workload/layers.cc
+    model/workload/paper-models.cc
     model/workload/skew.cc
     model/workload/themis-npu-application.cc
+    model/workload/transformer.cc
+    model/workload/workload-run.cc
+    model/workload/workload.cc
   HEADER_FILES
     helper/themis-npu-helper.h
     helper/themis-tcp-helper.h

@@ -13,12 +13,13 @@ endmacro()
 
 themis_find(THEMIS_BOOST_INCLUDE libboost-dev find_path boost/icl/interval_map.hpp)
 themis_find(THEMIS_JSON_INCLUDE nlohmann-json3-dev find_path nlohmann/json.hpp)
+themis_find(THEMIS_PROTOZERO_INCLUDE libprotozero-dev find_path protozero/pbf_reader.hpp)
 themis_find(THEMIS_YAML_LIBRARY libyaml-cpp-dev find_library yaml-cpp)
 themis_find(THEMIS_ZLIB_LIBRARY zlib1g-dev find_library z)
 
 if(NOT themis_missing)
   set(themis_dependencies_found TRUE)
-  include_directories(SYSTEM ${THEMIS_BOOST_INCLUDE} ${THEMIS_JSON_INCLUDE})
+  include_directories(SYSTEM ${THEMIS_BOOST_INCLUDE} ${THEMIS_JSON_INCLUDE} ${THEMIS_PROTOZERO_INCLUDE})
   return()
 endif()
 

@@ -94,6 +94,17 @@ class Program
             session.Close();
             return 0;
         }
+        std::set<std::string> said;
+        for (const RunSettings& run : m_sweep.GetRuns())
+        {
+            for (const std::string& warning : run.warnings)
+            {
+                if (said.insert(warning).second)
+                {
+                    Say("warning: " + warning);
+                }
+            }
+        }
         const Sweep::Harvest harvest = m_sweep.Run(m_folder);
         session.Close();
         const Results results(harvest.runs, m_scenario.GetSwept());
@@ -227,33 +238,40 @@ RunOnEachRank(const std::vector<std::string>& command)
 } // namespace
 
 int
-RunProgram(const std::vector<std::string>& command)
+RunGuarded(const std::string& name, const std::function<int()>& work)
 {
     // A limit on file size is then an error like a full disk, with a message.
     std::signal(SIGXFSZ, SIG_IGN);
+    const auto say = [&](const char* text) { std::cerr << name << ": " << text << "\n"; };
     try
     {
-        return RunOnEachRank(command);
+        return work();
     }
     catch (const Interrupted& interruption)
     {
-        Say("interrupted; the same command resumes, and skips the runs that are finished");
+        say("interrupted; the same command resumes, and skips the runs that are finished");
         std::raise(interruption.signal);
     }
     catch (const InputError& error)
     {
-        Say(error.what());
+        say(error.what());
         return BAD_INPUT;
     }
     catch (const std::bad_alloc&)
     {
-        Say("out of memory");
+        say("out of memory");
     }
     catch (const std::runtime_error& error)
     {
-        Say(error.what());
+        say(error.what());
     }
     return UNFINISHED;
+}
+
+int
+RunProgram(const std::vector<std::string>& command)
+{
+    return RunGuarded("themis-sim", [&] { return RunOnEachRank(command); });
 }
 
 } // namespace ns3::themis

@@ -3,6 +3,7 @@
 #ifndef THEMIS_PROGRAM_H
 #define THEMIS_PROGRAM_H
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -15,6 +16,9 @@ namespace ns3::themis
  * \return the exit status: 0 done, 2 bad input, 3 a run failed or results could not be stored
  */
 int RunProgram(const std::vector<std::string>& command);
+
+/// \return the work's exit status, or the one for what it throws, which is reported under the name
+int RunGuarded(const std::string& name, const std::function<int()>& work);
 
 } // namespace ns3::themis
 

@@ -25,6 +25,7 @@ set_tests_properties(
 add_test(NAME themis-controller COMMAND themis-controller)
 set_tests_properties(themis-controller PROPERTIES PASS_REGULAR_EXPRESSION "Aimd: [^\n]* 0 pauses")
 add_test(NAME themis-algorithm-example COMMAND themis-algorithm)
+add_test(NAME themis-paper-example COMMAND themis-paper --trial)
 add_test(NAME themis-congestion-example COMMAND themis-congestion --length=200us)
 
 find_package(GTest)
@@ -45,7 +46,8 @@ else()
 endif()
 
 find_package(Python3 COMPONENTS Interpreter)
-foreach(name flags results scenario sweep traces captures figures networks speed collectives nccl large_paper)
+foreach(name flags results scenario sweep traces captures figures networks speed collectives nccl
+        workloads formats large_paper)
   add_test(NAME program.${name}
            COMMAND ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/program/test_${name}.py
   )

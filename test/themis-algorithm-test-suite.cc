@@ -121,9 +121,10 @@ GetClosedForm(const std::string& name, Kind kind, double n)
                : full ? std::optional(Form{rounds, (n - 1) / n / (radix - 1)})
                       : std::nullopt;
     }
-    if (name == "ring")
+    if (name == "ring" || name == "one-way-ring")
     {
-        return Form{n - 1, (n - 1) / n / (kind == Kind::ALL_TO_ALL || n == 2 ? 1 : 2)};
+        return Form{n - 1,
+                    (n - 1) / n / (kind == Kind::ALL_TO_ALL || n == 2 || name != "ring" ? 1 : 2)};
     }
     return name == "direct" ? Form{1, 1 / n} : Form{rounds, (n - 1) / n};
 }

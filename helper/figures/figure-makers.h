@@ -23,6 +23,9 @@ using Comparison = std::vector<ShownRun>;
 // A figure without data means that the traces held nothing to show.
 
 Figure DrawUtilization(const Comparison& runs);
+Figure DrawBreakdown(const Comparison& runs);
+Figure DrawProfile(const Comparison& runs);
+Figure DrawActivity(const Comparison& runs);
 Figure DrawTimeline(const Comparison& runs);
 Figure DrawQueues(const Comparison& runs);
 Figure DrawHeatMap(const Comparison& runs);

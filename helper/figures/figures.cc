@@ -104,6 +104,7 @@ DrawComparison(const Comparison& runs,
                               static_cast<double>(traces.toPs) / 1e3);
          },
          false},
+        {"activity", "activity.csv", DrawActivity, true},
         {"queues", "dimensions.csv", DrawQueues, false},
         {"packets",
          "packets.csv",
@@ -113,9 +114,14 @@ DrawComparison(const Comparison& runs,
         {"flows", "flows.csv", DrawSlowdown, true},
     };
     std::vector<Figure> figures = {DrawUtilization(runs)};
+    const bool workload = runs[0].run->contains("profile");
+    if (workload)
+    {
+        figures.insert(figures.begin(), {DrawBreakdown(runs), DrawProfile(runs)});
+    }
     for (const Maker& maker : makers)
     {
-        if (!traces.IsOn(maker.kind))
+        if (!traces.IsOn(maker.kind) || (!workload && maker.file == "activity.csv"))
         {
             continue;
         }

@@ -2,6 +2,7 @@
 
 #include "nccl-log.h"
 
+#include "helper/formats/collective-names.h"
 #include "model/schedule/planner.h"
 #include "model/topology/links.h"
 #include "model/topology/text.h"
@@ -32,36 +33,6 @@ bool
 IsDigits(const std::string& word)
 {
     return !word.empty() && boost::all(word, boost::is_digit());
-}
-
-/// \return the collective that a text names as nccl-tests does, such as all_reduce_perf
-std::optional<CollectiveKind>
-FindKind(std::string text)
-{
-    using Kind = CollectiveKind;
-    const auto squeeze = [](std::string& name) {
-        boost::to_lower(name);
-        boost::erase_all(name, "_");
-        boost::erase_all(name, "-");
-    };
-    squeeze(text);
-    for (Kind kind : {Kind::ALL_REDUCE,
-                      Kind::REDUCE_SCATTER,
-                      Kind::ALL_GATHER,
-                      Kind::ALL_TO_ALL,
-                      Kind::BROADCAST,
-                      Kind::REDUCE,
-                      Kind::GATHER,
-                      Kind::SCATTER})
-    {
-        std::string name = ToString(kind);
-        squeeze(name);
-        if (boost::contains(text, name))
-        {
-            return kind;
-        }
-    }
-    return std::nullopt;
 }
 
 /// Gathers what the lines of a log tell.
@@ -97,7 +68,7 @@ struct Reading
         }
         else if (boost::iequals(words[1], "Collective") && boost::iequals(words[2], "test"))
         {
-            const std::optional<CollectiveKind> named = FindKind(words.back());
+            const std::optional<CollectiveKind> named = FindCollectiveIn(words.back());
             if (kind && named != kind)
             {
                 throw InputError("a second collective starts here; give each a file of its own");
@@ -188,7 +159,8 @@ NcclLog::Read(const std::string& path, std::optional<CollectiveKind> kind)
         throw InputError(path + ": there is no table of nccl-tests in it");
     }
     const auto [algorithm, bus] = reading.fastest;
-    for (const auto& hint : {reading.kind, FindKind(std::filesystem::path(path).filename())})
+    for (const auto& hint :
+         {reading.kind, FindCollectiveIn(std::filesystem::path(path).filename())})
     {
         kind = kind ? kind : hint;
     }

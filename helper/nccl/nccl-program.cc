@@ -4,6 +4,7 @@
 
 #include "calibration.h"
 #include "helper/figures/drawing.h"
+#include "helper/program.h"
 #include "helper/scenario/arguments.h"
 #include "helper/scenario/scenario-file.h"
 #include "helper/sweep/simulation.h"
@@ -217,16 +218,10 @@ Execute(const NcclOptions& options)
 int
 RunNcclProgram(const std::vector<std::string>& arguments)
 {
-    try
-    {
+    return RunGuarded("themis-nccl", [&] {
         Execute(NcclOptions(arguments));
         return 0;
-    }
-    catch (const std::exception& error)
-    {
-        std::cerr << "themis-nccl: " << error.what() << "\n";
-        return dynamic_cast<const InputError*>(&error) ? 2 : 3;
-    }
+    });
 }
 
 } // namespace ns3::themis

@@ -66,10 +66,14 @@ MakeTitle(const Results& results)
     const auto ifShared = [&](const char* flag, const std::string& text) {
         return Contains(results.GetSwept(), flag) ? "" : text;
     };
-    const std::string collective = ifShared("collective", run["collective"]);
+    const std::string collective = run.contains("workload")
+                                       ? ifShared("workload", run["workload"])
+                                       : ifShared("collective", run["collective"]);
     const bool barrier = run["size_bytes"] == 0;
     return Concat(
-        collective.empty() ? "collectives" : collective,
+        !collective.empty()        ? collective
+        : run.contains("workload") ? "workloads"
+                                   : "collectives",
         barrier ? "" : ifShared("size", " of " + FormatBytes(run["size_bytes"])),
         barrier || HasAny(results, "chosen")
             ? ""
@@ -93,11 +97,19 @@ MakeTable(const Results& results)
         dimensions = std::max(dimensions, run.value("utilization_per_dimension", Json()).size());
     }
     const bool verifying = HasAny(results, "verified");
+    const bool workload = HasAny(results, "workload");
     const bool choosing = HasAny(results, "chosen");
 
-    Table table = StartTable(MakeTitle(results),
-                             labels,
-                             {"time us", "predicted us", "ideal us", "utilisation %"});
+    Table table = StartTable(
+        MakeTitle(results),
+        labels,
+        workload
+            ? std::vector<std::string>{"time us",
+                                       "iteration us",
+                                       "compute us",
+                                       "exposed us",
+                                       "utilisation %"}
+            : std::vector<std::string>{"time us", "predicted us", "ideal us", "utilisation %"});
     std::vector<std::string>& headings = table.rows[0];
     for (size_t d = 1; d <= dimensions; ++d)
     {
@@ -116,12 +128,15 @@ MakeTable(const Results& results)
     for (const Json& run : results.GetRuns())
     {
         std::vector<std::string>& row = StartRow(table, labels, run);
-        row.insert(
-            row.end(),
-            {IsOk(run) ? FormatCell(run, "completion_ns", 1e-3, 2) : ToPlainText(run["status"]),
-             FormatCell(run, "predicted_ns", 1e-3, 2),
-             FormatCell(run, "ideal_ns", 1e-3, 2),
-             FormatCell(run, "utilization", 100, 1)});
+        row.push_back(IsOk(run) ? FormatCell(run, "completion_ns", 1e-3, 2)
+                                : ToPlainText(run["status"]));
+        for (const char* key : workload
+                                   ? std::vector{"iteration_ns", "compute_ns", "exposed_total_ns"}
+                                   : std::vector{"predicted_ns", "ideal_ns"})
+        {
+            row.push_back(FormatCell(run, key, 1e-3, 2));
+        }
+        row.push_back(FormatCell(run, "utilization", 100, 1));
         const Json used = run.value("utilization_per_dimension", Json());
         for (size_t d = 0; d < dimensions; ++d)
         {
@@ -207,7 +222,7 @@ MakeLimitsTable(const Results& results)
                     std::setprecision(2),
                     gap / 1e3,
                     " us (",
-                    100 * gap / predicted,
+                    100 * gap / std::max(predicted, 1e-3),
                     " %)")});
     }
     return table;

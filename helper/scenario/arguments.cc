@@ -2,6 +2,7 @@
 
 #include "arguments.h"
 
+#include "helper/formats/astra-sim.h"
 #include "helper/version.h"
 #include "scenario-file.h"
 
@@ -116,17 +117,25 @@ ReadArguments(const std::vector<std::string>& arguments)
         }
         flags.emplace_back(name, value);
     }
-    for (const char* file : {"machine", "scenario"})
-    {
-        if (seen.count(file) > 0)
+    // Each source overrides those before it, and a scenario may name the others.
+    const auto read = [&](const char* option, auto reader) {
+        if (const std::string path = scenario.GetText(option);
+            !path.empty() || seen.count(option) > 0)
         {
-            ReadScenarioFile(scenario.GetText(file), scenario);
+            reader(path, scenario);
         }
-    }
-    for (const auto& [name, value] : flags)
-    {
-        scenario.Set(name, value);
-    }
+    };
+    const auto overlay = [&] {
+        read("scenario", ReadScenarioFile);
+        for (const auto& [name, value] : flags)
+        {
+            scenario.Set(name, value);
+        }
+    };
+    overlay();
+    read("machine", ReadScenarioFile);
+    read("system", ReadAstraSystem);
+    overlay();
     return scenario;
 }
 

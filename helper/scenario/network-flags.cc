@@ -3,6 +3,7 @@
 #include "network-flags.h"
 
 #include "helper/files/output-file.h"
+#include "helper/formats/astra-sim.h"
 #include "model/fabric/path-policy.h"
 #include "model/fabric/ranks.h"
 #include "model/topology/links.h"
@@ -109,7 +110,14 @@ SetTopology(RunSettings& run, const std::string& text)
     if (!preset && (IsFile(text) || (text.find('(') == std::string::npos &&
                                      text.find_first_of("/.") != std::string::npos)))
     {
-        run.topology = Topology::Read(text, run.logicalDimensions);
+        const bool astra = IsAstraNetwork(text);
+        if (astra && !run.logicalDimensions.empty())
+        {
+            throw InputError(Quote(text) +
+                             " has its own dimensions; --logical-dims is for edge lists");
+        }
+        run.topology = astra ? ReadAstraNetwork(text, run.warnings)
+                             : Topology::Read(text, run.logicalDimensions);
         NoteInput(run, text);
         return text;
     }

@@ -7,6 +7,7 @@
 #include "model/topology/units.h"
 #include "model/transport/congestion/presets.h"
 #include "network-flags.h"
+#include "workload-flags.h"
 
 #include "ns3/themis-error.h"
 
@@ -32,6 +33,13 @@ SetCollective(RunSettings& run, const std::string& text)
 {
     run.collective = ParseCollectiveKind(text);
     return ToString(run.collective);
+}
+
+Json
+SetMemoryBandwidth(RunSettings& run, const std::string& text)
+{
+    run.roofline.bytesPerSecond = static_cast<double>(ParseRate(text)) / 8;
+    return run.roofline.bytesPerSecond > 0 ? text : throw InputError("it must be above 0");
 }
 
 Json
@@ -68,7 +76,10 @@ SetSize(RunSettings& run, const std::string& text)
 Json
 SetAlgorithm(RunSettings& run, const std::string& text)
 {
-    ResolveAlgorithms(*run.topology, run.collective, text);
+    if (!run.workload)
+    {
+        ResolveAlgorithms(*run.topology, run.collective, text);
+    }
     return run.plan.algorithm = boost::to_lower_copy(text);
 }
 
@@ -154,6 +165,34 @@ GetRunFlags()
          "3D-SW_SW_SW_homo",
          SetTopology},
         {"efficiency", "The part of its bandwidth that each link delivers", "1", SetEfficiency},
+        {"mapping", "A file that lists the NPU of each rank; the others stay idle", "", SetMapping},
+        {"peak-flops",
+         "An NPU's operations a second, for compute that has no duration",
+         "312e12",
+         [](RunSettings& run, const std::string& text) {
+             return Json(run.roofline.flopsPerSecond = ParseFraction(text, 1e6, 1e21));
+         }},
+        {"memory-bandwidth", "The other limit on such compute", "2039GB/s", SetMemoryBandwidth},
+        {"comm-groups",
+         "A Chakra trace's JSON file of groups; by default PREFIX.json",
+         "",
+         [](RunSettings& run, const std::string& text) { return Json(run.groupsFile = text); }},
+        {"workload-header",
+         "For a layer file that has none, such as DATA",
+         "",
+         [](RunSettings& run, const std::string& text) { return Json(run.workloadHeader = text); }},
+        {"workload",
+         "In place of one collective: resnet152, gnmt, dlrm, transformer-1t; gpt3-175b, llama-70b, "
+         "transformer, scaffe or out-of-core with (key=value,...); a layer or flow file; or the "
+         "prefix of a Chakra trace",
+         "",
+         SetWorkload},
+        {"compute-scale",
+         "Multiplies a workload's compute times",
+         "1",
+         [](RunSettings& run, const std::string& text) {
+             return Json(run.computeScale = ParseFraction(text, 0, 1e6));
+         }},
         {"collective",
          "all-reduce, reduce-scatter, all-gather, all-to-all, broadcast, reduce, gather, scatter "
          "or barrier",
@@ -184,7 +223,7 @@ GetRunFlags()
                   MAX_CHUNKS,
                   [](RunSettings& run, uint32_t n) { run.plan.window = n; }),
         MakeCount("iterations",
-                  "Collectives to run, back to back",
+                  "Of the collective or the workload, back to back",
                   1,
                   1,
                   MAX_ITERATIONS,
@@ -229,10 +268,12 @@ CompleteSettings(RunSettings& settings)
 {
     const Topology& topology = *settings.topology;
     settings.flags["intra"] = INTRA_NAMES[static_cast<size_t>(settings.plan.ResolveIntra())];
+    CompleteWorkload(settings);
     if (settings.plan.algorithm.empty())
     {
         settings.flags["algorithm"] =
-            boost::join(ResolveAlgorithms(topology, settings.collective, ""), "_");
+            settings.bare ? boost::join(ResolveAlgorithms(topology, settings.collective, ""), "_")
+                          : "usual";
     }
     CheckNetworkFlags(settings);
     CheckResolution(topology, settings.plan.costs.payloadBytes);

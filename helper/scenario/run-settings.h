@@ -7,6 +7,7 @@
 #include "model/schedule/planner.h"
 #include "model/topology/faults.h"
 #include "model/workload/background-traffic.h"
+#include "model/workload/workload.h"
 
 #include <optional>
 
@@ -25,7 +26,18 @@ struct RunSettings
     double loss = 0;
     std::shared_ptr<const std::vector<Fault>> faults;
     std::shared_ptr<const BackgroundTraffic> background;
-    std::vector<std::string> inputs; ///< the checksums of the files that were read
+    std::vector<std::string> inputs;   ///< the checksums of the files that were read
+    std::vector<std::string> warnings; ///< of what in those has no effect
+
+    std::vector<uint32_t> mapping; ///< the NPU of each rank; if empty, rank n is on NPU n
+    Roofline roofline;
+    std::string groupsFile;
+    std::string workloadHeader;
+    std::shared_ptr<const Workload> workload;
+    double computeScale = 1;
+    bool flows = false; ///< the workload is a flow file
+    bool bare = true;   ///< it is the one collective that follows
+
     CollectiveKind collective = CollectiveKind::ALL_REDUCE;
     uint64_t bytes = 0;
     uint32_t root = 0;

@@ -33,7 +33,9 @@ GetOptions()
         {"plot-flows",
          "SOURCE:DESTINATION pairs for the sequence figure; by default each dimension's busiest",
          ""},
-        {"trace", "What to record: all, or any of packets, flows, chunks, links, queues", "none"},
+        {"trace",
+         "What to record: all, or any of packets, flows, chunks, links, queues, activity",
+         "none"},
         {"trace-npus",
          "Whose traces, such as 0,8-15 or all; by default the first 16, and beyond 16 NPUs only "
          "NPU 0's packets",
@@ -48,6 +50,7 @@ GetOptions()
         {"pcap", "The NPUs on which to capture, such as 0,5", ""},
         {"pcap-bytes", "How much of each frame to keep; 0 for all", "128"},
         {"scenario", "A YAML file of flags; those on the command line override it", "", false},
+        {"system", "A system file of ASTRA-sim; other flags override it", "", false},
         {"machine",
          "The same, but read first, such as themis-nccl writes for a calibrated machine",
          "",
@@ -185,7 +188,19 @@ Scenario::Expand() const
                                     " runs, which is the limit"));
         }
     }
+    const bool workload = m_origins.count("workload") > 0;
+    for (const char* name : workload ? std::vector{"collective", "size", "root", "skew"}
+                                     : std::vector{"comm-groups", "workload-header"})
+    {
+        if (m_origins.count(name) > 0)
+        {
+            throw InputError(Locate(name) + (workload
+                                                 ? "it is for a bare collective, not for a workload"
+                                                 : "it needs a --workload"));
+        }
+    }
     std::vector<RunSettings> runs(1);
+    runs[0].warnings = warnings;
     runs[0].verify = Get("verify", ParseSwitch);
     for (const auto& [flag, values] : m_axes)
     {

@@ -65,6 +65,8 @@ class Scenario
         }
     }
 
+    std::vector<std::string> warnings; ///< of the files that set flags
+
   private:
     struct Axis
     {

@@ -22,7 +22,7 @@ std::set<std::string>
 ParseKinds(const std::string& text)
 {
     const std::vector<std::string> names =
-        {"all", "none", "packets", "flows", "chunks", "links", "queues"};
+        {"all", "none", "packets", "flows", "chunks", "links", "queues", "activity"};
     std::set<std::string> kinds;
     for (const std::string& word : SplitOutsideParentheses(text, ','))
     {

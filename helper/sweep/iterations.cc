@@ -14,22 +14,22 @@ constexpr uint32_t ROUNDS_ALIKE = 3;
 
 } // namespace
 
-Iterations::Iterations(const RunSettings& settings, std::function<FabricCounters()> count)
+Iterations::Iterations(const RunSettings& settings, std::function<Tally()> count)
     : m_total(settings.iterations),
       m_toRun(m_total),
       m_count(settings.skipSteady ? std::move(count) : nullptr),
-      m_ends(settings.topology->GetNNpus())
+      m_ends(settings.workload->graphOfRank.size())
 {
 }
 
 bool
-Iterations::NoteFinished(uint32_t npu, uint32_t iteration)
+Iterations::NoteFinished(uint32_t rank, uint32_t iteration)
 {
     if (m_count)
     {
         m_open.resize(std::max<size_t>(m_open.size(), iteration - m_closed + 1));
         Round& round = m_open[iteration - m_closed];
-        const Time period = Simulator::Now() - std::exchange(m_ends[npu], Simulator::Now());
+        const Time period = Simulator::Now() - std::exchange(m_ends[rank], Simulator::Now());
         round.even = round.even && (round.npus == 0 || round.period == period);
         round.period = period;
         if (++round.npus == m_ends.size())
@@ -44,13 +44,12 @@ Iterations::NoteFinished(uint32_t npu, uint32_t iteration)
 void
 Iterations::Close(const Round& round)
 {
-    FabricCounters counters = m_count();
-    const std::vector<uint64_t*> sums = ListSums(counters);
+    const std::vector<long double> sums = m_count().ListSums();
     m_sums.resize(sums.size());
-    std::vector<uint64_t> growth(sums.size());
+    std::vector<long double> growth(sums.size());
     for (size_t i = 0; i < sums.size(); ++i)
     {
-        growth[i] = *sums[i] - std::exchange(m_sums[i], *sums[i]);
+        growth[i] = sums[i] - std::exchange(m_sums[i], sums[i]);
     }
     m_alike = !round.even ? 0 : round.period == m_period && growth == m_growth ? m_alike + 1 : 1;
     m_period = round.period;
@@ -69,10 +68,9 @@ Iterations::AddSkipped(Tally& tally) const
 {
     tally.skipped = m_total - m_toRun;
     tally.completion += m_period * tally.skipped;
-    const std::vector<uint64_t*> sums = ListSums(tally.counters);
-    for (size_t i = 0; i < m_growth.size(); ++i)
+    if (tally.skipped > 0)
     {
-        *sums[i] += m_growth[i] * tally.skipped;
+        tally.Add(m_growth, tally.skipped);
     }
 }
 

@@ -19,10 +19,10 @@ namespace ns3::themis
 class Iterations
 {
   public:
-    Iterations(const RunSettings& settings, std::function<FabricCounters()> count);
+    Iterations(const RunSettings& settings, std::function<Tally()> count);
 
     /// \param iteration counted from 0 \return whether the NPU has another to run
-    bool NoteFinished(uint32_t npu, uint32_t iteration);
+    bool NoteFinished(uint32_t rank, uint32_t iteration);
 
     /// Adds what the iterations that were left out would have.
     void AddSkipped(Tally& tally) const;
@@ -40,15 +40,14 @@ class Iterations
 
     uint32_t m_total;
     uint32_t m_toRun;
-    std::function<FabricCounters()>
-        m_count;              ///< null if none are to be skipped, or some are already
-    std::vector<Time> m_ends; ///< of each NPU's last iteration
+    std::function<Tally()> m_count; ///< null if none are to be skipped, or some are already
+    std::vector<Time> m_ends;       ///< of each NPU's last iteration
     std::deque<Round> m_open;
     uint32_t m_closed = 0;
     uint32_t m_alike = 0; ///< rounds in a row
     Time m_period;
-    std::vector<uint64_t> m_sums;   ///< at the end of the last closed round
-    std::vector<uint64_t> m_growth; ///< during it
+    std::vector<long double> m_sums;   ///< at the end of the last closed round
+    std::vector<long double> m_growth; ///< during it
 };
 
 } // namespace ns3::themis

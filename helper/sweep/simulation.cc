@@ -10,7 +10,6 @@
 #include "model/topology/links.h"
 #include "model/transport/rdma-transport.h"
 #include "model/transport/tcp-transport.h"
-#include "model/workload/skew.h"
 #include "results.h"
 
 #include "ns3/boolean.h"
@@ -35,17 +34,12 @@ namespace
 /// How often progress is sampled in a run that keeps to its forecast.
 constexpr int PROGRESS_SAMPLES = 300;
 
-Collective
-MakeCollective(const RunSettings& settings)
+std::vector<uint32_t>
+ListNpus(const RunSettings& settings)
 {
-    Collective collective{settings.collective, settings.bytes};
-    collective.root = settings.root;
-    if (settings.skew > 0)
-    {
-        collective.sizes =
-            MakeSkewedSizes(settings.topology->GetNNpus(), settings.bytes, settings.skew);
-    }
-    return collective;
+    std::vector<uint32_t> npus(settings.topology->GetNNpus());
+    std::iota(npus.begin(), npus.end(), 0);
+    return settings.mapping.empty() ? npus : settings.mapping;
 }
 
 class Simulation
@@ -54,12 +48,12 @@ class Simulation
     Simulation(const RunSettings& settings, const std::function<void(double)>& progress)
         : m_settings(settings),
           m_topology(*settings.topology),
-          m_collective(MakeCollective(settings)),
+          m_context(*settings.workload, ListNpus(settings), settings.computeScale),
           m_progress(progress),
           m_network(m_topology),
           m_tcpBytes(m_topology.GetNDimensions()),
           m_delays(m_topology.GetNNpus()),
-          m_iterations(settings, [this] { return GetCounters(); })
+          m_iterations(settings, [this] { return Count(); })
     {
     }
 
@@ -72,18 +66,24 @@ class Simulation
     {
         Install();
         const auto first = StaticCast<NpuApplication>(m_applications.Get(0));
-        const Time once = first->Predict(m_collective);
+        const Time once = m_context.Predict(*first);
         CheckDuration(once.GetSeconds() * 1e12 * m_settings.iterations);
         m_predicted = once * m_settings.iterations;
         SetPatience(once);
         m_finishLine.emplace(GetFabric(), !m_settings.background->IsEmpty());
-        for (auto application = m_applications.Begin(); application != m_applications.End();
-             ++application)
+        StartRanks();
+        const TracedRun run{traces,
+                            m_topology,
+                            m_network,
+                            m_nodes,
+                            m_applications,
+                            m_context,
+                            m_predicted,
+                            files};
+        if (m_settings.flows)
         {
-            Issue(PeekPointer(StaticCast<NpuApplication>(*application)), 0);
+            AddFctRecorder(run);
         }
-        const TracedRun
-            run{traces, m_topology, m_network, m_nodes, m_applications, m_predicted, files};
         for (auto add : {AddPacketRecorders, AddSpanRecorder, AddLinkSampler})
         {
             add(run, m_recorders);
@@ -92,9 +92,10 @@ class Simulation
         Simulator::Run();
         FinishRecorders();
         Json report = ReportRun(m_settings, MergeRanks(TakeTally()), m_predicted);
-        if (m_settings.plan.algorithm.find(AUTO) != std::string::npos)
+        if (m_settings.bare && m_settings.plan.algorithm.find(AUTO) != std::string::npos)
         {
-            report["chosen"] = first->Explain(m_collective);
+            report["chosen"] = first->Explain(
+                m_context.MakeCollective(m_context.workload.graphs[0].operations[0], 0));
         }
         return report;
     }
@@ -144,23 +145,53 @@ class Simulation
         {
             m_delays[fault.npu] += FromPicoseconds(static_cast<double>(fault.delayPs));
         }
+    }
+
+    void StartRanks()
+    {
+        m_context.onIteration = [this](uint32_t rank, uint32_t iteration) {
+            return m_iterations.NoteFinished(rank, iteration)
+                       ? std::optional(m_delays[m_context.npus[rank]])
+                       : std::nullopt;
+        };
+        m_context.onFinished = [this] {
+            m_tally.completion = Simulator::Now();
+            if (++m_tally.finished == m_runs.size())
+            {
+                FinishRecorders();
+                m_finishLine->Cross();
+            }
+        };
         const auto start = CreateObject<UniformRandomVariable>();
         start->SetStream(0);
-        for (uint32_t npu = 0; npu < m_nodes.GetN(); ++npu)
+        for (uint32_t rank = 0; rank < m_context.npus.size(); ++rank)
         {
             const Time jitter =
                 FromPicoseconds(start->GetValue(0, static_cast<double>(m_settings.jitterPs)));
-            if (const Ptr<Node> node = m_nodes.Get(npu); node->GetNApplications() > 0)
+            if (const Ptr<Node> node = m_nodes.Get(m_context.npus[rank]);
+                node->GetNApplications() > 0)
             {
-                node->GetApplication(0)->SetStartTime(m_delays[npu] + jitter);
+                m_runs.emplace_back(m_context,
+                                    *StaticCast<NpuApplication>(node->GetApplication(0)),
+                                    rank);
+                Simulator::ScheduleWithContext(node->GetId(),
+                                               m_delays[m_context.npus[rank]] + jitter,
+                                               &WorkloadRun::Open,
+                                               &m_runs.back());
             }
+        }
+        if (m_runs.empty())
+        {
+            m_finishLine->Cross();
         }
     }
 
-    /// Makes the wait for a stall outlast stragglers, but keeps it short beside endless traffic.
+    /// Makes the wait for a stall outlast stragglers and compute, but keeps it short beside endless
+    /// traffic.
     void SetPatience(const Time& predicted)
     {
-        const Time latest = *std::max_element(m_delays.begin(), m_delays.end()) +
+        const Time latest = (m_settings.bare ? Time(0) : predicted) +
+                            *std::max_element(m_delays.begin(), m_delays.end()) +
                             FromPicoseconds(static_cast<double>(m_settings.jitterPs));
         const bool chosen = std::any_of(
             m_settings.overrides.begin(),
@@ -178,7 +209,7 @@ class Simulation
 
     void CountTcpPayload(const Message& message)
     {
-        if (message.content)
+        if (message.tag.context >> 63 || m_settings.flows)
         {
             m_tcpBytes[GetNextHop(m_topology, message.source, message.destination).dimension] +=
                 message.bytes;
@@ -193,7 +224,10 @@ class Simulation
             counters.retransmissions +=
                 m_nodes.Get(npu)->GetObject<TcpTransport>()->GetRetransmissions();
         }
-        counters.collectiveBytes = m_settings.tcp ? m_tcpBytes : counters.collectiveBytes;
+        if (m_settings.tcp)
+        {
+            counters.payloadBytes = counters.collectiveBytes = m_tcpBytes;
+        }
         return counters;
     }
 
@@ -206,36 +240,27 @@ class Simulation
         m_recorded = true;
     }
 
-    /// \param iteration counted from 0
-    void Issue(NpuApplication* application, uint32_t iteration)
+    Tally Count()
     {
-        application->Issue(m_collective, [this, application, iteration] {
-            const uint32_t npu = application->GetNpu();
-            if (m_iterations.NoteFinished(npu, iteration))
-            {
-                m_delays[npu].IsZero() ? Issue(application, iteration + 1)
-                                       : void(Simulator::Schedule(m_delays[npu],
-                                                                  &Simulation::Issue,
-                                                                  this,
-                                                                  application,
-                                                                  iteration + 1));
-                return;
-            }
-            m_tally.completion = Simulator::Now();
-            if (++m_tally.finished == m_applications.GetN())
-            {
-                FinishRecorders();
-                m_finishLine->Cross();
-            }
-        });
-    }
-
-    Tally TakeTally() const
-    {
+        for (WorkloadRun& run : m_runs)
+        {
+            run.Account();
+        }
         Tally tally = m_tally;
         tally.counters = GetCounters();
+        tally.sums = m_context.sums;
+        return tally;
+    }
+
+    Tally TakeTally()
+    {
+        Tally tally = Count();
         tally.queues = ListDeepestQueues(m_network, m_topology);
         m_iterations.AddSkipped(tally);
+        if (tally.finished < m_runs.size() && tally.failure.empty())
+        {
+            tally.failure = "stalled: nothing moves any more, but some messages have not been sent";
+        }
         return tally;
     }
 
@@ -246,7 +271,7 @@ class Simulation
         const double part =
             Simulator::Now().GetSeconds() / (m_predicted + TimeStep(1)).GetSeconds();
         m_progress(part < 0.95 ? part : 1 - 0.05 * 0.95 / part);
-        if (m_tally.finished < m_applications.GetN())
+        if (m_tally.finished < m_runs.size() && Simulator::Now() < Days(30))
         {
             Simulator::Schedule(part < 2 ? m_predicted / PROGRESS_SAMPLES + TimeStep(1)
                                          : Simulator::Now() / 4 + TimeStep(1),
@@ -257,11 +282,12 @@ class Simulation
 
     const RunSettings& m_settings;
     const Topology& m_topology;
-    Collective m_collective;
+    WorkloadContext m_context;
+    std::deque<WorkloadRun> m_runs;
     const std::function<void(double)>& m_progress;
     TopologyHelper m_network;
     std::vector<uint64_t> m_tcpBytes; ///< by dimension
-    std::vector<Time> m_delays;       ///< of stragglers, before each collective
+    std::vector<Time> m_delays;       ///< of stragglers, before each iteration
     NodeContainer m_nodes;
     ApplicationContainer m_applications;
     Recorders m_recorders;

@@ -197,10 +197,16 @@ Sweep::Run(const std::filesystem::path& folder) const
         if (const RunSettings& run = m_runs[i]; !(records[i] = store.Find(run)))
         {
             taskOfRun[i] = tasks.size();
-            const double halves = run.collective == CollectiveKind::ALL_REDUCE ? 2 : 1;
-            const double packets =
-                static_cast<double>(run.bytes) / run.plan.costs.payloadBytes + run.plan.chunks;
-            tasks.push_back({halves * packets * run.topology->GetNNpus() * run.iterations,
+            const double perByte = run.fidelity == "train" ? 0 : 1.0 / run.plan.costs.payloadBytes;
+            double packets = 1;
+            for (const Operation& operation : run.workload->graphs[0].operations)
+            {
+                packets +=
+                    operation.Communicates()
+                        ? static_cast<double>(operation.amount) * perByte + 100 * run.plan.chunks
+                        : 0;
+            }
+            tasks.push_back({packets * run.topology->GetNNpus() * run.iterations,
                              [this, &store, &run, i](const Task::Progress& progress) {
                                  store.Produce(run, [&](RunFiles& files) {
                                      GatherFromRanks(

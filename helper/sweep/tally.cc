@@ -44,14 +44,78 @@ DescribeQueues(const std::vector<Tally::Queue>& queues)
     return list;
 }
 
+template <typename AnyTally, typename Visit>
+void
+VisitSums(AnyTally& tally, Visit visit)
+{
+    auto& counters = tally.counters;
+    for (auto* sum : {&counters.packetHops,
+                      &counters.ackHops,
+                      &counters.drops,
+                      &counters.pfcPauses,
+                      &counters.ecnMarks,
+                      &counters.retransmissions,
+                      &counters.sentBytes,
+                      &counters.arrivedBytes,
+                      &counters.droppedBytes})
+    {
+        visit(*sum);
+    }
+    for (auto* list : {&counters.payloadBytes, &counters.collectiveBytes})
+    {
+        std::for_each(list->begin(), list->end(), visit);
+    }
+    for (auto* list : {&tally.sums.activities, &tally.sums.calls, &tally.sums.callTimes})
+    {
+        std::for_each(list->begin(), list->end(), visit);
+    }
+    visit(tally.sums.communicating);
+}
+
+/// Adds where the time of the mean rank went, and the profile.
+void
+ReportWorkload(Json& run, const RunSettings& settings, const Tally& tally)
+{
+    const Workload& workload = *settings.workload;
+    const auto getMean = [&](size_t activity) {
+        return static_cast<double>(tally.sums.activities[activity] / workload.graphOfRank.size() /
+                                   1e3);
+    };
+    const double completion = ToNanoseconds(tally.completion);
+    run["iteration_ns"] = completion / settings.iterations;
+    run["compute_ns"] = getMean(COMPUTING);
+    run["exposed_ns"] = Json::object();
+    double exposed = 0;
+    for (size_t activity = COMPUTING + 1; activity < tally.sums.activities.size(); ++activity)
+    {
+        if (getMean(activity) > 0)
+        {
+            run["exposed_ns"][GetActivityNames()[activity]] = getMean(activity);
+            exposed += getMean(activity);
+        }
+    }
+    run["exposed_total_ns"] = exposed;
+    run["idle_ns"] =
+        std::max(std::round(1e3 * (completion - exposed - getMean(COMPUTING))) / 1e3, 0.0);
+    run["profile"] = Json::array();
+    for (size_t i = 0; i < workload.profile.size(); ++i)
+    {
+        const auto& [name, bytes, ranks] = workload.profile[i];
+        run["profile"].push_back(
+            {{"operation", name},
+             {"size_bytes", bytes},
+             {"npus", ranks},
+             {"calls", static_cast<uint64_t>(tally.sums.calls[i] / ranks)},
+             {"mean_ns",
+              static_cast<double>(tally.sums.callTimes[i] / tally.sums.calls[i] / 1e3)}});
+    }
+}
+
 std::string
-PackTally(Tally& tally)
+PackTally(const Tally& tally)
 {
     std::string bytes;
-    for (const uint64_t* sum : ListSums(tally.counters))
-    {
-        Pack(bytes, *sum);
-    }
+    Pack(bytes, tally.ListSums());
     Pack(bytes, tally.counters.maxQueueBytes);
     Pack(bytes, tally.finished);
     Pack(bytes, tally.completion.GetTimeStep());
@@ -70,10 +134,7 @@ PackTally(Tally& tally)
 void
 AddPacked(Tally& tally, Unpacker bytes)
 {
-    for (uint64_t* sum : ListSums(tally.counters))
-    {
-        *sum += bytes.Take<uint64_t>();
-    }
+    tally.Add(bytes.TakeVector<long double>());
     tally.counters.maxQueueBytes = std::max(tally.counters.maxQueueBytes, bytes.Take<uint64_t>());
     tally.finished += bytes.Take<uint32_t>();
     tally.completion = Max(tally.completion, TimeStep(bytes.Take<int64_t>()));
@@ -91,23 +152,21 @@ AddPacked(Tally& tally, Unpacker bytes)
 
 } // namespace
 
-std::vector<uint64_t*>
-ListSums(FabricCounters& counters)
+std::vector<long double>
+Tally::ListSums() const
 {
-    std::vector<uint64_t*> sums = {&counters.packetHops,
-                                   &counters.ackHops,
-                                   &counters.drops,
-                                   &counters.pfcPauses,
-                                   &counters.ecnMarks,
-                                   &counters.retransmissions,
-                                   &counters.sentBytes,
-                                   &counters.arrivedBytes,
-                                   &counters.droppedBytes};
-    for (size_t d = 0; d < counters.payloadBytes.size(); ++d)
-    {
-        sums.insert(sums.end(), {&counters.payloadBytes[d], &counters.collectiveBytes[d]});
-    }
-    return sums;
+    std::vector<long double> values;
+    VisitSums(*this, [&](auto value) { values.push_back(value); });
+    return values;
+}
+
+void
+Tally::Add(const std::vector<long double>& values, uint32_t times)
+{
+    auto value = values.begin();
+    VisitSums(*this, [&](auto& sum) {
+        sum += static_cast<std::decay_t<decltype(sum)>>(*value++ * times);
+    });
 }
 
 std::vector<Tally::Queue>
@@ -155,9 +214,16 @@ ReportRun(const RunSettings& settings, const Tally& tally, const Time& predicted
 {
     const Topology& topology = *settings.topology;
     const FabricCounters& counters = tally.counters;
+    const uint32_t ranks = settings.workload->graphOfRank.size();
     // A sender may give up on a last ACK after every NPU has its result.
-    const bool ok = tally.finished == topology.GetNNpus();
+    const bool ok = tally.finished == ranks;
     const double completion = ToNanoseconds(tally.completion);
+    // Where nothing is sent, nothing is used.
+    const double pending =
+        std::max(settings.bare || settings.flows
+                     ? completion
+                     : static_cast<double>(tally.sums.communicating / ranks / 1e3),
+                 1e-3);
     // A failed run has no time, lest its last moment be taken for one.
     const auto ifOk = [ok](const Json& value) { return ok ? value : Json(); };
     Json payload;
@@ -165,10 +231,12 @@ ReportRun(const RunSettings& settings, const Tally& tally, const Time& predicted
     double totalBits = 0;
     for (uint32_t d = 0; d < topology.GetNDimensions(); ++d)
     {
-        const double bytes = static_cast<double>(counters.collectiveBytes[d]) / topology.GetNNpus();
+        const double bytes = static_cast<double>((settings.flows ? counters.payloadBytes
+                                                                 : counters.collectiveBytes)[d]) /
+                             ranks;
         payload.push_back(bytes);
-        utilization.push_back(
-            8e9 * bytes / static_cast<double>(topology.GetDimension(d).bandwidthBps) / completion);
+        utilization.push_back(8e9 * bytes /
+                              static_cast<double>(topology.GetDimension(d).bandwidthBps) / pending);
         totalBits += 8 * bytes;
     }
     const double ideal = 1e9 * totalBits / SumBandwidth(topology);
@@ -180,7 +248,7 @@ ReportRun(const RunSettings& settings, const Tally& tally, const Time& predicted
     run["completion_ns"] = ifOk(completion);
     run["predicted_ns"] = ToNanoseconds(predicted);
     run["ideal_ns"] = ifOk(ideal);
-    run["utilization"] = ifOk(ideal / completion);
+    run["utilization"] = ifOk(ideal / pending);
     run["utilization_per_dimension"] = ifOk(utilization);
     run["payload_bytes_per_dimension"] = payload;
     run["packet_hops"] = counters.packetHops;
@@ -191,6 +259,10 @@ ReportRun(const RunSettings& settings, const Tally& tally, const Time& predicted
     run["pfc_pauses"] = counters.pfcPauses;
     run["ecn_marks"] = counters.ecnMarks;
     run["retransmissions"] = counters.retransmissions;
+    if (ok && !settings.bare)
+    {
+        ReportWorkload(run, settings, tally);
+    }
     if (settings.skipSteady)
     {
         run["skipped_iterations"] = tally.skipped;

@@ -4,6 +4,7 @@
 #define THEMIS_TALLY_H
 
 #include "helper/scenario/run-settings.h"
+#include "model/workload/workload-run.h"
 
 #include "ns3/themis-topology-helper.h"
 
@@ -24,14 +25,17 @@ struct Tally
 
     FabricCounters counters;
     std::vector<Queue> queues; ///< the deepest
-    uint32_t finished = 0;     ///< NPUs
-    uint32_t skipped = 0;      ///< iterations
+    WorkloadContext::Sums sums;
+    uint32_t finished = 0; ///< NPUs
+    uint32_t skipped = 0;  ///< iterations
     Time completion;
     std::string failure;
-};
 
-/// \return the counters that add up, always in the same order
-std::vector<uint64_t*> ListSums(FabricCounters& counters);
+    /// \return all that adds up, always in the same order
+    std::vector<long double> ListSums() const;
+    /// Adds so many times what ListSums gave.
+    void Add(const std::vector<long double>& values, uint32_t times = 1);
+};
 
 std::vector<Tally::Queue> ListDeepestQueues(const TopologyHelper& network,
                                             const Topology& topology);

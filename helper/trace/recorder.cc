@@ -72,4 +72,21 @@ ToPicoseconds(const Time& time)
     return {time.GetPicoSeconds()};
 }
 
+double
+GetLoneTime(Routes& routes, uint32_t from, uint32_t to, uint64_t bytes, uint32_t payload)
+{
+    const auto all = static_cast<double>(GetWireBytes(bytes, payload));
+    const double first = GetWireBytes(std::min<uint64_t>(bytes, payload));
+    const auto stripes = static_cast<double>(routes.ListPorts(from, to).size());
+    double slowest = 0;
+    double time = 0;
+    for (const GraphLink* link : routes.Trace(from, to))
+    {
+        const double psPerByte = 8e12 / static_cast<double>(link->rateBps);
+        slowest = std::max(slowest, psPerByte);
+        time += link->delayPs + first * psPerByte;
+    }
+    return time + std::max(all / stripes - first, 0.0) * slowest;
+}
+
 } // namespace ns3::themis

@@ -6,6 +6,7 @@
 #include "helper/files/csv.h"
 #include "helper/scenario/trace-settings.h"
 #include "model/fabric/fabric-switch.h"
+#include "model/workload/workload-run.h"
 
 #include "ns3/application-container.h"
 #include "ns3/themis-topology-helper.h"
@@ -48,6 +49,7 @@ struct TracedRun
     const TopologyHelper& network;
     const NodeContainer& npus;
     const ApplicationContainer& applications;
+    WorkloadContext& workload;
     Time predicted;
     RunFiles& files;
 };
@@ -70,10 +72,16 @@ using Recorders = std::vector<std::unique_ptr<Recorder>>;
 
 /// packets.csv and npu-N.pcap.
 void AddPacketRecorders(const TracedRun& run, Recorders& recorders);
-/// flows.csv, chunks.csv and trace.json.
+/// flows.csv, chunks.csv, activity.csv and trace.json.
 void AddSpanRecorder(const TracedRun& run, Recorders& recorders);
 /// links.csv, queues.csv and dimensions.csv.
 void AddLinkSampler(const TracedRun& run, Recorders& recorders);
+
+/// fct.txt, for a workload of flows.
+void AddFctRecorder(const TracedRun& run);
+
+/// \return the picoseconds that a message would take with the network to itself
+double GetLoneTime(Routes& routes, uint32_t from, uint32_t to, uint64_t bytes, uint32_t payload);
 
 /// \return "npu3" or "switch0"; switches are counted through all dimensions
 std::string NameNode(Ptr<Node> node);

@@ -12,25 +12,6 @@ namespace ns3::themis
 namespace
 {
 
-/// \return the picoseconds that a message would take with the network to itself
-double
-GetLoneTime(Routes& routes, const Message& message, uint32_t payload)
-{
-    const auto all = static_cast<double>(GetWireBytes(message.bytes, payload));
-    const double first = GetWireBytes(std::min<uint64_t>(message.bytes, payload));
-    const auto stripes =
-        static_cast<double>(routes.ListPorts(message.source, message.destination).size());
-    double slowest = 0;
-    double time = 0;
-    for (const GraphLink* link : routes.Trace(message.source, message.destination))
-    {
-        const double psPerByte = 8e12 / static_cast<double>(link->rateBps);
-        slowest = std::max(slowest, psPerByte);
-        time += link->delayPs + first * psPerByte;
-    }
-    return time + std::max(all / stripes - first, 0.0) * slowest;
-}
-
 /// Records what has a start and an end: collectives, stages and messages.
 class SpanRecorder : public Recorder
 {
@@ -46,6 +27,13 @@ class SpanRecorder : public Recorder
             m_chunks = &run.files.OpenCsv(
                 "chunks.csv",
                 "start_ns,end_ns,npu,collective,chunk,dimension,phase,held_bytes");
+        }
+        if (m_settings.IsOn("activity"))
+        {
+            m_activity = &run.files.OpenCsv("activity.csv", "start_ns,end_ns,npu,activity");
+            run.workload.onActivity = [this](uint32_t npu, uint8_t activity, const Time& start) {
+                RecordActivity(npu, GetActivityNames()[activity], start);
+            };
         }
         if (m_settings.IsOn("flows"))
         {
@@ -104,6 +92,21 @@ class SpanRecorder : public Recorder
         }
     }
 
+    void RecordActivity(uint32_t npu, const std::string& name, const Time& start)
+    {
+        if (m_traced[npu] && IsInWindow(start))
+        {
+            m_activity->WriteRow(ToPicoseconds(start), ToPicoseconds(Simulator::Now()), npu, name);
+            m_chrome.AddSpan(npu,
+                             2 * MAX_DIMENSIONS + 1,
+                             "activity",
+                             name,
+                             start,
+                             Simulator::Now(),
+                             Json::object());
+        }
+    }
+
     void RecordStage(const StageEvent& stage)
     {
         if (!m_settings.HasDimension(stage.dimension) || !IsInWindow(stage.start))
@@ -143,7 +146,8 @@ class SpanRecorder : public Recorder
         }
         const Picoseconds start = ToPicoseconds(message.sendTime);
         const Picoseconds end = ToPicoseconds(Simulator::Now());
-        const double ideal = GetLoneTime(m_routes, message, m_payload);
+        const double ideal =
+            GetLoneTime(m_routes, message.source, message.destination, message.bytes, m_payload);
         // Background traffic has no content, and is in no collective or chunk.
         const auto* content = static_cast<const CollectiveContent*>(message.content.get());
         const std::string chunk =
@@ -173,6 +177,7 @@ class SpanRecorder : public Recorder
     ChromeTrace m_chrome;
     CsvWriter* m_chunks = nullptr;
     CsvWriter* m_flows = nullptr;
+    CsvWriter* m_activity = nullptr;
     std::vector<bool> m_traced; ///< for each NPU
     uint32_t m_payload = 0;
 };
@@ -182,7 +187,7 @@ class SpanRecorder : public Recorder
 void
 AddSpanRecorder(const TracedRun& run, Recorders& recorders)
 {
-    if (run.settings.IsOn("flows") || run.settings.IsOn("chunks"))
+    if (run.settings.IsOn("flows") || run.settings.IsOn("chunks") || run.settings.IsOn("activity"))
     {
         recorders.push_back(std::make_unique<SpanRecorder>(run));
     }

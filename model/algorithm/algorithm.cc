@@ -42,17 +42,14 @@ MakeAlgorithms()
     const Algorithm star = knomial(MAX_NPUS);
     const Algorithm binomial = knomial(2);
 
-    add("ring",
-        {std::make_shared<RingPattern>(),
-         chain,
-         nullptr,
-         std::make_shared<DirectPattern>(true),
-         nullptr,
-         true});
+    const auto inTurn = std::make_shared<DirectPattern>(true);
+    add("ring", {std::make_shared<RingPattern>(false), chain, nullptr, inTurn, nullptr, true});
     add("direct",
         {direct, star.broadcast, star.scatter, direct, nullptr, false, false, direct.get()});
     add("halving-doubling",
         {std::make_shared<HalvingPattern>(), binomial.broadcast, binomial.scatter});
+    add("one-way-ring",
+        {std::make_shared<RingPattern>(true), nullptr, nullptr, nullptr, nullptr, true});
     add("double-tree",
         {nullptr, list(ListDoubleTree, true), nullptr, nullptr, list(ListDoubleTree, false)});
     add("chain", {nullptr, chain, list(ListChain, true), nullptr, nullptr, true});
@@ -191,6 +188,26 @@ RegisterAlgorithm(const std::string& name,
     GetRegistry().Add(name, entry);
 }
 
+std::string
+PickAlgorithms(const std::string& text, CollectiveKind kind)
+{
+    std::optional<std::string> own;
+    std::string others;
+    for (const std::string& part : SplitOutsideParentheses(text, '+'))
+    {
+        const size_t colon = part.find(':');
+        if (colon == std::string::npos)
+        {
+            others = part;
+        }
+        else if (ParseCollectiveKind(part.substr(0, colon)) == kind)
+        {
+            own = part.substr(colon + 1);
+        }
+    }
+    return own.value_or(others);
+}
+
 bool
 IsFlat(const std::string& names)
 {
@@ -198,8 +215,9 @@ IsFlat(const std::string& names)
 }
 
 std::vector<std::string>
-ResolveAlgorithms(const Topology& topology, CollectiveKind kind, const std::string& names)
+ResolveAlgorithms(const Topology& topology, CollectiveKind kind, const std::string& text)
 {
+    const std::string names = PickAlgorithms(text, kind);
     const std::vector<std::string> given = SplitOutsideParentheses(names, '_');
     const uint32_t dimensions = topology.GetNDimensions();
     if (given.size() > 1 && std::any_of(given.begin(), given.end(), IsFlat))
@@ -246,8 +264,9 @@ std::vector<std::string>
 NameAlgorithms(const Topology& topology,
                const Hierarchy& hierarchy,
                CollectiveKind kind,
-               const std::string& names)
+               const std::string& text)
 {
+    const std::string names = PickAlgorithms(text, kind);
     const std::vector<std::string> resolved = ResolveAlgorithms(topology, kind, names);
     std::vector<std::string> algorithms;
     for (const Level& level : hierarchy.GetLevels())

@@ -34,15 +34,19 @@ inline const std::string AUTO = "auto";
 /// Before an algorithm's name, it has that treat all NPUs as one group.
 inline const std::string FLAT = "flat-";
 
+/// \param text such as "all-gather:ring+direct" \return its part for one collective, or else the
+/// part that names none \throws InputError
+std::string PickAlgorithms(const std::string& text, CollectiveKind kind);
+
 /**
- * \param names one algorithm for all dimensions, or one for each joined by "_". If empty, each has
- *        the one that is usual for the collective and its wiring.
- * \return the name of each dimension's algorithm, or AUTO; or a single one that starts with FLAT
- * \throws InputError
+ * \param text as PickAlgorithms takes it, whose parts are one algorithm for all dimensions, or one
+ * for each joined by "_". If empty, each has the one that is usual for the collective and its
+ * wiring. \return the name of each dimension's algorithm, or AUTO; or a single one that starts with
+ * FLAT \throws InputError
  */
 std::vector<std::string> ResolveAlgorithms(const Topology& topology,
                                            CollectiveKind kind,
-                                           const std::string& names);
+                                           const std::string& text);
 
 /// \return whether ResolveAlgorithms takes them for a flat one
 bool IsFlat(const std::string& names);
@@ -56,7 +60,7 @@ bool IsFlat(const std::string& names);
 std::vector<std::string> NameAlgorithms(const Topology& topology,
                                         const Hierarchy& hierarchy,
                                         CollectiveKind kind,
-                                        const std::string& names);
+                                        const std::string& text);
 
 } // namespace ns3::themis
 

@@ -14,6 +14,12 @@ namespace ns3::themis
 class RingPattern : public Pattern
 {
   public:
+    /// \param oneWay all of it travels one way instead
+    explicit RingPattern(bool oneWay)
+        : m_oneWay(oneWay)
+    {
+    }
+
     uint32_t CountSteps(uint32_t size, uint32_t /* member */) const override
     {
         return size - 1;
@@ -27,7 +33,7 @@ class RingPattern : public Pattern
   private:
     void AddTransfers(uint32_t size, uint32_t member, uint32_t step, Step& out) const override
     {
-        const uint32_t directions = size == 2 ? 1 : 2;
+        const uint32_t directions = size == 2 || m_oneWay ? 1 : 2;
         for (uint32_t direction = 0; direction < directions; ++direction)
         {
             const auto behind = [&](uint32_t places) {
@@ -41,6 +47,8 @@ class RingPattern : public Pattern
                 {behind(1), {behind(step + 2), 1, direction, directions}, label});
         }
     }
+
+    bool m_oneWay;
 };
 
 /// Each share goes straight to its owner, so it serves an all-to-all too. Peers are visited in

@@ -92,6 +92,7 @@ CollectiveEngine::Prepare(const Collective& collective, const Settings& settings
     order.priority = collective.priority;
     order.dataClass = collective.dataClass;
     order.number = m_issued++;
+    order.turn = settings.newestFirst ? (1ULL << 36) - 1 - order.number : order.number;
     order.costs = settings.plan.costs;
     order.launch = settings.GetLaunch(*order.plan);
     order.patience =

@@ -21,6 +21,7 @@ class CollectiveEngine
         PlanSettings plan; ///< the engine fills in what it knows of the transport
         bool verify = false;
         Time stallTimeout;
+        bool newestFirst = false;
         Time launchOverhead;
         double stagingPsPerByte = 0;
         uint64_t stagingBytes = 0;

@@ -171,7 +171,7 @@ CollectiveRun::Send(Flight& flight, const Step& step)
                         bytes,
                         GetTag(flight, transfer),
                         m_order.priority,
-                        m_order.number << URGENCY_BITS | flight.stage->urgency,
+                        m_order.turn << URGENCY_BITS | flight.stage->urgency,
                         MakeContent(flight, transfer),
                         m_order.dataClass};
         MessageTransport::SentCallback left;

@@ -47,6 +47,7 @@ class CollectiveRun
         uint8_t priority = 0;
         uint8_t dataClass = 0;
         uint64_t number = 0; ///< among all of the NPU's collectives
+        uint64_t turn = 0;   ///< NICs serve the lowest of equal priority first
         NpuCosts costs;
         Time launch; ///< before the first stage
         Time patience;

@@ -42,4 +42,12 @@ Communicator::GetLabel() const
     return m_label;
 }
 
+Communicator
+Communicator::WithLabel(uint32_t label) const
+{
+    Communicator other = *this;
+    other.m_label = label;
+    return other;
+}
+
 } // namespace ns3::themis

@@ -37,6 +37,9 @@ class Communicator
 
     uint32_t GetLabel() const;
 
+    /// \return the communicator of the same NPUs with another label, in constant time
+    Communicator WithLabel(uint32_t label) const;
+
   private:
     friend class CollectiveDomain;
 

@@ -280,7 +280,7 @@ class PipelineCost : public PatternCost
         double arrived = 0;  ///< the last of this step's receives
         double left = 0;     ///< the last of its sends
         double received = 0; ///< bytes, in this step
-        double first = -1;   ///< when it first had work
+        double first = -1;   ///< when it had all for its first step
         double reducing = 0; ///< in all
     };
 
@@ -309,6 +309,7 @@ class PipelineCost : public PatternCost
                         std::max(member.ready,
                                  member.arrived > 0 ? member.arrived + reducing : member.left);
                     member.reducing += reducing;
+                    member.first = member.first < 0 ? member.arrived : member.first;
                     member.arrived = member.left = member.received = 0;
                 }
             }
@@ -353,7 +354,7 @@ class PipelineCost : public PatternCost
         from.left = std::max(from.left, free[move.path.links[0]]);
         from.first = from.first < 0 ? from.ready : from.first;
         to.arrived = std::max(to.arrived, arrival);
-        to.first = to.first < 0 ? arrival : to.first;
+
         to.received += static_cast<double>(bytes);
     }
 

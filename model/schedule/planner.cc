@@ -159,7 +159,7 @@ Planner::GetPlan(const std::shared_ptr<const Hierarchy>& hierarchy,
     plan->root = demand.root;
     plan->sizes = demand.sizes;
     plan->grid = hierarchy;
-    const bool flat = IsFlat(settings.algorithm);
+    const bool flat = IsFlat(PickAlgorithms(settings.algorithm, demand.kind));
     plan->hierarchy = flat ? std::make_shared<Hierarchy>(hierarchy->Flatten()) : hierarchy;
     plan->window = settings.window;
 

@@ -17,6 +17,8 @@ constexpr uint32_t MOST_CHUNKS = 1024;
 constexpr uint64_t LEAST_CHUNK_BYTES = 512;
 /// More chunks cost simulation time, so they must gain at least this.
 constexpr double WORTHWHILE = 0.005;
+/// A window of larger chunks can fill buffers and draw pauses, which the forecast does not see.
+constexpr uint64_t BULKY_BYTES = 1 << 20;
 /// Measuring a pattern in which all members meet takes time by the square of the group.
 constexpr uint32_t LARGEST_SQUARED_GROUP = 256;
 
@@ -89,10 +91,11 @@ SelectAlgorithms(const Hierarchy& hierarchy,
                 }
             }
         }
-        if (time < bestTime * (1 - WORTHWHILE))
+        const bool bulky = bytes / best.chunks > BULKY_BYTES && current.chunks <= MOST_CHUNKS / 4;
+        if (time < bestTime * (bulky ? 1 + WORTHWHILE : 1 - WORTHWHILE))
         {
             best = current;
-            bestTime = time;
+            bestTime = std::min(bestTime, time);
         }
     }
     return best;

@@ -18,6 +18,13 @@ class Call
     /// \param form how it should look, for the message \throws InputError
     Call(const std::string& text, const std::string& form);
 
+    /// A name without arguments.
+    explicit Call(const std::string& name)
+        : m_text(name),
+          m_name(name)
+    {
+    }
+
     const std::string& GetName() const;
     /// \return the arguments that have no key
     const std::vector<std::string>& GetPositional() const;

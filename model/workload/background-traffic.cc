@@ -2,6 +2,7 @@
 
 #include "background-traffic.h"
 
+#include "flow-file.h"
 #include "model/fabric/frame.h"
 #include "model/fabric/ranks.h"
 #include "model/fabric/ticks.h"
@@ -16,6 +17,7 @@
 #include "ns3/themis-message-transport.h"
 
 #include <cmath>
+#include <numeric>
 
 namespace ns3::themis
 {
@@ -26,7 +28,6 @@ namespace
 using Flow = BackgroundTraffic::Flow;
 using Poisson = BackgroundTraffic::Poisson;
 
-constexpr uint64_t MAX_FLOWS = 1'000'000;
 constexpr double LATEST_SECONDS = 86400;
 constexpr uint64_t MAX_BYTES = 1ULL << 40;
 
@@ -41,32 +42,6 @@ GetTime(const Call& call, const char* key, const char* fallback)
 {
     return std::min(ParsePicoseconds(call.Find(key).value_or(fallback)),
                     static_cast<uint64_t>(LATEST_SECONDS * 1e12));
-}
-
-void
-ReadFlows(WordFile& file, uint32_t npus, uint8_t dataClass, std::vector<Flow>& flows)
-{
-    const uint64_t count = ParseCount(file.ReadLine("the count of flows")[0], 0, MAX_FLOWS);
-    for (uint64_t i = 1; i <= count; ++i)
-    {
-        const std::vector<std::string>& words = file.ReadLine(Concat("flow ", i, " of ", count));
-        if (words.size() != 6)
-        {
-            throw InputError(
-                "expected source, destination, priority, port, bytes and start in seconds");
-        }
-        flows.push_back(
-            {static_cast<uint32_t>(ParseCount(words[0], 0, npus - 1)),
-             static_cast<uint32_t>(ParseCount(words[1], 0, npus - 1)),
-             ParseSize(words[4]),
-             static_cast<uint64_t>(std::llround(1e12 * ParseFraction(words[5], 0, LATEST_SECONDS))),
-             0,
-             dataClass});
-        if (flows.back().source == flows.back().destination)
-        {
-            throw InputError("a flow must join two different NPUs");
-        }
-    }
 }
 
 std::vector<std::pair<double, double>>
@@ -190,8 +165,14 @@ BackgroundTraffic::Parse(const std::string& text, uint32_t npus)
         if (kind == 0)
         {
             call.Expect(1, {"class"});
-            WordFile file(traffic.files.emplace_back(call.GetPositional()[0]));
-            file.Locate([&] { ReadFlows(file, npus, dataClass, traffic.flows); });
+            std::vector<uint32_t> ids(npus);
+            std::iota(ids.begin(), ids.end(), 0);
+            for (const FileFlow& flow :
+                 ReadFlowFile(traffic.files.emplace_back(call.GetPositional()[0]), ids))
+            {
+                traffic.flows.push_back(
+                    {flow.source, flow.destination, flow.bytes, flow.startPs, 0, dataClass});
+            }
         }
         else if (kind == 1)
         {

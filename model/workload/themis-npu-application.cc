@@ -68,6 +68,12 @@ NpuApplication::GetTypeId()
                           UintegerValue(defaults.window),
                           MakeUintegerAccessor(&NpuApplication::m_window),
                           MakeUintegerChecker<uint32_t>(1, MAX_CHUNKS))
+            .AddAttribute("NewestFirst",
+                          "Whether NICs serve the newest of the collectives of one priority first, "
+                          "not the oldest.",
+                          BooleanValue(false),
+                          MakeBooleanAccessor(&NpuApplication::m_newestFirst),
+                          MakeBooleanChecker())
             .AddAttribute("LaunchOverhead",
                           "How long a collective takes before its first stage.",
                           TimeValue(Time(0)),
@@ -167,6 +173,7 @@ NpuApplication::Refresh() const
     m_state->settings.stagingPsPerByte = stagingRate > 0 ? 8e12 / stagingRate : 0;
     m_state->settings.stagingBytes = m_stagingBytes;
     m_state->settings.launchOverhead = m_launchOverhead;
+    m_state->settings.newestFirst = m_newestFirst;
     m_state->settings.verify = m_verify;
     m_state->settings.stallTimeout = m_stallTimeout;
     return *m_state;

@@ -78,6 +78,7 @@ class NpuApplication : public Application
     uint64_t m_stagingBytes = 0;
     Time m_messageOverhead;
     DataRate m_reductionRate;
+    bool m_newestFirst = false;
     bool m_verify = false;
     Time m_stallTimeout;
     TracedCallback<const CollectiveEvent&> m_collectiveStart;

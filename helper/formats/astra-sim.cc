@@ -1,0 +1,258 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#include "astra-sim.h"
+
+#include "model/topology/links.h"
+#include "model/topology/text.h"
+#include "model/topology/units.h"
+#include "model/topology/word-file.h"
+#include "yaml-file.h"
+
+#include <boost/algorithm/string.hpp>
+#include <cmath>
+
+namespace ns3::themis
+{
+
+namespace
+{
+
+using Words = std::vector<std::string>;
+
+/// The keys of a file, of which each that is used is taken out.
+class Keys
+{
+  public:
+    Keys(const std::string& path, const std::string& what)
+        : m_path(path)
+    {
+        for (const auto& entry : LoadYamlMap(path, what))
+        {
+            const std::string origin = Concat(path, ":", entry.first.Mark().line + 1, ": ");
+            if (!m_entries
+                     .try_emplace(boost::to_lower_copy(entry.first.Scalar()), origin, entry.second)
+                     .second)
+            {
+                throw InputError(origin + Quote(entry.first.Scalar()) + " is given twice");
+            }
+        }
+    }
+
+    bool Has(const std::string& key) const
+    {
+        return m_entries.count(key) > 0;
+    }
+
+    /// Has a function use a key's values, if it is there. It is also told where they stand.
+    template <typename Use>
+    void Take(const std::string& key, Use use)
+    {
+        if (const auto entry = m_entries.extract(key))
+        {
+            const auto& [origin, value] = entry.mapped();
+            try
+            {
+                use(SplitOutsideParentheses(Flatten("it", value), ','), origin);
+            }
+            catch (const InputError& error)
+            {
+                throw InputError(Concat(origin, key, ": ", error.what()));
+            }
+        }
+    }
+
+    /// \param count of dimensions \param fallback for each, if the key may be missing
+    std::vector<double> TakeNumbers(const std::string& key,
+                                    size_t count,
+                                    std::optional<double> fallback = {})
+    {
+        if (!Has(key) && !fallback)
+        {
+            throw InputError(Concat(m_path, ": it lacks ", key));
+        }
+        std::vector<double> numbers(count, fallback.value_or(0));
+        Take(key, [&](const Words& words, const std::string&) {
+            if (words.size() != count)
+            {
+                throw InputError(
+                    Concat("it has ", words.size(), " values for ", count, " dimensions"));
+            }
+            std::transform(words.begin(),
+                           words.end(),
+                           numbers.begin(),
+                           [](const std::string& word) { return ParseFraction(word, 0, 1e9); });
+        });
+        return numbers;
+    }
+
+    void WarnOfTheRest(Words& warnings) const
+    {
+        Words keys;
+        for (const auto& entry : m_entries)
+        {
+            keys.push_back(Quote(entry.first));
+        }
+        if (!keys.empty())
+        {
+            warnings.push_back(
+                Concat(m_path, ": these keys have no effect here: ", ListNames(keys)));
+        }
+    }
+
+  private:
+    std::string m_path;
+    std::map<std::string, std::pair<std::string, YAML::Node>> m_entries;
+};
+
+std::string
+TranslateAlgorithms(const Words& values)
+{
+    const Words theirs = {"ring",
+                          "direct",
+                          "halvingDoubling",
+                          "doubleBinaryTree",
+                          "oneRing",
+                          "oneDirect",
+                          "oneHalvingDoubling"};
+    const Words ours = {"ring",
+                        "direct",
+                        "halving-doubling",
+                        "double-tree",
+                        "flat-ring",
+                        "flat-direct",
+                        "flat-halving-doubling"};
+    Words names;
+    for (const std::string& name : SplitOutsideParentheses(boost::join(values, "_"), '_'))
+    {
+        names.push_back(ours[Choose("implementation", name, theirs)]);
+    }
+    return boost::join(names, "_");
+}
+
+} // namespace
+
+bool
+IsAstraNetwork(const std::string& path)
+{
+    WordFile file(path);
+    const std::string first = file.IsAtEnd() ? "" : boost::join(file.ReadLine(""), " ");
+    return first.find_first_of(":{") != std::string::npos || first == "---";
+}
+
+Topology
+ReadAstraNetwork(const std::string& path, std::vector<std::string>& warnings)
+{
+    Keys keys(path, "network file");
+    const bool old = keys.Has("topologies-per-dim");
+    std::vector<Dimension> dimensions;
+    keys.Take(old ? "topologies-per-dim" : "topology", [&](const Words& names, const std::string&) {
+        for (const std::string& name : names)
+        {
+            dimensions.push_back({static_cast<Wiring>(
+                Choose("topology", name, {"Ring", "FullyConnected", "Switch"}))});
+        }
+    });
+    if (dimensions.empty())
+    {
+        throw InputError(path + ": it has neither topology nor topologies-per-dim, so it is no "
+                                "network file of ASTRA-sim");
+    }
+    const size_t count = dimensions.size();
+    const std::vector<double> sizes = keys.TakeNumbers(old ? "units-count" : "npus_count", count);
+    const std::vector<double> rates = keys.TakeNumbers(old ? "link-bandwidth" : "bandwidth", count);
+    const std::vector<double> latencies = keys.TakeNumbers(old ? "link-latency" : "latency", count);
+    const std::vector<double> links =
+        keys.TakeNumbers("links-count", count, old ? std::nullopt : std::optional(0.0));
+    const std::vector<double> nics = keys.TakeNumbers("nic-latency", count, 0);
+    const std::vector<double> routers = keys.TakeNumbers("router-latency", count, 0);
+    keys.Take("dimensions-count",
+              [&](const Words& words, const std::string&) { ParseCount(words[0], count, count); });
+    for (size_t d = 0; d < count; ++d)
+    {
+        Dimension& dimension = dimensions[d];
+        if (sizes[d] != std::floor(sizes[d]))
+        {
+            throw InputError(path + ": a count of NPUs must be whole");
+        }
+        dimension.size = static_cast<uint32_t>(sizes[d]);
+        const bool switched = dimension.wiring == Wiring::SWITCH;
+        // The newer model gives any one message the whole bandwidth, so every link has that much.
+        const double ports = old ? links[d] : std::max(CountPorts(dimension), 1U);
+        dimension.bandwidthBps = std::llround(std::min(8 * std::ldexp(rates[d], 30) * ports, 1e18));
+        dimension.latencyPs = std::llround(
+            1e3 * ((switched ? 2 * latencies[d] + routers[d] : latencies[d]) + 2 * nics[d]));
+    }
+    keys.WarnOfTheRest(warnings);
+    try
+    {
+        return Topology(dimensions);
+    }
+    catch (const InputError& error)
+    {
+        throw InputError(path + ": " + error.what());
+    }
+}
+
+void
+ReadAstraSystem(const std::string& path, Scenario& scenario)
+{
+    Keys keys(path, "system file");
+    const std::string npu = "ns3::themis::NpuApplication::";
+    bool used = false;
+    const auto set = [&](const char* key, const std::string& flag, auto translate) {
+        keys.Take(key, [&](const Words& values, const std::string& origin) {
+            scenario.Set(flag, translate(boost::join(values, ",")), origin);
+            used = true;
+        });
+    };
+    const auto same = [](const std::string& text) { return text; };
+    const auto pick = [](Words theirs, Words ours) {
+        return [theirs = std::move(theirs), ours = std::move(ours)](const std::string& text) {
+            return ours[Choose("value", text, theirs)];
+        };
+    };
+    set("preferred-dataset-splits", "chunks", same);
+    set("active-chunks-per-dimension", "window", same);
+    set("scheduling-policy", npu + "NewestFirst", pick({"FIFO", "LIFO"}, {"0", "1"}));
+    set("endpoint-delay", npu + "MessageOverhead", [](const std::string& text) {
+        return text + "ns";
+    });
+    set("peak-perf", "peak-flops", [](const std::string& text) {
+        return Concat(1e12 * ParseFraction(text, 0, 1e9));
+    });
+    set("inter-dimension-scheduling",
+        "scheduler",
+        pick({"baseline", "themis", "offlineGreedy"}, {"baseline", "themis", "themis"}));
+    set("intra-dimension-scheduling",
+        "intra",
+        pick({"FIFO", "SCF", "smallestFirst"}, {"fifo", "scf", "scf"}));
+    keys.Take("local-mem-bw", [&](const Words& values, const std::string& origin) {
+        const double bitsPerSecond = 8e9 * ParseFraction(values[0], 1e-3, 1e8);
+        scenario.Set("memory-bandwidth", Concat(std::llround(bitsPerSecond), "bps"), origin);
+        // A reduction reads two buffers and writes one.
+        scenario.Set(npu + "ReductionRate", Concat(std::llround(bitsPerSecond / 3), "bps"), origin);
+    });
+    keys.Take("collective-optimization", [&](const Words& values, const std::string& origin) {
+        if (Choose("value", values[0], {"localBWAware", "baseline"}) == 1)
+        {
+            scenario.warnings.push_back(
+                origin +
+                "collective-optimization has no effect here: collectives are always localBWAware");
+        }
+    });
+    Words algorithms;
+    for (const std::string kind : {"all-reduce", "all-gather", "reduce-scatter", "all-to-all"})
+    {
+        keys.Take(kind + "-implementation", [&](const Words& values, const std::string& origin) {
+            algorithms.push_back(Concat(kind, ":", TranslateAlgorithms(values)));
+            scenario.Set("algorithm", boost::join(algorithms, "+"), origin);
+        });
+    }
+    if (!used && algorithms.empty())
+    {
+        throw InputError(path + ": it has no key of ASTRA-sim's system files");
+    }
+    keys.WarnOfTheRest(scenario.warnings);
+}
+
+} // namespace ns3::themis

@@ -1,0 +1,279 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#include "chakra-file.h"
+
+#include "model/topology/text.h"
+#include "model/topology/themis-error.h"
+
+#include <filesystem>
+#include <protozero/pbf_reader.hpp>
+#include <zlib.h>
+
+namespace ns3::themis
+{
+
+namespace
+{
+
+using protozero::pbf_reader;
+using Wire = protozero::pbf_wire_type;
+
+constexpr uint64_t MAX_RECORD_BYTES = 64 << 20;
+/// Once it is unpacked.
+constexpr uint64_t MAX_FILE_BYTES = 4ULL << 30;
+
+constexpr uint32_t
+Field(uint32_t number, Wire wire = Wire::varint)
+{
+    return protozero::tag_and_type(number, wire);
+}
+
+constexpr uint32_t
+Bytes(uint32_t number)
+{
+    return Field(number, Wire::length_delimited);
+}
+
+/// Takes a repeated field's next part, whether it is packed or not.
+template <typename T>
+void
+Append(pbf_reader& message, std::vector<T>& values)
+{
+    if (message.wire_type() == Wire::varint)
+    {
+        values.push_back(message.get_uint64());
+        return;
+    }
+    for (uint64_t value : message.get_packed_uint64())
+    {
+        values.push_back(value);
+    }
+}
+
+struct Attribute
+{
+    std::string name;
+    std::optional<double> number;
+    std::string text;
+    std::vector<bool> flags;
+};
+
+Attribute
+ReadAttribute(pbf_reader message)
+{
+    Attribute attribute;
+    while (message.next())
+    {
+        switch (message.tag_and_type())
+        {
+        case Bytes(1):
+            attribute.name = message.get_string();
+            break;
+        case Field(3, Wire::fixed64):
+            attribute.number = message.get_double();
+            break;
+        case Field(5, Wire::fixed32):
+            attribute.number = message.get_float();
+            break;
+        case Field(7):
+        case Field(9):
+        case Field(11):
+        case Field(27):
+            attribute.number = message.get_int64();
+            break;
+        case Field(13):
+            attribute.number = message.get_uint64();
+            break;
+        case Field(15):
+        case Field(17):
+            attribute.number = message.get_sint64();
+            break;
+        case Field(19, Wire::fixed32):
+            attribute.number = message.get_fixed32();
+            break;
+        case Field(23, Wire::fixed32):
+            attribute.number = message.get_sfixed32();
+            break;
+        case Field(21, Wire::fixed64):
+        case Field(25, Wire::fixed64):
+            attribute.number = message.get_sfixed64();
+            break;
+        case Bytes(29):
+            attribute.text = message.get_string();
+            break;
+        case Bytes(28):
+            for (pbf_reader list = message.get_message(); list.next();)
+            {
+                list.tag_and_type() == Field(1) || list.tag_and_type() == Bytes(1)
+                    ? Append(list, attribute.flags)
+                    : list.skip();
+            }
+            break;
+        default:
+            message.skip();
+        }
+    }
+    return attribute;
+}
+
+void
+ReadNode(pbf_reader message, ChakraNode& node)
+{
+    while (message.next())
+    {
+        switch (message.tag_and_type())
+        {
+        case Field(1):
+            node.id = message.get_uint64();
+            break;
+        case Bytes(2):
+            node.name = message.get_string();
+            break;
+        case Field(3):
+            node.type = message.get_uint64();
+            break;
+        case Field(4):
+        case Bytes(4):
+        case Field(5):
+        case Bytes(5):
+            Append(message, node.needs);
+            break;
+        case Field(7):
+            node.micros = message.get_uint64();
+            break;
+        case Bytes(8):
+            for (pbf_reader inputs = message.get_message(); inputs.next();)
+            {
+                inputs.tag_and_type() == Bytes(1) ? void(node.inputs = inputs.get_string())
+                                                  : inputs.skip();
+            }
+            break;
+        case Bytes(10):
+            if (Attribute attribute = ReadAttribute(message.get_message());
+                attribute.name == "pg_name")
+            {
+                node.group = attribute.number ? Concat(*attribute.number) : attribute.text;
+            }
+            else if (attribute.name == "involved_dim")
+            {
+                node.dimensions = attribute.flags;
+            }
+            else if (attribute.number)
+            {
+                node.numbers[attribute.name] = *attribute.number;
+            }
+            break;
+        default:
+            message.skip();
+        }
+    }
+}
+
+template <typename Parse>
+void
+Decode(const ChakraFile& file, Parse parse)
+{
+    try
+    {
+        parse();
+    }
+    catch (const protozero::exception&)
+    {
+        throw InputError(file.Locate() + "it is damaged, or this is no Chakra trace");
+    }
+}
+
+} // namespace
+
+std::optional<double>
+ChakraNode::Find(const std::string& attribute) const
+{
+    const auto found = numbers.find(attribute);
+    return found == numbers.end() ? std::nullopt : std::optional(found->second);
+}
+
+ChakraFile::ChakraFile(const std::string& path)
+    : m_path(path)
+{
+    std::error_code ignored;
+    m_file = std::filesystem::is_regular_file(path, ignored) ? gzopen(path.c_str(), "rb") : nullptr;
+    if (!m_file)
+    {
+        throw InputError("cannot read " + Quote(path));
+    }
+}
+
+ChakraFile::~ChakraFile()
+{
+    gzclose(m_file);
+}
+
+std::string
+ChakraFile::Locate() const
+{
+    return Concat(m_path, ": record ", m_records, ": ");
+}
+
+bool
+ChakraFile::ReadRecord()
+{
+    ++m_records;
+    const auto cutOff = [this] {
+        return InputError(Locate() + "the file is cut off here, or is no Chakra trace");
+    };
+    uint64_t length = 0;
+    for (int shift = 0, byte = 0x80; byte & 0x80; shift += 7)
+    {
+        byte = gzgetc(m_file);
+        if (int error = Z_OK; byte < 0)
+        {
+            gzerror(m_file, &error);
+            return shift == 0 && error == Z_OK ? false : throw cutOff();
+        }
+        length |= shift < 56 ? uint64_t{byte & 0x7fU} << shift : ~uint64_t{0};
+        if (length > MAX_RECORD_BYTES || m_bytes + length > MAX_FILE_BYTES)
+        {
+            throw InputError(
+                Locate() +
+                "it is beyond the limit of 64MiB for a record, or of 4GiB for an unpacked file");
+        }
+    }
+    m_bytes += length + 1;
+    m_record.resize(length);
+    return gzread(m_file, m_record.data(), length) == static_cast<int>(length) ? true
+                                                                               : throw cutOff();
+}
+
+std::string
+ChakraFile::ReadSchema()
+{
+    if (!ReadRecord())
+    {
+        throw InputError(m_path + ": the file is empty");
+    }
+    std::string schema;
+    Decode(*this, [&] {
+        for (pbf_reader message(m_record); message.next();)
+        {
+            const Attribute attribute = message.tag_and_type() == Bytes(2)
+                                            ? ReadAttribute(message.get_message())
+                                            : (message.skip(), Attribute());
+            schema = attribute.name == "schema" ? attribute.text : schema;
+        }
+    });
+    return schema;
+}
+
+bool
+ChakraFile::Read(ChakraNode& node)
+{
+    if (!ReadRecord())
+    {
+        return false;
+    }
+    node = {};
+    Decode(*this, [&] { ReadNode(pbf_reader(m_record), node); });
+    return true;
+}
+
+} // namespace ns3::themis

@@ -1,0 +1,75 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#ifndef THEMIS_CHAKRA_FILE_H
+#define THEMIS_CHAKRA_FILE_H
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+struct gzFile_s;
+
+namespace ns3::themis
+{
+
+/// What the module uses of a node of a Chakra execution trace.
+struct ChakraNode
+{
+    enum Type
+    {
+        INVALID,
+        METADATA,
+        LOAD,
+        STORE,
+        COMPUTE,
+        SEND,
+        RECEIVE,
+        COLLECTIVE
+    };
+
+    uint64_t id = 0;
+    uint64_t type = INVALID;
+    std::string name;
+    std::vector<uint64_t> needs; ///< control and data dependencies
+    uint64_t micros = 0;
+    std::string inputs;                    ///< their values, as text
+    std::map<std::string, double> numbers; ///< attributes, of any numeric type
+    std::string group;                     ///< pg_name
+    std::vector<bool> dimensions;          ///< involved_dim
+
+    std::optional<double> Find(const std::string& attribute) const;
+};
+
+/// Reads one rank's trace, plain or gzipped, a node at a time. Every member may throw InputError.
+class ChakraFile
+{
+  public:
+    explicit ChakraFile(const std::string& path);
+    ~ChakraFile();
+    ChakraFile(const ChakraFile&) = delete;
+    ChakraFile& operator=(const ChakraFile&) = delete;
+
+    /// \return the metadata's attribute `schema`, which tells what wrote the file. Call it first.
+    std::string ReadSchema();
+
+    /// \return false at the end
+    bool Read(ChakraNode& node);
+
+    /// \return the file, and the record that was read last
+    std::string Locate() const;
+
+  private:
+    bool ReadRecord();
+
+    std::string m_path;
+    gzFile_s* m_file;
+    std::string m_record;
+    uint64_t m_records = 0;
+    uint64_t m_bytes = 0;
+};
+
+} // namespace ns3::themis
+
+#endif // THEMIS_CHAKRA_FILE_H

@@ -1,0 +1,59 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#ifndef THEMIS_MEETINGS_H
+#define THEMIS_MEETINGS_H
+
+#include "model/workload/workload.h"
+
+#include <array>
+#include <map>
+
+namespace ns3::themis
+{
+
+/**
+ * Pairs the operations of ranks that each have a graph of their own: the nth collective of a group
+ * on each member, and the nth message of a tag at its two ends. Each pairing gets its own label, so
+ * ranks need not reach them in the same order.
+ */
+class Meetings
+{
+  public:
+    struct Place
+    {
+        uint32_t rank;
+        uint32_t index; ///< in its graph
+        uint64_t id;    ///< in its file
+    };
+
+    explicit Meetings(const Workload& workload);
+
+    /// Replaces the label of an operation that communicates, which is its tag. \throws InputError
+    /// if the other ends differ
+    void Add(Operation& operation, const Place& place);
+
+    /// \throws InputError if an end is missing, or ranks would wait for each other for ever
+    void Check(const std::string& prefix) const;
+
+  private:
+    struct Meeting
+    {
+        Operation first;
+        std::vector<Place> places;
+    };
+
+    /// The meetings of one group or tag.
+    struct Series
+    {
+        std::vector<uint32_t> meetings;
+        std::map<uint32_t, uint32_t> reached; ///< by rank
+    };
+
+    const Workload& m_workload;
+    std::vector<Meeting> m_meetings;
+    std::map<std::array<uint32_t, 3>, Series> m_series;
+};
+
+} // namespace ns3::themis
+
+#endif // THEMIS_MEETINGS_H

@@ -1,0 +1,21 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#ifndef THEMIS_YAML_FILE_H
+#define THEMIS_YAML_FILE_H
+
+#include <string>
+#include <yaml-cpp/yaml.h>
+
+namespace ns3::themis
+{
+
+/// \param what the file is, such as "scenario" \return its one document, which is a map \throws
+/// InputError
+YAML::Node LoadYamlMap(const std::string& path, const std::string& what);
+
+/// \return a value, or a flat list of values joined by commas \throws InputError
+std::string Flatten(const std::string& key, const YAML::Node& value);
+
+} // namespace ns3::themis
+
+#endif // THEMIS_YAML_FILE_H

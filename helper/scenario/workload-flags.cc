@@ -1,0 +1,212 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#include "workload-flags.h"
+
+#include "helper/files/output-file.h"
+#include "helper/formats/chakra.h"
+#include "helper/formats/layer-file.h"
+#include "model/fabric/ranks.h"
+#include "model/topology/text.h"
+#include "model/topology/units.h"
+#include "model/topology/word-file.h"
+#include "model/workload/flow-file.h"
+#include "model/workload/layer-wise.h"
+#include "model/workload/skew.h"
+#include "model/workload/transformer.h"
+
+#include <boost/algorithm/string.hpp>
+#include <numeric>
+#include <set>
+
+namespace ns3::themis
+{
+
+namespace
+{
+
+uint32_t
+CountWorkers(const RunSettings& run)
+{
+    return run.mapping.empty() ? run.topology->GetNNpus() : run.mapping.size();
+}
+
+/// \return the prefix, if the text is one, or names one rank's file
+std::optional<std::string>
+FindChakraPrefix(const std::string& text)
+{
+    std::filesystem::path path = text;
+    path = path.extension() == ".gz" ? path.replace_extension() : path;
+    const std::string prefix =
+        path.extension() == ".et" ? path.replace_extension().replace_extension().string() : text;
+    return FindChakraFile(prefix, 0) ? std::optional(prefix) : std::nullopt;
+}
+
+Workload
+ReadTextFile(RunSettings& run, const std::string& path)
+{
+    if (boost::ends_with(path, ".et") || boost::ends_with(path, ".gz"))
+    {
+        throw InputError(Quote(path) +
+                         ": Chakra's files must be named PREFIX.RANK.et, with ranks from 0");
+    }
+    WordFile file(path);
+    const std::vector<std::string> first =
+        file.Locate([&] { return file.ReadLine("its first line"); });
+    if (first.size() > 1 || !std::isdigit(static_cast<unsigned char>(first[0][0])))
+    {
+        return ReadLayerFile(path, run.workloadHeader, *run.topology, CountWorkers(run));
+    }
+    if (!run.mapping.empty() || CountRanks() > 1)
+    {
+        throw InputError("a flow file names its own NPUs, and does not go with --mapping or MPI");
+    }
+    const std::vector<FileFlow> flows = ReadFlowFile(path, ListNodeIds(*run.topology));
+    if (flows.empty())
+    {
+        throw InputError(path + ":1: it has no flows");
+    }
+    Workload workload = BuildFlows(flows, run.topology->GetNNpus());
+    workload.files = {path};
+    workload.warnings = {path + ": the flows' priorities have no effect"};
+    run.flows = true;
+    return workload;
+}
+
+Workload
+Generate(const RunSettings& run, const std::string& text)
+{
+    std::vector<std::string> names = GetPaperModelNames();
+    names.insert(names.end(), {"scaffe", "out-of-core"});
+    names.insert(names.end(), GetTransformerNames().begin(), GetTransformerNames().end());
+    const bool bare = text.find('(') == std::string::npos;
+    if (bare && text.find_first_of("/.") != std::string::npos)
+    {
+        throw InputError(
+            Concat("there is no file ", Quote(text), ", and no ", Quote(text + ".0.et")));
+    }
+    const Call call = bare ? Call(text) : Call(text, "a name, name(key=value,...), or a file");
+    const size_t index = Choose("workload", call.GetName(), names);
+    if (index < GetPaperModelNames().size())
+    {
+        call.Expect(0, {});
+        return BuildLayers(MakePaperModel(names[index]), *run.topology, CountWorkers(run));
+    }
+    return names[index] == "scaffe" ? BuildScaffe(call, CountWorkers(run))
+           : names[index] == "out-of-core"
+               ? BuildOutOfCore(call, CountWorkers(run))
+               : BuildTransformer(call, run.roofline, CountWorkers(run));
+}
+
+Workload
+MakeBareCollective(const RunSettings& run)
+{
+    const uint32_t ranks = CountWorkers(run);
+    if (run.root >= ranks)
+    {
+        throw InputError(Concat("--root must be one of the ", ranks, " mapped ranks"));
+    }
+    Workload workload;
+    Operation collective =
+        workload.MakeCollective(run.collective, run.bytes, workload.AddGroup({{{1, ranks}}}));
+    collective.peer = static_cast<int32_t>(run.root);
+    Graph graph;
+    graph.Add(collective);
+    workload.AddSharedGraph(std::move(graph), ranks);
+    workload.sizes = run.skew > 0 ? MakeSkewedSizes(ranks, run.bytes, run.skew) : nullptr;
+    workload.MakeProfile();
+    return workload;
+}
+
+} // namespace
+
+Json
+SetMapping(RunSettings& run, const std::string& text)
+{
+    WordFile file(text);
+    file.Locate([&] {
+        std::set<uint32_t> seen;
+        while (!file.IsAtEnd())
+        {
+            for (const std::string& word : file.ReadLine(""))
+            {
+                run.mapping.push_back(ParseCount(word, 0, run.topology->GetNNpus() - 1));
+                if (!seen.insert(run.mapping.back()).second)
+                {
+                    throw InputError("NPU " + word + " is named twice");
+                }
+            }
+        }
+        if (seen.size() < 2)
+        {
+            throw InputError("it must name the NPUs of two or more ranks");
+        }
+    });
+    run.inputs.push_back(DigestFile(text));
+    return text;
+}
+
+Json
+SetWorkload(RunSettings& run, const std::string& text)
+{
+    const std::optional<std::string> prefix = FindChakraPrefix(text);
+    std::error_code ignored;
+    const bool file =
+        !prefix && std::filesystem::exists(text, ignored) &&
+        (text.find('/') != std::string::npos || !std::filesystem::is_directory(text, ignored));
+    if (!prefix && !run.groupsFile.empty())
+    {
+        throw InputError(Quote(text) + " is no Chakra trace, which --comm-groups is for");
+    }
+    Workload workload =
+        prefix ? ReadChakra(*prefix, run.groupsFile, run.roofline, *run.topology, CountWorkers(run))
+        : file ? ReadTextFile(run, text)
+               : Generate(run, text);
+    workload.MakeProfile();
+    for (const std::string& path : workload.files)
+    {
+        run.inputs.push_back(DigestFile(path));
+    }
+    run.warnings.insert(run.warnings.end(), workload.warnings.begin(), workload.warnings.end());
+    run.workload = std::make_shared<Workload>(std::move(workload));
+    return text;
+}
+
+void
+CompleteWorkload(RunSettings& run)
+{
+    run.bare = !run.workload;
+    if (run.bare)
+    {
+        run.workload = std::make_shared<Workload>(MakeBareCollective(run));
+    }
+    else
+    {
+        run.bytes = 0;
+        run.flags["collective"] = "mixed";
+        for (const char* flag : {"size", "root", "skew"})
+        {
+            run.flags.erase(flag);
+        }
+    }
+    std::set<std::string> names;
+    for (const Workload::ProfileRow& row : run.workload->profile)
+    {
+        if (row.ranks > 1)
+        {
+            names.insert(row.name);
+        }
+    }
+    for (const std::string& name : names)
+    {
+        try
+        {
+            ResolveAlgorithms(*run.topology, ParseCollectiveKind(name), run.plan.algorithm);
+        }
+        catch (const InputError& error)
+        {
+            throw InputError(Concat("--algorithm: ", error.what()));
+        }
+    }
+}
+
+} // namespace ns3::themis

@@ -1,0 +1,34 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#ifndef THEMIS_FLOW_FILE_H
+#define THEMIS_FLOW_FILE_H
+
+#include "model/topology/themis-topology.h"
+#include "workload.h"
+
+namespace ns3::themis
+{
+
+/// A row of a flow file of HPCC or ASTRA-sim.
+struct FileFlow
+{
+    uint32_t source; ///< an NPU
+    uint32_t destination;
+    uint16_t port;
+    uint64_t bytes;
+    uint64_t startPs;
+};
+
+/// \param nodeIds what the file calls each NPU, rising \throws InputError with the file and line
+std::vector<FileFlow> ReadFlowFile(const std::string& path, const std::vector<uint32_t>& nodeIds);
+
+/// \return the NPUs' numbers in an edge list's file, or else from 0
+std::vector<uint32_t> ListNodeIds(const Topology& topology);
+
+/// \return the flows as a workload. Each has its source port above its destination port as its
+/// label.
+Workload BuildFlows(const std::vector<FileFlow>& flows, uint32_t npus);
+
+} // namespace ns3::themis
+
+#endif // THEMIS_FLOW_FILE_H

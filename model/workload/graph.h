@@ -1,0 +1,92 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#ifndef THEMIS_GRAPH_H
+#define THEMIS_GRAPH_H
+
+#include "ns3/themis-collective-kind.h"
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+namespace ns3::themis
+{
+
+/// One thing that an NPU does.
+struct Operation
+{
+    enum class Type : uint8_t
+    {
+        // Each of the first four has a unit that does one at a time.
+        COMPUTE,
+        CPU,
+        FROM_HOST,
+        TO_HOST,
+        WAIT,
+        COLLECTIVE,
+        SEND,
+        RECEIVE,
+        FLOW, ///< a message that nobody receives, and that ends when it is acknowledged
+    };
+    static constexpr size_t UNITS = 4;
+
+    Type type = Type::WAIT;
+    uint64_t amount = 0; ///< picoseconds, or from COLLECTIVE on, bytes
+    CollectiveKind kind{};
+    uint32_t group = 0; ///< of a collective, among the workload's
+    int32_t peer = 0;   ///< the other end's rank less this one's; or the root's place in the group
+    uint32_t label = 0; ///< the same at all ends, and for nothing else between them
+    uint32_t row = 0;   ///< in the workload's profile
+    uint8_t priority = 128;
+    bool lingers = false; ///< the next iteration starts without waiting for it
+
+    bool Communicates() const
+    {
+        return type >= Type::COLLECTIVE;
+    }
+};
+
+/// The operations of one iteration on one rank, and what each waits for.
+class Graph
+{
+  public:
+    /// Stands for no operation, wherever one may be named.
+    static constexpr uint32_t NONE = ~0U;
+    static constexpr uint32_t MAX_OPERATIONS = 20'000'000;
+
+    struct Edge
+    {
+        uint32_t from;
+        uint32_t to;
+        bool carried; ///< `to` is of the next iteration
+    };
+
+    /// \return its index \throws InputError beyond the limit
+    uint32_t Add(const Operation& operation, const std::vector<uint32_t>& after = {});
+    void Order(uint32_t from, uint32_t to, bool carried = false);
+
+    /// Call this once all is added. \return an operation on a cycle, if there is one
+    std::optional<uint32_t> Seal();
+
+    /// \return the edges that start at an operation
+    std::pair<const Edge*, const Edge*> GetEdges(uint32_t from) const
+    {
+        return {m_edges.data() + m_firstEdges[from], m_edges.data() + m_firstEdges[from + 1]};
+    }
+
+    /// \return for each operation, how many it waits for in the first iteration, or in a later one
+    std::vector<uint32_t> CountNeeds(bool first) const;
+
+    /// \return the operations, each after all that it waits for; those behind a cycle are left out
+    std::vector<uint32_t> Sort() const;
+
+    std::vector<Operation> operations;
+
+  private:
+    std::vector<Edge> m_edges;
+    std::vector<uint32_t> m_firstEdges;
+};
+
+} // namespace ns3::themis
+
+#endif // THEMIS_GRAPH_H

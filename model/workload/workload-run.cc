@@ -1,0 +1,313 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#include "workload-run.h"
+
+#include "model/fabric/ticks.h"
+#include "model/schedule/planner.h"
+#include "model/transport/packed-content.h"
+
+#include "ns3/node.h"
+#include "ns3/simulator.h"
+
+namespace ns3::themis
+{
+
+namespace
+{
+
+using Type = Operation::Type;
+
+/// After COMPUTING come the collectives, in the order of their kinds.
+constexpr uint8_t MESSAGING = 2 + static_cast<uint8_t>(CollectiveKind::BARRIER);
+constexpr uint8_t COPYING = MESSAGING + 1;
+constexpr uint8_t IDLE = COPYING + 1;
+
+} // namespace
+
+const std::vector<std::string>&
+GetActivityNames()
+{
+    static const auto names = [] {
+        std::vector<std::string> all = {"compute"};
+        while (all.size() < MESSAGING)
+        {
+            all.push_back(ToString(static_cast<CollectiveKind>(all.size() - 1)));
+        }
+        all.insert(all.end(), {"send-receive", "host-link"});
+        return all;
+    }();
+    return names;
+}
+
+WorkloadContext::WorkloadContext(const Workload& work, std::vector<uint32_t> mapping, double scale)
+    : workload(work),
+      npus(std::move(mapping)),
+      computeScale(scale)
+{
+    sums.activities.resize(IDLE);
+    sums.calls.resize(workload.profile.size());
+    sums.callTimes.resize(workload.profile.size());
+}
+
+Collective
+WorkloadContext::MakeCollective(const Operation& operation, uint32_t rank)
+{
+    const Grouping& group = workload.groups[operation.group];
+    const auto [entry, fresh] =
+        m_communicators.try_emplace({operation.group, group.Identify(rank)});
+    if (fresh)
+    {
+        std::vector<uint32_t> members = group.List(rank);
+        for (uint32_t& member : members)
+        {
+            member = npus[member];
+        }
+        entry->second = Communicator(std::move(members));
+    }
+    const std::vector<uint32_t>& members = entry->second.GetNpus();
+    const auto root = IsRooted(operation.kind)
+                          ? std::lower_bound(members.begin(),
+                                             members.end(),
+                                             npus[group.List(rank)[operation.peer]])
+                          : members.begin();
+    return {operation.kind,
+            operation.amount,
+            entry->second.WithLabel(operation.label),
+            operation.priority,
+            0,
+            static_cast<uint32_t>(root - members.begin()),
+            workload.sizes};
+}
+
+double
+WorkloadContext::GetDuration(const Operation& operation) const
+{
+    return static_cast<double>(operation.amount) * (operation.type <= Type::CPU ? computeScale : 1);
+}
+
+Time
+WorkloadContext::Predict(const NpuApplication& planner)
+{
+    double longest = 0;
+    for (uint32_t rank = 0; rank < npus.size(); ++rank)
+    {
+        if (rank > 0 && workload.graphOfRank[rank] == workload.graphOfRank[rank - 1])
+        {
+            continue;
+        }
+        const Graph& graph = workload.graphs[workload.graphOfRank[rank]];
+        std::vector<double> starts(graph.operations.size());
+        double computing = 0;
+        for (uint32_t index : graph.Sort())
+        {
+            const Operation& operation = graph.operations[index];
+            const double time =
+                operation.type == Type::COLLECTIVE
+                    ? static_cast<double>(
+                          planner.Predict(MakeCollective(operation, rank)).GetPicoSeconds())
+                : operation.Communicates() ? 0
+                                           : GetDuration(operation);
+            computing += operation.type == Type::COMPUTE ? time : 0;
+            longest = std::max({longest, computing, starts[index] + time});
+            for (auto [edge, end] = graph.GetEdges(index); edge != end; ++edge)
+            {
+                starts[edge->to] = std::max(starts[edge->to], starts[index] + time);
+            }
+        }
+    }
+    CheckDuration(longest);
+    return FromPicoseconds(longest);
+}
+
+WorkloadRun::WorkloadRun(WorkloadContext& context, NpuApplication& application, uint32_t rank)
+    : m_context(context),
+      m_application(application),
+      m_rank(rank),
+      m_graph(context.workload.graphs[context.workload.graphOfRank[rank]]),
+      m_activity(IDLE)
+{
+}
+
+void
+WorkloadRun::Open()
+{
+    // Every operation also waits for its iteration to open.
+    for (uint32_t iteration = m_opened == 0 ? 0 : m_opened + 1; iteration <= m_opened + 1;
+         ++iteration)
+    {
+        GetNeeds(iteration) = m_graph.CountNeeds(iteration == 0);
+        for (uint32_t& needs : GetNeeds(iteration))
+        {
+            ++needs;
+        }
+    }
+    for (uint32_t index = 0; index < m_graph.operations.size(); ++index)
+    {
+        m_holding += !m_graph.operations[index].lingers;
+        Release({m_opened, index});
+    }
+    m_unfinished += m_graph.operations.size();
+    ++m_opened;
+    m_open = true;
+    Proceed();
+}
+
+void
+WorkloadRun::Release(Task task)
+{
+    if (--GetNeeds(task.first)[task.second] == 0)
+    {
+        const auto unit = static_cast<size_t>(m_graph.operations[task.second].type);
+        unit < m_units.size() ? m_units[unit].ready.push(task) : m_ready.push(task);
+    }
+}
+
+void
+WorkloadRun::Proceed()
+{
+    for (; !m_ready.empty(); m_ready.pop())
+    {
+        Start(m_ready.front());
+    }
+    for (Unit& unit : m_units)
+    {
+        if (!unit.busy && !unit.ready.empty())
+        {
+            unit.busy = true;
+            Start(unit.ready.top());
+            unit.ready.pop();
+        }
+    }
+    UpdateActivity();
+    if (m_holding == 0 && std::exchange(m_open, false))
+    {
+        const std::optional<Time> pause = m_context.onIteration(m_rank, m_opened - 1);
+        m_last = !pause;
+        if (pause)
+        {
+            Simulator::Schedule(*pause, &WorkloadRun::Open, this);
+        }
+    }
+    if (m_unfinished == 0 && std::exchange(m_last, false))
+    {
+        m_context.onFinished();
+    }
+}
+
+void
+WorkloadRun::Start(Task task)
+{
+    const Operation& operation = m_graph.operations[task.second];
+    if (operation.type == Type::WAIT && operation.amount == 0)
+    {
+        Finish(task);
+    }
+    else if (!operation.Communicates())
+    {
+        Simulator::Schedule(FromPicoseconds(m_context.GetDuration(operation)),
+                            &WorkloadRun::Expire,
+                            this,
+                            task);
+    }
+    else
+    {
+        const auto pending = m_pending.insert(m_pending.end(),
+                                              operation.type == Type::COLLECTIVE
+                                                  ? 1 + static_cast<uint8_t>(operation.kind)
+                                                  : MESSAGING);
+        Communicate(operation, [this, task, pending, &operation, start = Simulator::Now()] {
+            m_pending.erase(pending);
+            ++m_context.sums.calls[operation.row];
+            m_context.sums.callTimes[operation.row] += (Simulator::Now() - start).GetTimeStep();
+            if (operation.type == Type::FLOW && m_context.onFlow)
+            {
+                m_context.onFlow(m_context.npus[m_rank], operation, start);
+            }
+            Expire(task);
+        });
+    }
+}
+
+void
+WorkloadRun::Communicate(const Operation& operation, std::function<void()> done)
+{
+    if (operation.type == Type::COLLECTIVE)
+    {
+        m_application.Issue(m_context.MakeCollective(operation, m_rank), std::move(done));
+        return;
+    }
+    const PointToPoint message{m_context.npus[m_rank + operation.peer],
+                               operation.amount,
+                               operation.label,
+                               {},
+                               operation.priority};
+    if (operation.type == Type::FLOW)
+    {
+        m_application.GetNode()->GetObject<MessageTransport>()->Send(
+            {message.peer, message.bytes, {0, UNCLAIMED_CONTEXT}},
+            std::move(done));
+        return;
+    }
+    operation.type == Type::SEND ? m_application.Send(message, std::move(done))
+                                 : m_application.Receive(message, std::move(done));
+}
+
+void
+WorkloadRun::Expire(Task task)
+{
+    if (const auto unit = static_cast<size_t>(m_graph.operations[task.second].type);
+        unit < m_units.size())
+    {
+        m_units[unit].busy = false;
+    }
+    Finish(task);
+    Proceed();
+}
+
+void
+WorkloadRun::Finish(Task task)
+{
+    m_holding -= !m_graph.operations[task.second].lingers;
+    --m_unfinished;
+    for (auto [edge, end] = m_graph.GetEdges(task.second); edge != end; ++edge)
+    {
+        Release({task.first + edge->carried, edge->to});
+    }
+}
+
+void
+WorkloadRun::Account()
+{
+    const int64_t ticks =
+        (Simulator::Now() - std::exchange(m_accounted, Simulator::Now())).GetTimeStep();
+    if (m_activity != IDLE)
+    {
+        m_context.sums.activities[m_activity] += ticks;
+    }
+    m_context.sums.communicating += m_communicating ? ticks : 0;
+}
+
+void
+WorkloadRun::UpdateActivity()
+{
+    Account();
+    const auto isBusy = [this](Type type) { return m_units[static_cast<size_t>(type)].busy; };
+    m_communicating = !m_pending.empty();
+    // A copy that nothing computes behind holds up the NPU, whatever else is in flight.
+    const uint8_t activity = isBusy(Type::COMPUTE)                              ? COMPUTING
+                             : isBusy(Type::FROM_HOST) || isBusy(Type::TO_HOST) ? COPYING
+                             : m_communicating                                  ? m_pending.back()
+                                                                                : IDLE;
+    if (activity == m_activity)
+    {
+        return;
+    }
+    if (m_context.onActivity && m_activity != IDLE && m_since < Simulator::Now())
+    {
+        m_context.onActivity(m_context.npus[m_rank], m_activity, m_since);
+    }
+    m_activity = activity;
+    m_since = Simulator::Now();
+}
+
+} // namespace ns3::themis

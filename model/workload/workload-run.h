@@ -1,0 +1,122 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#ifndef THEMIS_WORKLOAD_RUN_H
+#define THEMIS_WORKLOAD_RUN_H
+
+#include "themis-npu-application.h"
+#include "workload.h"
+
+#include <list>
+#include <map>
+#include <queue>
+
+namespace ns3::themis
+{
+
+/**
+ * What an NPU is taken to be doing: computing if it is; else waiting for the last communication or
+ * copy that it started and that is still pending, which is then exposed; else nothing.
+ */
+const std::vector<std::string>& GetActivityNames();
+constexpr uint8_t COMPUTING = 0;
+
+/// What the runs of one workload on all NPUs share.
+struct WorkloadContext
+{
+    /// Sums over the NPUs, in ticks and calls. They outgrow 64 bits, and are exact until they do.
+    struct Sums
+    {
+        std::vector<long double> activities;
+        long double communicating = 0;  ///< with any communication pending
+        std::vector<long double> calls; ///< by row of the profile
+        std::vector<long double> callTimes;
+    };
+
+    WorkloadContext(const Workload& work, std::vector<uint32_t> mapping, double scale);
+
+    /// \return the collective that an operation stands for
+    Collective MakeCollective(const Operation& operation, uint32_t rank);
+
+    /// \return the picoseconds of an operation that does not communicate
+    double GetDuration(const Operation& operation) const;
+
+    /// \return the longest path through any rank's graph, in which messages take no time \throws
+    /// InputError
+    Time Predict(const NpuApplication& planner);
+
+    const Workload& workload;
+    std::vector<uint32_t> npus; ///< by rank
+    double computeScale;
+    Sums sums;
+
+    /// Asked when a rank ends an iteration. \return how long until its next, if it has one
+    std::function<std::optional<Time>(uint32_t rank, uint32_t iteration)> onIteration;
+    std::function<void()> onFinished;
+    /// Each of these may be null. They are told of the span that ends now.
+    std::function<void(uint32_t npu, uint8_t activity, const Time& start)> onActivity;
+    std::function<void(uint32_t npu, const Operation& flow, const Time& start)> onFlow;
+
+  private:
+    std::map<std::pair<uint32_t, uint32_t>, Communicator>
+        m_communicators; ///< by group and identity
+};
+
+/// Has one NPU's application execute its rank's graph, again and again.
+class WorkloadRun
+{
+  public:
+    WorkloadRun(WorkloadContext& context, NpuApplication& application, uint32_t rank);
+
+    /// Starts the next iteration.
+    void Open();
+
+    /// Brings the context's sums up to now.
+    void Account();
+
+  private:
+    using Task = std::pair<uint32_t, uint32_t>; ///< iteration and operation
+
+    struct Unit
+    {
+        bool busy = false;
+        std::priority_queue<Task, std::vector<Task>, std::greater<>> ready;
+    };
+
+    /// What each operation still waits for. Three iterations can overlap: one lingers, and one
+    /// gathers its needs.
+    std::vector<uint32_t>& GetNeeds(uint32_t iteration)
+    {
+        return m_needs[iteration % m_needs.size()];
+    }
+
+    void Release(Task task);
+    /// Starts all that can start. A loop, since any number of operations may take no time.
+    void Proceed();
+    void Start(Task task);
+    void Communicate(const Operation& operation, std::function<void()> done);
+    void Finish(Task task);
+    void Expire(Task task);
+    void UpdateActivity();
+
+    WorkloadContext& m_context;
+    NpuApplication& m_application;
+    uint32_t m_rank;
+    const Graph& m_graph;
+    std::array<std::vector<uint32_t>, 3> m_needs;
+    uint32_t m_opened = 0;  ///< iterations
+    uint32_t m_holding = 0; ///< operations that keep the last one open
+    uint64_t m_unfinished = 0;
+    bool m_open = false;
+    bool m_last = false;
+    std::queue<Task> m_ready;
+    std::array<Unit, Operation::UNITS> m_units;
+    std::list<uint8_t> m_pending; ///< the activities of communication in flight, by age
+    uint8_t m_activity;
+    bool m_communicating = false;
+    Time m_since; ///< of the activity
+    Time m_accounted;
+};
+
+} // namespace ns3::themis
+
+#endif // THEMIS_WORKLOAD_RUN_H
