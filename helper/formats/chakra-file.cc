@@ -134,9 +134,11 @@ ReadNode(pbf_reader message, ChakraNode& node)
             break;
         case Field(4):
         case Bytes(4):
+            Append(message, node.controlNeeds);
+            break;
         case Field(5):
         case Bytes(5):
-            Append(message, node.needs);
+            Append(message, node.dataNeeds);
             break;
         case Field(7):
             node.micros = message.get_uint64();
@@ -244,24 +246,26 @@ ChakraFile::ReadRecord()
                                                                                : throw cutOff();
 }
 
-std::string
-ChakraFile::ReadSchema()
+ChakraFile::Writer
+ChakraFile::ReadWriter()
 {
     if (!ReadRecord())
     {
         throw InputError(m_path + ": the file is empty");
     }
-    std::string schema;
+    Writer writer = Writer::OTHER;
     Decode(*this, [&] {
         for (pbf_reader message(m_record); message.next();)
         {
             const Attribute attribute = message.tag_and_type() == Bytes(2)
                                             ? ReadAttribute(message.get_message())
                                             : (message.skip(), Attribute());
-            schema = attribute.name == "schema" ? attribute.text : schema;
+            writer = attribute.name == "pid"                       ? Writer::PYTORCH
+                     : attribute.text == "symbolic_tensor_network" ? Writer::STAGE
+                                                                   : writer;
         }
     });
-    return schema;
+    return writer;
 }
 
 bool

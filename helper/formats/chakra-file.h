@@ -32,7 +32,8 @@ struct ChakraNode
     uint64_t id = 0;
     uint64_t type = INVALID;
     std::string name;
-    std::vector<uint64_t> needs; ///< control and data dependencies
+    std::vector<uint64_t> controlNeeds;
+    std::vector<uint64_t> dataNeeds;
     uint64_t micros = 0;
     std::string inputs;                    ///< their values, as text
     std::map<std::string, double> numbers; ///< attributes, of any numeric type
@@ -51,8 +52,15 @@ class ChakraFile
     ChakraFile(const ChakraFile&) = delete;
     ChakraFile& operator=(const ChakraFile&) = delete;
 
-    /// \return the metadata's attribute `schema`, which tells what wrote the file. Call it first.
-    std::string ReadSchema();
+    enum class Writer
+    {
+        OTHER,
+        PYTORCH,
+        STAGE
+    };
+
+    /// \return what wrote the file, by its metadata. Call it first.
+    Writer ReadWriter();
 
     /// \return false at the end
     bool Read(ChakraNode& node);

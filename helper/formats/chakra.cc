@@ -106,7 +106,13 @@ class Reader
     {
         ChakraFile file(path);
         m_workload.files.push_back(path);
-        m_elementBytes = file.ReadSchema() == "symbolic_tensor_network" ? 2 : 1;
+        const ChakraFile::Writer writer = file.ReadWriter();
+        if (writer == ChakraFile::Writer::PYTORCH)
+        {
+            m_notes.insert(
+                "in a trace from PyTorch control dependencies name the caller, and are left out");
+        }
+        m_elementBytes = writer == ChakraFile::Writer::STAGE ? 2 : 1;
         if (m_elementBytes > 1)
         {
             m_notes.insert("STAGE counts sizes in elements; each is taken for 2 bytes");
@@ -127,7 +133,13 @@ class Reader
                 Operation operation = Convert(node);
                 m_meetings.Add(operation,
                                {m_rank, static_cast<uint32_t>(graph.operations.size()), node.id});
-                for (uint64_t id : node.needs)
+                if (writer != ChakraFile::Writer::PYTORCH)
+                {
+                    node.dataNeeds.insert(node.dataNeeds.end(),
+                                          node.controlNeeds.begin(),
+                                          node.controlNeeds.end());
+                }
+                for (uint64_t id : node.dataNeeds)
                 {
                     needs.emplace_back(id, graph.operations.size());
                 }
@@ -240,7 +252,9 @@ class Reader
                                     " is not defined; give the groups' file with --comm-groups"));
         }
         std::vector<bool> involved = node.dimensions;
-        involved.resize(m_topology.GetNDimensions(), node.dimensions.empty());
+        // A list that leaves out no dimension means all, however few it was written for.
+        involved.resize(m_topology.GetNDimensions(),
+                        std::find(involved.begin(), involved.end(), false) == involved.end());
         const bool all = std::find(involved.begin(), involved.end(), false) == involved.end();
         if (!all && m_ranks != m_topology.GetNNpus())
         {

@@ -52,6 +52,10 @@ class MpiTest(ProgramTest):
         self.agree("--topology=Switch(2,800Gbps,300ns)_Switch(4,400Gbps,1us)", "--size=1MiB",
                    "--algorithm=in-network,double-tree", "--collective=all-reduce,broadcast")
 
+    def test_a_pipeline_crosses_ranks(self):
+        self.agree(SMALL, "--workload=transformer(layers=4,hidden=256,seq=256,tp=2,pp=2)",
+                   "--chunks=2", "--iterations=2", "--scheduler=themis", ranks=(2,))
+
     def test_a_failure_on_one_rank_ends_all(self):
         done = self.launch("-np", "2", PROGRAM, *CLOS, "--fault=dead(rank=15,at=5us)", status=3)
         self.assertIn("npu15", done.stderr)
