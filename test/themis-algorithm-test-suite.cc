@@ -221,7 +221,7 @@ THEMIS_TEST(PipelinedTreesAndSwitchesReachTheirBandwidth)
 {
     // With K chunks, each stage of a pipeline adds at most a Kth.
     const double once = GetSendingSeconds(64 * MIB, RATE);
-    for (uint32_t n : {2, 3, 8, 13, 17})
+    for (uint32_t n = 2; n <= 17; ++n)
     {
         const double depth = std::ceil(std::log2(n)) + 1;
         const std::vector<std::tuple<const char*, Kind, double, double>> cases = {

@@ -1,11 +1,13 @@
-# Where the broadcast algorithms cross over. As in MPI, each message has a start-up time, and
-# segments follow one another; auto chooses the segments too.
+# Where the broadcast algorithms cross over. As in MPI, each message has a start-up time and
+# segments follow one another. Each algorithm gets the segments that suit it.
 format: 1
 topology: Switch(32,100Gbps,2us)
 collective: broadcast
 size: [1KiB, 4KiB, 16KiB, 64KiB, 256KiB, 1MiB, 4MiB, 16MiB, 64MiB, 256MiB, 1GiB]
-algorithm: [knomial, scatter-allgather, chain, double-tree, auto]
-window: 2
+algorithm: [knomial, scatter-allgather, chain, double-tree]
+chunks: auto
+window: 1
 ns3::themis::NpuApplication::MessageOverhead: 1us
 scheduler: baseline
 fidelity: train
+plot-curves: completion_ns:size

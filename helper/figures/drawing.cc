@@ -88,8 +88,8 @@ PanelStack::Draw(Figure& figure) const
     {
         if (&panel == &panels.back())
         {
-            out << "set format x \"%g\"\nset xlabel " << QuoteForGnuplot(xLabel)
-                << " offset 0, 0.4\n";
+            out << "set format x " << QuoteForGnuplot(xFormat) << "\nset xlabel "
+                << QuoteForGnuplot(xLabel) << " offset 0, 0.4\n";
         }
         out << "set label 2 " << QuoteForGnuplot(panel.first) << " at graph 0, 1 offset 0, 0.55\n"
             << panel.second;

@@ -37,12 +37,16 @@ struct PanelStack
     double panelHeight = 0.75; ///< inches
     double rightMargin = 0.2;  ///< inches
     int keyRows = 1;
+    std::string xFormat = "%g";
     /// Each one's title and commands.
     std::vector<std::pair<std::string, std::string>> panels{};
 
     /// Sets a figure's commands and height.
     void Draw(Figure& figure) const;
 };
+
+/// gnuplot's format for a number of bytes.
+inline const std::string BYTES_FORMAT = "%.0b%B";
 
 } // namespace ns3::themis
 

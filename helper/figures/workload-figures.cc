@@ -5,6 +5,7 @@
 #include "model/topology/text.h"
 #include "model/workload/workload-run.h"
 
+#include <cmath>
 #include <map>
 
 namespace ns3::themis
@@ -81,7 +82,9 @@ DrawBreakdown(const Comparison& runs)
     }
     figure.commands = Concat("set xlabel \"Time (",
                              axis.GetUnit(),
-                             ")\"\nset xrange [0:*]\nset yrange [",
+                             ")\"\nset xrange [0:*]\nset xtics ",
+                             ChooseTicStep(*std::max_element(ends.begin(), ends.end()) + 1e-9, 4),
+                             "\nset yrange [",
                              runs.size(),
                              " - 0.5:-0.5]\nset ytics scale 0 ",
                              ListTics(tics),
@@ -98,11 +101,9 @@ DrawProfile(const Comparison& runs)
     Figure figure{"profile",
                   "The mean time of the workload's collectives and messages, by size. A larger "
                   "point took more time in all."};
-    PanelStack stack{"Size (bytes)",
-                     "Mean time (µs)",
-                     "set logscale xy\nset offsets graph 0.08, graph 0.08, graph 0.15, graph "
-                     "0.15\nset ytics 10\nset xtics 10\n",
-                     0.9};
+    PanelStack stack{"Size (bytes)", "Mean time (µs)", "", 0.9};
+    std::vector<double> sizes;
+    std::vector<double> times;
     std::map<std::string, size_t> styles;
     for (const ShownRun& run : runs)
     {
@@ -114,7 +115,10 @@ DrawProfile(const Comparison& runs)
             byName[row["operation"]].push_back({std::max(row["size_bytes"].get<double>(), 1.0),
                                                 std::max(micros, 1e-3),
                                                 micros * row["calls"].get<double>()});
-            all += byName[row["operation"]].back()[2];
+            const std::vector<double>& point = byName[row["operation"]].back();
+            sizes.push_back(std::log2(point[0]) / 2);
+            times.push_back(std::log10(point[1]));
+            all += point[2];
         }
         std::vector<std::string> parts;
         for (const auto& [name, rows] : byName)
@@ -132,6 +136,26 @@ DrawProfile(const Comparison& runs)
         }
         stack.panels.emplace_back(run.name, Plot(parts));
     }
+    if (sizes.empty())
+    {
+        return figure;
+    }
+    const auto [small, large] = std::minmax_element(sizes.begin(), sizes.end());
+    const auto [quick, slow] = std::minmax_element(times.begin(), times.end());
+    stack.setUp = Concat("set logscale x 2\nset logscale y\nset xrange [4.**",
+                         std::floor(*small - 0.2),
+                         ":4.**",
+                         std::ceil(*large + 0.2),
+                         "]\nset xtics 4.**",
+                         std::ceil((*large - *small + 2) / 5),
+                         "\nset yrange [10.**",
+                         std::floor(*quick - 0.1),
+                         ":10.**",
+                         std::ceil(*slow + 0.1),
+                         "]\nset ytics 10.**",
+                         std::ceil((*slow - *quick + 2) / 4),
+                         "\nset format y \"1e%T\"\n");
+    stack.xFormat = BYTES_FORMAT;
     stack.keyRows = static_cast<int>(styles.size() + 1) / 2;
     stack.Draw(figure);
     return figure;

@@ -23,10 +23,10 @@ using Words = std::vector<std::string>;
 class Keys
 {
   public:
-    Keys(const std::string& path, const std::string& what)
+    Keys(const std::string& path, const std::string& what, bool flat)
         : m_path(path)
     {
-        for (const auto& entry : LoadYamlMap(path, what))
+        for (const auto& entry : LoadYamlMap(path, what, flat))
         {
             const std::string origin = Concat(path, ":", entry.first.Mark().line + 1, ": ");
             if (!m_entries
@@ -142,7 +142,7 @@ IsAstraNetwork(const std::string& path)
 Topology
 ReadAstraNetwork(const std::string& path, std::vector<std::string>& warnings)
 {
-    Keys keys(path, "network file");
+    Keys keys(path, "network file", false);
     const bool old = keys.Has("topologies-per-dim");
     std::vector<Dimension> dimensions;
     keys.Take(old ? "topologies-per-dim" : "topology", [&](const Words& names, const std::string&) {
@@ -162,11 +162,12 @@ ReadAstraNetwork(const std::string& path, std::vector<std::string>& warnings)
     const std::vector<double> rates = keys.TakeNumbers(old ? "link-bandwidth" : "bandwidth", count);
     const std::vector<double> latencies = keys.TakeNumbers(old ? "link-latency" : "latency", count);
     const std::vector<double> links =
-        keys.TakeNumbers("links-count", count, old ? std::nullopt : std::optional(0.0));
+        old ? keys.TakeNumbers("links-count", count) : std::vector<double>();
     const std::vector<double> nics = keys.TakeNumbers("nic-latency", count, 0);
     const std::vector<double> routers = keys.TakeNumbers("router-latency", count, 0);
-    keys.Take("dimensions-count",
-              [&](const Words& words, const std::string&) { ParseCount(words[0], count, count); });
+    keys.Take("dimensions-count", [&](const Words& words, const std::string&) {
+        ParseCount(boost::join(words, ","), count, count);
+    });
     for (size_t d = 0; d < count; ++d)
     {
         Dimension& dimension = dimensions[d];
@@ -176,6 +177,13 @@ ReadAstraNetwork(const std::string& path, std::vector<std::string>& warnings)
         }
         dimension.size = static_cast<uint32_t>(sizes[d]);
         const bool switched = dimension.wiring == Wiring::SWITCH;
+        if (!switched && routers[d] > 0)
+        {
+            warnings.push_back(Concat(path,
+                                      ": router-latency has no effect in dimension ",
+                                      d + 1,
+                                      ", which has no switch"));
+        }
         // The newer model gives any one message the whole bandwidth, so every link has that much.
         const double ports = old ? links[d] : std::max(CountPorts(dimension), 1U);
         dimension.bandwidthBps = std::llround(std::min(8 * std::ldexp(rates[d], 30) * ports, 1e18));
@@ -196,7 +204,7 @@ ReadAstraNetwork(const std::string& path, std::vector<std::string>& warnings)
 void
 ReadAstraSystem(const std::string& path, Scenario& scenario)
 {
-    Keys keys(path, "system file");
+    Keys keys(path, "system file", true);
     const std::string npu = "ns3::themis::NpuApplication::";
     bool used = false;
     const auto set = [&](const char* key, const std::string& flag, auto translate) {
@@ -215,7 +223,7 @@ ReadAstraSystem(const std::string& path, Scenario& scenario)
     set("active-chunks-per-dimension", "window", same);
     set("scheduling-policy", npu + "NewestFirst", pick({"FIFO", "LIFO"}, {"0", "1"}));
     set("endpoint-delay", npu + "MessageOverhead", [](const std::string& text) {
-        return text + "ns";
+        return Concat(std::llround(1e3 * ParseFraction(text, 0, 1e9)), "ps");
     });
     set("peak-perf", "peak-flops", [](const std::string& text) {
         return Concat(1e12 * ParseFraction(text, 0, 1e9));
@@ -227,13 +235,15 @@ ReadAstraSystem(const std::string& path, Scenario& scenario)
         "intra",
         pick({"FIFO", "SCF", "smallestFirst"}, {"fifo", "scf", "scf"}));
     keys.Take("local-mem-bw", [&](const Words& values, const std::string& origin) {
-        const double bitsPerSecond = 8e9 * ParseFraction(values[0], 1e-3, 1e8);
+        const double bitsPerSecond = 8e9 * ParseFraction(boost::join(values, ","), 1e-3, 1e8);
+        used = true;
         scenario.Set("memory-bandwidth", Concat(std::llround(bitsPerSecond), "bps"), origin);
         // A reduction reads two buffers and writes one.
         scenario.Set(npu + "ReductionRate", Concat(std::llround(bitsPerSecond / 3), "bps"), origin);
     });
     keys.Take("collective-optimization", [&](const Words& values, const std::string& origin) {
-        if (Choose("value", values[0], {"localBWAware", "baseline"}) == 1)
+        if (used = true;
+            Choose("value", boost::join(values, ","), {"localBWAware", "baseline"}) == 1)
         {
             scenario.warnings.push_back(
                 origin +
@@ -243,10 +253,11 @@ ReadAstraSystem(const std::string& path, Scenario& scenario)
     Words algorithms;
     for (const std::string kind : {"all-reduce", "all-gather", "reduce-scatter", "all-to-all"})
     {
-        keys.Take(kind + "-implementation", [&](const Words& values, const std::string& origin) {
-            algorithms.push_back(Concat(kind, ":", TranslateAlgorithms(values)));
-            scenario.Set("algorithm", boost::join(algorithms, "+"), origin);
-        });
+        keys.Take(kind + "-implementation",
+                  [&](const Words& values, const std::string& /* origin */) {
+                      algorithms.push_back(Concat(kind, ":", TranslateAlgorithms(values)));
+                      scenario.Set("algorithm", boost::join(algorithms, "+"), path + ": ");
+                  });
     }
     if (!used && algorithms.empty())
     {

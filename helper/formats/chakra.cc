@@ -44,25 +44,6 @@ GetCount(const ChakraNode& node,
     return static_cast<uint64_t>(*value);
 }
 
-/// \return by comm_type, or else by a kernel's name such as ncclKernel_AllReduce_RING
-Kind
-GetKind(const ChakraNode& node)
-{
-    const std::array kinds = {Kind::ALL_REDUCE,
-                              Kind::REDUCE,
-                              Kind::ALL_GATHER,
-                              Kind::GATHER,
-                              Kind::SCATTER,
-                              Kind::BROADCAST,
-                              Kind::ALL_TO_ALL,
-                              Kind::REDUCE_SCATTER,
-                              Kind::REDUCE_SCATTER,
-                              Kind::BARRIER};
-    const std::optional<Kind> named = FindCollectiveIn(node.name);
-    return named && !node.Find("comm_type") ? *named
-                                            : kinds[GetCount(node, "comm_type", kinds.size() - 1)];
-}
-
 class Reader
 {
   public:
@@ -256,6 +237,12 @@ class Reader
         involved.resize(m_topology.GetNDimensions(),
                         std::find(involved.begin(), involved.end(), false) == involved.end());
         const bool all = std::find(involved.begin(), involved.end(), false) == involved.end();
+        if (!all && std::count(involved.begin(), involved.end(), true) <
+                        std::count(node.dimensions.begin(), node.dimensions.end(), true))
+        {
+            throw InputError(
+                Concat("involved_dim names a dimension beyond the network's ", involved.size()));
+        }
         if (!all && m_ranks != m_topology.GetNNpus())
         {
             throw InputError("involved_dim needs a rank on every NPU");
@@ -290,6 +277,44 @@ class Reader
         return {onCpu ? Type::CPU : Type::COMPUTE, picoseconds};
     }
 
+    /// \return by comm_type, or else by a kernel's name such as ncclKernel_AllReduce_RING
+    Kind GetKind(const ChakraNode& node)
+    {
+        const std::array kinds = {Kind::ALL_REDUCE,
+                                  Kind::REDUCE,
+                                  Kind::ALL_GATHER,
+                                  Kind::GATHER,
+                                  Kind::SCATTER,
+                                  Kind::BROADCAST,
+                                  Kind::ALL_TO_ALL,
+                                  Kind::REDUCE_SCATTER,
+                                  Kind::REDUCE_SCATTER,
+                                  Kind::BARRIER};
+        if (node.Find("comm_type"))
+        {
+            return kinds[GetCount(node, "comm_type", kinds.size() - 1)];
+        }
+        m_notes.insert(
+            "a collective without comm_type is what its name says, or else an all-reduce");
+        return FindCollectiveIn(node.name).value_or(Kind::ALL_REDUCE);
+    }
+
+    /// \return the place in its group of the rank that the node names, or else the first
+    int32_t FindRoot(const ChakraNode& node, Kind kind, uint32_t group) const
+    {
+        const char* const attribute =
+            kind == Kind::BROADCAST || kind == Kind::SCATTER ? "comm_src" : "comm_dst";
+        if (!IsRooted(kind) || !node.Find(attribute))
+        {
+            return 0;
+        }
+        const std::vector<uint32_t> ranks = m_workload.groups[group].List(m_rank);
+        const auto root =
+            std::find(ranks.begin(), ranks.end(), GetCount(node, attribute, m_ranks - 1));
+        return root != ranks.end() ? static_cast<int32_t>(root - ranks.begin())
+                                   : throw InputError(Concat(attribute, " is not in its group"));
+    }
+
     Operation ConvertCommunication(const ChakraNode& node)
     {
         if (node.Find("comm_priority").value_or(0) != 0)
@@ -308,7 +333,9 @@ class Reader
             const bool part = kind == Kind::ALL_GATHER || kind == Kind::GATHER;
             const uint64_t bytes = input * (part ? m_workload.groups[group].GetSize() : 1);
             CheckSize(std::max<uint64_t>(bytes, 1));
-            return m_workload.MakeCollective(kind, bytes, group);
+            Operation operation = m_workload.MakeCollective(kind, bytes, group);
+            operation.peer = FindRoot(node, kind, group);
+            return operation;
         }
         const bool sends = node.type == ChakraNode::SEND;
         Operation message{sends ? Type::SEND : Type::RECEIVE, std::max<uint64_t>(input, 1)};
@@ -382,18 +409,17 @@ ReadChakra(const std::string& prefix,
     }
     if (paths.size() != ranks)
     {
-        throw InputError(Concat("the trace has files for ",
-                                paths.size(),
-                                paths.size() == 1 ? " rank" : " ranks",
-                                " (there is no ",
-                                Quote(Concat(std::filesystem::path(prefix).filename().string(),
-                                             ".",
-                                             paths.size(),
-                                             ".et")),
-                                "), but ",
-                                ranks,
-                                " NPUs are to run it; each needs a file, so give a --topology or a "
-                                "--mapping that fits"));
+        throw InputError(
+            paths.size() == 1
+                ? Concat(Quote(paths[0]),
+                         " is rank 0's file alone; a trace needs one for each rank, and ",
+                         Quote(std::filesystem::path(prefix).filename().string() + ".1.et"),
+                         " is missing")
+                : Concat("the trace has files for ranks 0 to ",
+                         paths.size() - 1,
+                         ", but ",
+                         ranks,
+                         " NPUs are to run it; give a --topology or a --mapping that fits"));
     }
     Reader reader(npu, topology, ranks);
     if (std::error_code ignored;

@@ -98,16 +98,21 @@ class Reader
             return static_cast<uint32_t>(ParseCount(header[at++], least, most));
         };
         model.bottomLayers = model.dlrm ? next(0, MAX_LAYERS) : 0;
-        if (transformer)
+        if (transformer && at < header.size() &&
+            std::isdigit(static_cast<unsigned char>(header[at][0])))
         {
-            at += at < header.size() && std::isalpha(static_cast<unsigned char>(header[at][0]));
             model.modelRanks = next(1, MAX_NPUS);
+            m_grouped = true;
         }
         while (at < header.size())
         {
             const std::string key = boost::to_lower_copy(
                 boost::trim_right_copy_if(header[at++], boost::is_any_of(":")));
             ReadKey(key, next);
+        }
+        if (transformer && !m_grouped)
+        {
+            throw InputError("the header lacks model_parallel_NPU_group");
         }
         // SimAI writes this header too, but never a checkpoint, and gives an all-gather's whole
         // size.
@@ -154,6 +159,17 @@ class Reader
             }
         }
         CheckLayer(model.dlrm ? model.bottomLayers + 1 : 0);
+        const auto gathers = [](const LayerModel::Layer& layer) {
+            return layer.forward.collective == CollectiveKind::ALL_GATHER ||
+                   layer.input.collective == CollectiveKind::ALL_GATHER ||
+                   layer.weights.collective == CollectiveKind::ALL_GATHER;
+        };
+        if (!model.sizesAreInputs && std::any_of(model.layers.begin(), model.layers.end(), gathers))
+        {
+            warnings.emplace_back(
+                "without checkpoints it is taken for SimAI's, where an all-gather's size is the "
+                "whole; under the header HYBRID_TRANSFORMER it is one rank's part");
+        }
         if (m_unused > 0)
         {
             warnings.push_back(
@@ -168,7 +184,13 @@ class Reader
     template <typename Next>
     void ReadKey(const std::string& key, Next next)
     {
-        if (key == "checkpoints" || key == "checkpoint_initiates")
+        const bool transformer = m_scheme == Scheme::TRANSFORMER;
+        if (transformer && boost::contains(key, "group"))
+        {
+            model.modelRanks = next(1, MAX_NPUS);
+            m_grouped = true;
+        }
+        else if (key == "checkpoints" || key == "checkpoint_initiates")
         {
             for (uint32_t left = next(0, MAX_LAYERS); left > 0; --left)
             {
@@ -176,7 +198,7 @@ class Reader
                     .push_back(next(0, MAX_LAYERS));
             }
         }
-        else if (key == "ep" || key == "pp")
+        else if (key == "ep" || (key == "pp" && transformer))
         {
             (key == "ep" ? model.expertRanks : model.stages) = next(1, MAX_NPUS);
         }
@@ -220,6 +242,7 @@ class Reader
     std::vector<uint32_t> m_checkpoints;
     std::vector<uint32_t> m_recomputing;
     uint32_t m_unused = 0;
+    bool m_grouped = false;
 };
 
 } // namespace
@@ -243,7 +266,16 @@ ReadLayerFile(const std::string& path,
         }
         Words given;
         boost::split(given, boost::trim_copy(header), boost::is_space(), boost::token_compress_on);
-        Reader reader(bare ? given : first, ranks);
+        Reader reader = [&] {
+            try
+            {
+                return Reader(bare ? given : first, ranks);
+            }
+            catch (const InputError& error)
+            {
+                throw InputError(Concat(bare ? "--workload-header: " : "", error.what()));
+            }
+        }();
         const uint64_t count =
             bare ? 0 : ParseCount(file.ReadLine("the count of rows")[0], 1, MAX_LAYERS);
         if (bare)

@@ -23,7 +23,8 @@ Describe(const Operation& operation)
                                                      : "receive",
                   " of ",
                   operation.amount,
-                  " bytes");
+                  " bytes",
+                  IsRooted(operation.kind) ? Concat(" with root ", operation.peer) : "");
 }
 
 std::string
@@ -61,7 +62,8 @@ Meetings::Add(Operation& operation, const Place& place)
         m_meetings.push_back({operation, {}});
     }
     Meeting& meeting = m_meetings[operation.label = series.meetings[number]];
-    if (meeting.first.kind != operation.kind || meeting.first.amount != operation.amount)
+    if (meeting.first.kind != operation.kind || meeting.first.amount != operation.amount ||
+        (IsRooted(operation.kind) && meeting.first.peer != operation.peer))
     {
         throw InputError(Concat("this ",
                                 Describe(operation),

@@ -42,13 +42,27 @@ ReadText(const std::string& path, const std::string& what)
     {
         text[i] = text[i] == '\r' && text[i + 1] != '\n' ? '\n' : text[i];
     }
-    // JSON may be indented with tabs, and YAML may not.
-    if (const size_t first = text.find_first_not_of(" \t\r\n\xef\xbb\xbf");
-        first != std::string::npos && text[first] == '{')
-    {
-        std::replace(text.begin(), text.end(), '\t', ' ');
-    }
     return text;
+}
+
+/// Takes out what JSON and plain text allow and YAML does not: tabs that indent, and // comments.
+std::string
+Tidy(const std::string& text, bool flat)
+{
+    const size_t first = text.find_first_not_of(" \t\r\n\xef\xbb\xbf");
+    if (!flat && (first == std::string::npos || text[first] != '{'))
+    {
+        return text;
+    }
+    std::istringstream lines(text);
+    std::string tidy;
+    for (std::string line; std::getline(lines, line);)
+    {
+        line.erase(0, line.find_first_not_of(" \t"));
+        const size_t comment = line.find("//", line.find_last_of('"') + 1);
+        tidy += (line.rfind("//", 0) == 0 ? "" : line.substr(0, comment)) + "\n";
+    }
+    return tidy;
 }
 
 /// Notes where the second document with any content starts.
@@ -138,9 +152,9 @@ Flatten(const std::string& key, const YAML::Node& value)
 }
 
 YAML::Node
-LoadYamlMap(const std::string& path, const std::string& what)
+LoadYamlMap(const std::string& path, const std::string& what, bool flat)
 {
-    const std::string text = ReadText(path, what);
+    const std::string text = Tidy(ReadText(path, what), flat);
     try
     {
         // YAML::LoadAll would do, but on a stray comma it finds empty documents without end.

@@ -9,9 +9,11 @@
 namespace ns3::themis
 {
 
-/// \param what the file is, such as "scenario" \return its one document, which is a map \throws
+/// \param what the file is, such as "scenario"
+/// \param flat it has no nesting, unless it is JSON, and so indentation means nothing
+/// \return its one document, which is a map \throws
 /// InputError
-YAML::Node LoadYamlMap(const std::string& path, const std::string& what);
+YAML::Node LoadYamlMap(const std::string& path, const std::string& what, bool flat = false);
 
 /// \return a value, or a flat list of values joined by commas \throws InputError
 std::string Flatten(const std::string& key, const YAML::Node& value);

@@ -160,9 +160,9 @@ NcclLog::Read(const std::string& path, std::optional<CollectiveKind> kind)
     }
     const auto [algorithm, bus] = reading.fastest;
     for (const auto& hint :
-         {reading.kind, FindCollectiveIn(std::filesystem::path(path).filename())})
+         {FindCollectiveIn(std::filesystem::path(path).filename()), reading.kind})
     {
-        kind = kind ? kind : hint;
+        kind = hint ? hint : kind;
     }
     if (!kind && bus <= 1.1 * algorithm)
     {

@@ -24,7 +24,7 @@ struct NcclLog
 
     /**
      * Finds the columns by their headings or, without those, by their form.
-     * \param kind to take, or else it follows from the text, the file's name or the bandwidths
+     * \param kind to take if neither the text nor the file's name tells it
      * \throws InputError with the file and line
      */
     static NcclLog Read(const std::string& path, std::optional<CollectiveKind> kind);

@@ -11,6 +11,7 @@
 #include <boost/algorithm/string.hpp>
 #include <filesystem>
 #include <iostream>
+#include <map>
 
 namespace ns3::themis
 {
@@ -20,13 +21,19 @@ namespace
 
 constexpr size_t MAX_SIZES = 1000;
 
+const std::map<std::string, std::string> LONG_NAMES = {{"--minbytes", "-b"},
+                                                       {"--maxbytes", "-e"},
+                                                       {"--stepfactor", "-f"},
+                                                       {"--stepbytes", "-i"},
+                                                       {"--ngpus", "-g"}};
+
 const char* const HELP = R"(themis-nccl prints what nccl-tests would for a simulated machine.
 
   -b SIZE, -e SIZE     The first and last size, such as 8 and 128M; by default 32M
   -f FACTOR, -i SIZE   From one size to the next; by default 1M more
   -g COUNT             So many NPUs on one 2400 Gb/s switch; by default 8
   -r RANK              The root
-  -n, -w, -c           Taken and ignored: every simulated iteration is alike
+  -n -w -m -c -d -o -t Taken and ignored: iterations, data types and threads change nothing
   --calibrate=LOG,...  Fits a machine to logs of nccl-tests, and writes machine.yaml
   --compare=LOG,...    Simulates the sizes of logs, and prints and plots the error
   --out=FOLDER         For those files; by default results-nccl
@@ -72,6 +79,10 @@ NcclOptions::NcclOptions(const std::vector<std::string>& arguments)
                                               {"-n", ""},
                                               {"-w", ""},
                                               {"-c", ""},
+                                              {"-d", ""},
+                                              {"-o", ""},
+                                              {"-t", ""},
+                                              {"-m", ""},
                                               {"--calibrate", ""},
                                               {"--compare", ""},
                                               {"--collective", ""},
@@ -84,7 +95,8 @@ NcclOptions::NcclOptions(const std::vector<std::string>& arguments)
             std::exit(0);
         }
         const size_t length = boost::starts_with(*argument, "--") ? argument->find('=') : 2;
-        const auto found = own.find(argument->substr(0, length));
+        const std::string typed = argument->substr(0, length);
+        const auto found = own.find(LONG_NAMES.count(typed) > 0 ? LONG_NAMES.at(typed) : typed);
         if (found == own.end())
         {
             flags.push_back(*argument);
@@ -127,7 +139,8 @@ NcclOptions::NcclOptions(const std::vector<std::string>& arguments)
     }
     gpus = own["-g"].empty()
                ? 0
-               : get("-g", [](const std::string& text) { return ParseCount(text, 2, MAX_NPUS); });
+               : get("-g", [](const std::string& text) { return ParseCount(text, 1, MAX_NPUS); });
+    gpus = gpus == 1 ? 0 : gpus; // As under mpirun, which then sets the count.
     out = own["--out"];
     if (!own["-r"].empty())
     {

@@ -45,6 +45,12 @@ MakeScenario(const NcclOptions& options, std::vector<std::pair<std::string, std:
     {
         throw InputError("--" + swept[0] + " takes one value here");
     }
+    const RunSettings run = scenario.Expand()[0];
+    if (!run.bare || !run.mapping.empty())
+    {
+        throw InputError(
+            "--workload and --mapping are for themis-sim; here all NPUs run one collective");
+    }
     return scenario;
 }
 
@@ -111,7 +117,7 @@ Compare(const std::vector<NcclLog>& logs, size_t fitted, Scenario scenario, Resu
     Figure figure{"nccl", "Bus bandwidth: measured (points) and simulated (lines)."};
     PanelStack stack{"Size (bytes)",
                      "Bus bandwidth (GB/s)",
-                     "set logscale x 2\nset xtics 64\nset format x \"%.0b%B\"\nset yrange [0:*]\n"};
+                     "set logscale x 2\nset xtics 64\nset yrange [0:*]\n"};
     std::string csv = "log,collective,size_bytes,measured_us,simulated_us\n";
     std::cout << "collective      used to fit  mean error %: from 1 MiB  all sizes  largest\n";
     for (size_t i = 0; i < logs.size(); ++i)
@@ -161,6 +167,7 @@ Compare(const std::vector<NcclLog>& logs, size_t fitted, Scenario scenario, Resu
             Plot({block + " using 1:2 with points lt 1 title \"Measured\"",
                   block + " using 1:3 with lines lt 2 dt 1 title \"Simulated\""}));
     }
+    stack.xFormat = BYTES_FORMAT;
     stack.panelHeight = logs.size() == 1 ? 1.5 : 0.75;
     stack.Draw(figure);
     folder.Write("nccl.csv", csv);

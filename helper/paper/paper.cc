@@ -298,10 +298,7 @@ class Paper
                       block + " using 1:3 with boxes lt 3 dt 1 lw 0.3 title \"Compute\"",
                       block + R"( using 1:4 with points pt 7 lc "black" title "Paper")",
                       block + R"( using 1:5 with points pt 7 lc "black" notitle)"}));
-            m_text +=
-                speedup.Describe("Speed-up, " + name +
-                                     (w == 0 ? " (fitted)" : ""),
-                                 true);
+            m_text += speedup.Describe("Speed-up, " + name + (w == 0 ? " (fitted)" : ""), true);
         }
         Keep(figure, stack);
     }

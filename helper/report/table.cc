@@ -7,6 +7,7 @@
 #include "model/topology/units.h"
 
 #include <algorithm>
+#include <cmath>
 #include <iomanip>
 
 namespace ns3::themis
@@ -48,7 +49,9 @@ std::string
 FormatCell(const Json& run, const char* key, double scale, int decimals)
 {
     const Json value = run.value(key, Json());
-    return value.is_null() ? "-" : FormatFixed(value.get<double>() * scale, decimals);
+    return value.is_null() || !std::isfinite(value.get<double>())
+               ? "-"
+               : FormatFixed(value.get<double>() * scale, decimals);
 }
 
 bool
@@ -69,13 +72,13 @@ MakeTitle(const Results& results)
     const std::string collective = run.contains("workload")
                                        ? ifShared("workload", run["workload"])
                                        : ifShared("collective", run["collective"]);
-    const bool barrier = run["size_bytes"] == 0;
+
     return Concat(
         !collective.empty()        ? collective
         : run.contains("workload") ? "workloads"
                                    : "collectives",
-        barrier ? "" : ifShared("size", " of " + FormatBytes(run["size_bytes"])),
-        barrier || HasAny(results, "chosen")
+        run["size_bytes"] == 0 ? "" : ifShared("size", " of " + FormatBytes(run["size_bytes"])),
+        run["collective"] == "barrier" || !run["chunks"].is_number() || HasAny(results, "chosen")
             ? ""
             : ifShared("chunks",
                        Concat(" in ", run["chunks"], run["chunks"] == 1 ? " chunk" : " chunks")),

@@ -13,6 +13,7 @@
 
 #include <boost/algorithm/string/case_conv.hpp>
 #include <boost/algorithm/string/join.hpp>
+#include <boost/algorithm/string/predicate.hpp>
 
 namespace ns3::themis
 {
@@ -81,6 +82,13 @@ SetAlgorithm(RunSettings& run, const std::string& text)
         ResolveAlgorithms(*run.topology, run.collective, text);
     }
     return run.plan.algorithm = boost::to_lower_copy(text);
+}
+
+Json
+SetChunks(RunSettings& run, const std::string& text)
+{
+    run.plan.chunks = boost::iequals(text, AUTO) ? 0 : ParseCount(text, 1, MAX_CHUNKS);
+    return run.plan.chunks == 0 ? Json(AUTO) : Json(run.plan.chunks);
 }
 
 Json
@@ -210,12 +218,7 @@ GetRunFlags()
              "what suits each dimension",
          "",
          SetAlgorithm},
-        MakeCount("chunks",
-                  "Chunks in a collective",
-                  plan.chunks,
-                  1,
-                  MAX_CHUNKS,
-                  [](RunSettings& run, uint32_t n) { run.plan.chunks = n; }),
+        {"chunks", "Chunks in a collective, or auto", std::to_string(plan.chunks), SetChunks},
         MakeCount("window",
                   "Stages in flight in each dimension",
                   plan.window,

@@ -67,7 +67,10 @@ ReadTextFile(RunSettings& run, const std::string& path)
     }
     Workload workload = BuildFlows(flows, run.topology->GetNNpus());
     workload.files = {path};
-    workload.warnings = {path + ": the flows' priorities have no effect"};
+    workload.warnings = {Concat(path,
+                                ": priorities have no effect, nor has anything after the ",
+                                flows.size(),
+                                " counted flows")};
     run.flows = true;
     return workload;
 }
@@ -161,6 +164,10 @@ SetWorkload(RunSettings& run, const std::string& text)
         prefix ? ReadChakra(*prefix, run.groupsFile, run.roofline, *run.topology, CountWorkers(run))
         : file ? ReadTextFile(run, text)
                : Generate(run, text);
+    if (!run.workloadHeader.empty() && (!file || run.flows))
+    {
+        throw InputError(Quote(text) + " is no layer file, which --workload-header is for");
+    }
     workload.MakeProfile();
     for (const std::string& path : workload.files)
     {

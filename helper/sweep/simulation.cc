@@ -92,7 +92,8 @@ class Simulation
         Simulator::Run();
         FinishRecorders();
         Json report = ReportRun(m_settings, MergeRanks(TakeTally()), m_predicted);
-        if (m_settings.bare && m_settings.plan.algorithm.find(AUTO) != std::string::npos)
+        if (m_settings.bare && (m_settings.plan.chunks == 0 ||
+                                m_settings.plan.algorithm.find(AUTO) != std::string::npos))
         {
             report["chosen"] = first->Explain(
                 m_context.MakeCollective(m_context.workload.graphs[0].operations[0], 0));

@@ -201,10 +201,10 @@ Sweep::Run(const std::filesystem::path& folder) const
             double packets = 1;
             for (const Operation& operation : run.workload->graphs[0].operations)
             {
-                packets +=
-                    operation.Communicates()
-                        ? static_cast<double>(operation.amount) * perByte + 100 * run.plan.chunks
-                        : 0;
+                packets += operation.Communicates()
+                               ? static_cast<double>(operation.amount) * perByte +
+                                     100 * (run.plan.chunks + 1)
+                               : 0;
             }
             tasks.push_back({packets * run.topology->GetNNpus() * run.iterations,
                              [this, &store, &run, i](const Task::Progress& progress) {

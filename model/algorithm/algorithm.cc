@@ -191,21 +191,20 @@ RegisterAlgorithm(const std::string& name,
 std::string
 PickAlgorithms(const std::string& text, CollectiveKind kind)
 {
-    std::optional<std::string> own;
-    std::string others;
+    std::map<std::optional<CollectiveKind>, std::string> parts;
     for (const std::string& part : SplitOutsideParentheses(text, '+'))
     {
         const size_t colon = part.find(':');
-        if (colon == std::string::npos)
+        const auto named = colon == std::string::npos
+                               ? std::nullopt
+                               : std::optional(ParseCollectiveKind(part.substr(0, colon)));
+        if (!parts.emplace(named, part.substr(colon + 1)).second)
         {
-            others = part;
-        }
-        else if (ParseCollectiveKind(part.substr(0, colon)) == kind)
-        {
-            own = part.substr(colon + 1);
+            throw InputError(Quote(text) +
+                             " has two parts for one collective; dimensions are joined by _");
         }
     }
-    return own.value_or(others);
+    return parts[parts.count(kind) > 0 ? std::optional(kind) : std::nullopt];
 }
 
 bool

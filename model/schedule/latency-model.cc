@@ -5,10 +5,14 @@
 namespace ns3::themis
 {
 
-LatencyModel::LatencyModel(const Topology& topology, const Plan& plan, const NpuCosts& costs)
+LatencyModel::LatencyModel(const Topology& topology,
+                           const Plan& plan,
+                           const NpuCosts& costs,
+                           bool trunks)
     : m_topology(topology),
       m_plan(plan),
-      m_costs(costs)
+      m_costs(costs),
+      m_trunks(trunks)
 {
 }
 
@@ -25,11 +29,13 @@ LatencyModel::GetCost(uint32_t level, const Pattern* pattern) const
     std::unique_ptr<PatternCost>& cost = m_measured[{level, pattern}];
     if (!cost)
     {
-        cost = PatternCost::Measure(m_topology,
-                                    *m_plan.hierarchy,
-                                    level,
+        cost = PatternCost::Measure({m_topology,
+                                     *m_plan.hierarchy,
+                                     m_plan.hierarchy->GetLevels()[level],
+                                     m_plan.root,
+                                     m_plan.snakes ? &m_plan.grid->GetLevels() : nullptr,
+                                     m_trunks},
                                     *pattern,
-                                    m_plan.snakes ? &m_plan.grid->GetLevels() : nullptr,
                                     m_costs);
     }
     return *cost;
@@ -83,7 +89,12 @@ StepTimes
 LatencyModel::GetStepTimes(const Stage& stage, uint32_t step, double bytes) const
 {
     StepTimes times = GetCost(stage.level, stage.pattern)
-                          .GetTimes(step, {stage.reversed, stage.Reduces(), bytes, m_plan.window});
+                          .GetTimes(step,
+                                    {stage.reversed,
+                                     stage.Reduces(),
+                                     bytes,
+                                     m_plan.window,
+                                     static_cast<uint32_t>(m_plan.chunks.size())});
     const double hidden = times.sending - times.sending / GetOverlap(stage.level);
     times.sending -= hidden;
     times.flight += hidden;

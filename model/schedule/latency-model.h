@@ -21,7 +21,11 @@ class LatencyModel
 {
   public:
     /// Both must outlive the model, which follows changes to the plan's algorithms.
-    LatencyModel(const Topology& topology, const Plan& plan, const NpuCosts& costs);
+    /// \param trunks whether it sees oversubscription, which Themis as published does not
+    LatencyModel(const Topology& topology,
+                 const Plan& plan,
+                 const NpuCosts& costs,
+                 bool trunks = false);
 
     const Plan& GetPlan() const;
     uint32_t GetNLevels() const;
@@ -49,6 +53,7 @@ class LatencyModel
     const Topology& m_topology;
     const Plan& m_plan;
     NpuCosts m_costs;
+    bool m_trunks;
     mutable std::map<std::pair<uint32_t, const Pattern*>, std::unique_ptr<PatternCost>> m_measured;
 };
 

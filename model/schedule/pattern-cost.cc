@@ -3,6 +3,7 @@
 #include "pattern-cost.h"
 
 #include "model/algorithm/seating.h"
+#include "model/topology/hash.h"
 #include "model/topology/links.h"
 
 #include <algorithm>
@@ -20,7 +21,7 @@ CountShares(const CollectiveAlgorithm::Piece& piece)
     return static_cast<double>(piece.count) / piece.slices;
 }
 
-/// Numbers the links between the members of the group that holds rank 0, and finds their paths.
+/// Numbers the links between the members of a group, and finds their paths.
 class GroupLinks
 {
   public:
@@ -32,10 +33,10 @@ class GroupLinks
         double relayPsPerByte = 0; ///< summed over the others
     };
 
-    GroupLinks(const Topology& topology, const Hierarchy& hierarchy, const Level& level)
-        : m_topology(topology),
-          m_hierarchy(hierarchy),
-          m_level(level)
+    explicit GroupLinks(const GroupView& group)
+        : m_group(group),
+          m_topology(group.topology),
+          m_level(group.level)
     {
     }
 
@@ -50,11 +51,15 @@ class GroupLinks
             return {{both.links[place == to]}, both.latencyPs / 2, both.psPerByte, 0};
         }
         Path path;
-        const uint32_t target = m_hierarchy.GetNpu(to * m_level.stride);
-        for (uint32_t at = m_hierarchy.GetNpu(from * m_level.stride); at != target;)
+        const uint32_t target = GetNpu(to);
+        for (uint32_t at = GetNpu(from); at != target;)
         {
             const Hop hop = GetNextHop(m_topology, at, target);
             Cross(path, {at, hop.dimension, hop.port}, hop.psPerByte);
+            if (hop.links > 2 && m_group.trunks)
+            {
+                CrossTrunks(path, at, hop);
+            }
             if (hop.links > 1)
             {
                 Cross(path, {hop.next, hop.dimension, FROM_SWITCH}, hop.psPerByte);
@@ -63,7 +68,7 @@ class GroupLinks
             path.relayPsPerByte += hop.psPerByte * hop.links;
             at = hop.next;
         }
-        path.relayPsPerByte -= path.psPerByte;
+        path.relayPsPerByte = std::max(path.relayPsPerByte - path.psPerByte, 0.0);
         return path;
     }
 
@@ -72,6 +77,29 @@ class GroupLinks
   private:
     using Key = std::array<uint32_t, 3>; ///< NPU, dimension and port
     static constexpr uint32_t FROM_SWITCH = ~0U;
+
+    uint32_t GetNpu(uint32_t place) const
+    {
+        return m_group.hierarchy.GetNpu(m_level.GetPeer(m_group.root, place));
+    }
+
+    /// Up from one leaf and down to the other, by a spine that is drawn as ECMP would draw it.
+    void CrossTrunks(Path& path, uint32_t from, const Hop& hop)
+    {
+        const Dimension& dimension = m_topology.GetDimension(hop.dimension);
+        const uint32_t spine = Mix(from, hop.next) % dimension.spines;
+        for (uint32_t end : {0, 1})
+        {
+            const uint32_t npu = end == 0 ? from : hop.next;
+            const uint32_t first =
+                m_topology.GetCoordinate(npu, hop.dimension) / dimension.leaf * dimension.leaf;
+            Cross(path,
+                  {m_topology.GetPeer(npu, hop.dimension, first),
+                   hop.dimension,
+                   FROM_SWITCH - 1 - 2 * spine - end},
+                  hop.psPerByte * dimension.oversubscription * dimension.spines / dimension.leaf);
+        }
+    }
 
     void Cross(Path& path, const Key& key, double time)
     {
@@ -84,8 +112,8 @@ class GroupLinks
         path.psPerByte = std::max(path.psPerByte, time);
     }
 
+    const GroupView& m_group;
     const Topology& m_topology;
-    const Hierarchy& m_hierarchy;
     const Level& m_level;
     std::map<Key, uint32_t> m_numbers;
 };
@@ -213,12 +241,11 @@ class PipelineCost : public PatternCost
     PipelineCost(GroupLinks& links,
                  uint32_t size,
                  const SendList& list,
-                 const std::vector<Level>* grid,
+                 const Seating& seating,
                  const NpuCosts& costs)
         : m_size(size),
           m_costs(costs)
     {
-        const Seating seating(size, 0, grid);
         const auto getPlace = [&](uint32_t member) {
             return member < size ? seating.GetPlace(member) : size;
         };
@@ -248,7 +275,7 @@ class PipelineCost : public PatternCost
                 psPerByte = std::max(psPerByte, loads[link] += move.part * m_linkPsPerByte[link]);
             }
         }
-        const StepTimes empty = Follow({false, false, 0, ~0U});
+        const StepTimes empty = Follow({false, false, 0, 1, 1});
         fixedDelayPs = empty.sending + empty.flight;
     }
 
@@ -260,7 +287,7 @@ class PipelineCost : public PatternCost
     StepTimes GetTimes(uint32_t /* step */, const PatternUse& use) const override
     {
         const auto [entry, fresh] =
-            m_known.try_emplace({use.bytes, use.reversed, use.reduces, use.window});
+            m_known.try_emplace({use.bytes, use.reversed, use.reduces, use.window, use.chunks});
         return fresh ? entry->second = Follow(use) : entry->second;
     }
 
@@ -317,11 +344,18 @@ class PipelineCost : public PatternCost
         double period = *std::max_element(busy.begin(), busy.end());
         double whole = members.back().ready;
         members.pop_back();
+        double held = 0;
         for (const Member& member : members)
         {
-            period =
-                std::max({period, member.reducing, (member.ready - member.first) / use.window});
+            period = std::max(period, member.reducing);
+            held = std::max(held, member.ready - member.first);
             whole = std::max(whole, member.ready);
+        }
+        // A chunk waits for a place in the window only if as many have gone before it.
+        if (const uint32_t later = use.chunks - 1; later >= use.window)
+        {
+            const uint32_t rounds = later / use.window;
+            period = std::max(period, (rounds * held + later % use.window * period) / later);
         }
         const double quantum =
             moves[0].path.psPerByte * m_costs.quantumPackets * GetWireBytes(m_costs.payloadBytes);
@@ -362,26 +396,26 @@ class PipelineCost : public PatternCost
     NpuCosts m_costs;
     std::array<std::vector<Move>, 2> m_moves; ///< forwards and reversed, by rising step
     std::vector<double> m_linkPsPerByte;
-    mutable std::map<std::tuple<double, bool, bool, uint32_t>, StepTimes> m_known;
+    mutable std::map<std::tuple<double, bool, bool, uint32_t, uint32_t>, StepTimes> m_known;
 };
 
 } // namespace
 
 std::unique_ptr<PatternCost>
-PatternCost::Measure(const Topology& topology,
-                     const Hierarchy& hierarchy,
-                     uint32_t level,
-                     const Pattern& pattern,
-                     const std::vector<Level>* grid,
-                     const NpuCosts& costs)
+PatternCost::Measure(const GroupView& group, const Pattern& pattern, const NpuCosts& costs)
 {
-    const uint32_t size = hierarchy.GetLevels()[level].size;
-    GroupLinks links(topology, hierarchy, hierarchy.GetLevels()[level]);
+    const uint32_t size = group.level.size;
+    GroupLinks links(group);
     if (const SendList* list = pattern.GetList(size))
     {
-        return std::make_unique<PipelineCost>(links, size, *list, grid, costs);
+        return std::make_unique<PipelineCost>(
+            links,
+            size,
+            *list,
+            Seating(size, group.level.GetDigit(group.root), group.grid),
+            costs);
     }
-    return std::make_unique<LockstepCost>(links, size, pattern, grid, costs);
+    return std::make_unique<LockstepCost>(links, size, pattern, group.grid, costs);
 }
 
 } // namespace ns3::themis

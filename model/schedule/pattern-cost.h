@@ -37,18 +37,26 @@ struct PatternUse
     bool reduces;
     double bytes; ///< that the group works on
     uint32_t window;
+    uint32_t chunks;
+};
+
+/// The group whose transfers stand for all of a level's.
+struct GroupView
+{
+    const Topology& topology;
+    const Hierarchy& hierarchy;
+    const Level& level;
+    uint32_t root;                  ///< a rank of it
+    const std::vector<Level>* grid; ///< the levels that its members snake through, or null
+    bool trunks;                    ///< whether links between switches count too
 };
 
 /// Estimates what a pattern costs in one level, from the links that one group's transfers cross.
 class PatternCost
 {
   public:
-    /// \param grid the levels that the members snake through, or null
-    static std::unique_ptr<PatternCost> Measure(const Topology& topology,
-                                                const Hierarchy& hierarchy,
-                                                uint32_t level,
+    static std::unique_ptr<PatternCost> Measure(const GroupView& group,
                                                 const Pattern& pattern,
-                                                const std::vector<Level>* grid,
                                                 const NpuCosts& costs);
 
     virtual ~PatternCost() = default;

@@ -7,7 +7,6 @@
 #include "model/algorithm/chunk-layout.h"
 #include "model/algorithm/seating.h"
 
-
 namespace ns3::themis
 {
 

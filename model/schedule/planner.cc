@@ -167,14 +167,16 @@ Planner::GetPlan(const std::shared_ptr<const Hierarchy>& hierarchy,
     Selection selection{
         NameAlgorithms(m_topology, *plan->hierarchy, plan->kind, settings.algorithm),
         settings.chunks};
-    if (std::count(selection.algorithms.begin(), selection.algorithms.end(), AUTO) > 0)
+    if (settings.chunks == 0 ||
+        std::count(selection.algorithms.begin(), selection.algorithms.end(), AUTO) > 0)
     {
-        selection = SelectAlgorithms(*hierarchy,
+        const LatencyModel wary(m_topology, *plan, costs, true);
+        selection = SelectAlgorithms(*plan->hierarchy,
                                      plan->kind,
                                      plan->bytes,
                                      selection.algorithms,
                                      [&](const Selection& trial) {
-                                         Complete(*plan, model, trial, settings);
+                                         Complete(*plan, wary, trial, settings);
                                          return plan->schedule.predictedPs;
                                      });
     }

@@ -23,7 +23,7 @@ struct PlanSettings
     std::string scheduler = "themis";
     std::string intra;     ///< empty for the scheduler's default
     std::string algorithm; ///< as ResolveAlgorithms takes it
-    uint32_t chunks = 64;
+    uint32_t chunks = 64;  ///< 0 to have them chosen
     uint32_t window = 8;
     NpuCosts costs;
 

@@ -98,11 +98,15 @@ class Builder
                                : weights ? forWeights
                                          : forPasses;
         const bool part = m_model.sizesAreInputs && pass.collective == CollectiveKind::ALL_GATHER;
+        const uint64_t bytes = pass.bytes * (part ? m_workload.groups[group].GetSize() : 1);
+        if (bytes > MAX_COLLECTIVE_BYTES)
+        {
+            throw InputError(Concat("the all-gather of row ",
+                                    &layer - m_model.layers.data() + 1,
+                                    " comes to more than the limit of 1TiB over its group"));
+        }
         Operation collective =
-            m_workload.MakeCollective(*pass.collective,
-                                      pass.bytes * (part ? m_workload.groups[group].GetSize() : 1),
-                                      group,
-                                      weights ? USUAL : URGENT);
+            m_workload.MakeCollective(*pass.collective, bytes, group, weights ? USUAL : URGENT);
         if (collective.type != Operation::Type::COLLECTIVE)
         {
             m_alone += pass.bytes > 0;
@@ -171,13 +175,8 @@ class Builder
             }
             return;
         }
-        // Layer 0 has no layer before it to send a gradient to.
-        const bool passesOn = i > 0 || layer.scheme == Scheme::TRANSFORMER;
-        if (passesOn)
-        {
-            Compute(layer.input);
-        }
-        const uint32_t input = passesOn ? Issue(layer, layer.input) : Graph::NONE;
+        Compute(layer.input);
+        const uint32_t input = Issue(layer, layer.input);
         AddWeights(i, m_model.inputBlocks ? input : Graph::NONE);
         Await(input);
     }

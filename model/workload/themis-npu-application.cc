@@ -59,10 +59,11 @@ NpuApplication::GetTypeId()
                 MakeStringAccessor(&NpuApplication::m_algorithm),
                 MakeStringChecker())
             .AddAttribute("Chunks",
-                          "Into how many chunks a collective is cut.",
+                          "Into how many chunks a collective is cut. At 0 that is chosen by the "
+                          "predicted time.",
                           UintegerValue(defaults.chunks),
                           MakeUintegerAccessor(&NpuApplication::m_chunks),
-                          MakeUintegerChecker<uint32_t>(1, MAX_CHUNKS))
+                          MakeUintegerChecker<uint32_t>(0, MAX_CHUNKS))
             .AddAttribute("Window",
                           "How many stages of a collective a dimension has in flight.",
                           UintegerValue(defaults.window),

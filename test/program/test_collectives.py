@@ -48,8 +48,8 @@ class CollectivesTest(ProgramTest):
         ]:
             self.assertIn(cause, self.sim(SMALL, *flags, status=2).stderr)
 
-    def assert_auto_is_near_the_best(self, topology, collective, algorithms):
-        flags = [f"--topology={topology}", f"--collective={collective}", SIZES, *QUICK]
+    def assert_auto_is_near_the_best(self, topology, collective, algorithms, sizes=SIZES):
+        flags = [f"--topology={topology}", f"--collective={collective}", sizes, *QUICK]
         self.sim(*flags, "--algorithm=auto", "--out=auto")
         self.sim(*flags, f"--algorithm={algorithms}", "--chunks=1,8,64")
         for chosen in self.runs("auto"):
@@ -58,6 +58,12 @@ class CollectivesTest(ProgramTest):
 
     def test_auto_broadcast(self):
         self.assert_auto_is_near_the_best("Switch(8,200Gbps,2us)", "broadcast", TREES)
+
+    def test_auto_sees_oversubscription(self):
+        self.assert_auto_is_near_the_best(
+            "Clos(8,400Gbps,1us,leaf=4,spines=1,oversub=4)", "broadcast", "chain,binomial",
+            "--size=1KiB,256KiB,16MiB",
+        )
 
     def test_auto_all_reduce(self):
         self.assert_auto_is_near_the_best(

@@ -99,7 +99,7 @@ class FormatTest(ProgramTest):
             (self.folder / "my net é.txt").write_bytes(text.encode())
             times.append(self.time(PAIR, "--workload=my net é.txt"))
         self.assertEqual(times[0], times[1])
-        self.assert_near(times[0], 1017 + 1e6 * 4178 / 4096 * 8 / 100, 0.001)
+        self.assert_near(times[0], 1022 + 1e6 * 4178 / 4096 * 8 / 100, 0.001)
 
     def test_bad_layer_files_are_refused_with_their_line(self):
         row = "l -1 1 NONE 0 1 NONE 0 1 ALLREDUCE 8 1\n"
@@ -131,9 +131,9 @@ class FormatTest(ProgramTest):
             "old.json": '{\n\t"topologies-per-dim": ["Ring", "Switch"], "units-count": [4, 2],\n'
                         '\t"links-count": [2, 1], "link-bandwidth": [25, 10],\n'
                         '\t"link-latency": [100, 500]}',
-            "new.json": '{"preferred-dataset-splits": 3, "endpoint-delay": 10,'
+            "new.json": '{"preferred-dataset-splits": 3, "endpoint-delay": 10, // ns\n'
                         ' "all-reduce-implementation": ["ring", "halvingDoubling"]}',
-            "old.txt": "preferred-dataset-splits: 3\r\nendpoint-delay: 10\r\n"
+            "old.txt": "preferred-dataset-splits: 3\r\n\tendpoint-delay: 10\r\n"
                        "all-reduce-implementation: ring_halvingDoubling\r\n",
         }
         for name, text in files.items():
@@ -149,6 +149,10 @@ class FormatTest(ProgramTest):
             times.append(self.runs()[0]["completion_ns"])
         self.assertEqual(times, [times[0]] * 3)
         self.assertIn("no effect here: 'colour'", done.stderr)
+
+    def test_a_thousands_separator_is_not_misread(self):
+        (self.folder / "system").write_text("local-mem-bw: 1,600\n")
+        self.assertIn("system:1: local-mem-bw", self.sim(PAIR, "--system=system", status=2).stderr)
 
     def test_regression_case_of_astra_sim(self):
         inputs = find_data(self, "astra-sim/regression/inputs")
