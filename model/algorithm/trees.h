@@ -22,8 +22,7 @@ SendList ListKnomial(uint32_t size, uint32_t radix, bool scatter);
 SendList ListScatterAllGather(uint32_t size);
 
 /**
- * Each half of the buffer goes down a binary tree, and no member has children in both (Sanders,
- * Speck and Träff, 2009).
+ * Each half of the buffer goes down a binary tree, and no member has children in both.
  * \param rooted member 0 feeds two trees of the others; otherwise their roots start with the halves
  */
 SendList ListDoubleTree(uint32_t size, bool rooted);

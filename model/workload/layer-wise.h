@@ -12,13 +12,13 @@ namespace ns3::themis
 // Data-parallel training of a model of like layers. Both throw InputError.
 
 /**
- * After S-Caffe (Awan et al., PPoPP 2017): rank 0 broadcasts each layer's parameters while earlier
+ * After S-Caffe (Awan et al.): rank 0 broadcasts each layer's parameters while earlier
  * layers compute, and each layer's gradients are reduced to it while the backward pass goes on.
  */
 Workload BuildScaffe(const Call& call, uint32_t ranks);
 
 /**
- * After OC-DNN (Awan et al., HiPC 2018): the layers that do not fit the NPU's memory go to the host
+ * After OC-DNN (Awan et al.): the layers that do not fit the NPU's memory go to the host
  * after their forward pass, and come back for their backward pass.
  */
 Workload BuildOutOfCore(const Call& call, uint32_t ranks);
