@@ -40,11 +40,14 @@ build_tree() {
             --enable-examples --enable-tests --enable-werror --disable-python --disable-gtk
             --disable-gsl --filter-module-examples-and-tests=themis)
         cd "$tree" || exit 1
-        if [[ $(cat options 2>/dev/null) != "${options[*]}" ]]; then
+        local wanted
+        wanted="${options[*]} $(grep -F .h contrib/themis/CMakeLists.txt)"
+        if [[ $(cat options 2>/dev/null) != "$wanted" ]]; then
+            rm -f build/include/ns3/themis-*.h # ns-3 keeps pointing to a header that has moved.
             ./ns3 configure "${options[@]}" >/dev/null || exit 1
-            echo "${options[*]}" >options
+            echo "$wanted" >options
         fi
-        ./ns3 build -j "$jobs" "$@"
+        ninja -C cmake-cache -j "$jobs" "$@"
     ) >&2 9>"$cache/lock" || die "the build of the ns-3 tree failed"
     tree_sim=$(echo "$tree"/build/contrib/themis/examples/*themis-sim*)
     export tree_sim
