@@ -258,10 +258,7 @@ class Simulation
         Tally tally = Count();
         tally.queues = ListDeepestQueues(m_network, m_topology);
         m_iterations.AddSkipped(tally);
-        if (tally.finished < m_runs.size() && tally.failure.empty())
-        {
-            tally.failure = "stalled: nothing moves any more, but some messages have not been sent";
-        }
+
         return tally;
     }
 

@@ -273,9 +273,14 @@ ReportRun(const RunSettings& settings, const Tally& tally, const Time& predicted
     }
     if (!ok)
     {
+        // Flows are in no collective, so nothing watches them.
+        const std::string failure =
+            tally.failure.empty()
+                ? "stalled: nothing moves any more, but some messages have not been sent"
+                : tally.failure;
         run["error"] = counters.drops == 0
-                           ? tally.failure
-                           : Concat(tally.failure, "\n", counters.drops, " packets were dropped");
+                           ? failure
+                           : Concat(failure, "\n", counters.drops, " packets were dropped");
         if (!settings.background->IsEmpty())
         {
             run["error"] = ToPlainText(run["error"]) +
