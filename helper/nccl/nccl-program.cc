@@ -196,9 +196,10 @@ Execute(const NcclOptions& options)
     {
         throw InputError("--compare needs a --machine or a --topology to compare with");
     }
+    const RunSettings given = scenario.Expand()[0];
     for (const NcclLog& log : logs)
     {
-        CheckRanks(log, scenario.Expand()[0]);
+        CheckRanks(log, given);
     }
     std::string machine;
     if (!options.calibrating.empty())

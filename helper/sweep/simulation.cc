@@ -8,7 +8,6 @@
 #include "model/fabric/fault-injection.h"
 #include "model/fabric/ticks.h"
 #include "model/topology/links.h"
-#include "model/transport/rdma-transport.h"
 #include "model/transport/tcp-transport.h"
 #include "results.h"
 
