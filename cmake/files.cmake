@@ -62,6 +62,7 @@ set(themis_sources
     helper/results/traces/recorder.cc
     helper/results/traces/span-recorder.cc
     helper/results/traces/traced-ports.cc
+    helper/run/folding.cc
     helper/run/huge-pages.cc
     helper/run/run-counts.cc
     helper/run/simulate.cc
@@ -187,6 +188,7 @@ set(themis_sources
     model/schedule/nccl/nccl-settings.cc
     model/schedule/nccl/nccl-trees.cc
     model/schedule/pattern-cost.cc
+    model/schedule/plan-symmetry.cc
     model/schedule/planner.cc
     model/schedule/predictor.cc
     model/schedule/refinement.cc
@@ -205,6 +207,7 @@ set(themis_sources
     model/topology/network-graph.cc
     model/topology/routes.cc
     model/topology/shortest-paths.cc
+    model/topology/symmetry.cc
     model/topology/themis-topology.cc
     model/topology/topology-parser.cc
     model/transport/attribute-map.cc
@@ -231,6 +234,7 @@ set(themis_sources
     model/workload/graph/backlog.cc
     model/workload/graph/graph-binding.cc
     model/workload/graph/graph-replay.cc
+    model/workload/graph/graph-symmetry.cc
     model/workload/graph/graph-workload.cc
     model/workload/graph/graph.cc
     model/workload/graph/skew.cc

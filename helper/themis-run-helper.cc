@@ -26,7 +26,7 @@ struct RunHelper::State
         // The script may add anything. So no sweep must take this run for one of its own, and no
         // iteration is sure to repeat.
         settings.inputs.checksums.emplace_back("script");
-        if (std::exchange(settings.skips, false))
+        if (std::exchange(settings.skips, false) && settings.given.count("steady") > 0)
         {
             settings.inputs.warnings.emplace_back(
                 "under RunHelper, --steady=skip simulates every iteration");
@@ -65,7 +65,8 @@ RunHelper::Install()
     {
         std::cerr << "themis: warning: " << warning << "\n";
     }
-    state.simulation.emplace(state.settings);
+    state.simulation.emplace(state.settings,
+                             Simulation::Shortcuts{{}, "a script may add anything to it", {}});
     KeepAlive(m_state);
     if (state.options.traces.IsAnythingOn() || state.settings.HasFlows())
     {

@@ -152,6 +152,12 @@ TopologyHelper::OmitTransport()
 NodeContainer
 TopologyHelper::Install()
 {
+    return Install(Symmetry());
+}
+
+NodeContainer
+TopologyHelper::Install(const Symmetry& symmetry)
+{
     if (m_fabric)
     {
         throw InputError("a TopologyHelper builds its network once");
@@ -178,11 +184,17 @@ TopologyHelper::Install()
     const ObjectFactory channels = MakeFactory(FabricChannel::GetTypeId(), m_attributes);
     CheckResolution(m_topology, devices.Create<FabricNetDevice>()->GetMtu() - ROCE_OVERHEAD);
 
-    m_fabric = std::make_shared<Fabric>(m_topology);
+    m_fabric = std::make_shared<Fabric>(m_topology, symmetry);
     const NetworkGraph& graph = m_fabric->GetRoutes().GetNetwork();
     const std::vector<uint32_t> ranks = Partition(m_topology, graph, CountRanks());
     for (uint32_t index = 0; index < graph.npus + graph.switches.size(); ++index)
     {
+        if (!symmetry.Represents(index < graph.npus ? index
+                                                    : graph.switches[index - graph.npus].member))
+        {
+            m_fabric->Add(nullptr);
+            continue;
+        }
         const auto node = CreateObject<Node>(ranks[index]);
         const auto hub = switches.Create<FabricSwitch>();
         if (index < graph.npus && GetMachine(m_topology) && !GetMachine(m_topology)->bare)
@@ -205,10 +217,21 @@ TopologyHelper::Install()
     for (uint32_t index = 0; index < graph.links.size(); ++index)
     {
         const GraphLink& link = graph.links[index];
+        // Folded, a link may join two ports of one node, or a port to itself.
+        if (!symmetry.Represents(link) ||
+            m_fabric->GetNode(link.nodes[0]).GetPort(link.ports[0]).peer)
+        {
+            continue;
+        }
         std::array<Ptr<FabricNetDevice>, 2> ends;
         for (int end : {0, 1})
         {
-            ends[end] = m_fabric->GetNode(link.nodes[end]).GetDevice(link.ports[end]);
+            const auto [node, port] = symmetry.Fold(m_fabric->GetRoutes(), link, end);
+            ends[end] = m_fabric->GetNode(node).GetDevice(port);
+            if (ends[0] == ends[1])
+            {
+                break;
+            }
             ends[end]->SetDataRate(link.rateBps);
             if (link.errorRate > 0)
             {
@@ -265,7 +288,7 @@ TopologyHelper::InstallTransports()
             !npu && kind.inSwitches && !graph.IsEdgeList() &&
             m_topology.GetDimension(graph.switches[index - graph.npus].dimension).wiring ==
                 Wiring::SWITCH;
-        if (m_fabric->IsLocal(index) && (npu || reduces))
+        if (m_fabric->HasNode(index) && m_fabric->IsLocal(index) && (npu || reduces))
         {
             (npu ? npus : reducers).Add(m_fabric->GetNode(index).GetObject<Node>());
         }
@@ -351,6 +374,10 @@ TopologyHelper::GetCounters() const
     const NetworkGraph& graph = fabric.GetRoutes().GetNetwork();
     for (uint32_t node = 0; node < graph.npus + graph.switches.size(); ++node)
     {
+        if (!fabric.HasNode(node))
+        {
+            continue;
+        }
         const auto reducer = fabric.GetNode(node).GetObject<SwitchReducer>();
         const auto transport =
             reducer ? reducer->GetTransport() : fabric.GetNode(node).GetObject<MessageTransport>();

@@ -22,6 +22,7 @@ namespace ns3::themis
 void ConfigureSimulator();
 
 class Fabric;
+class Symmetry;
 
 /// What a fabric has carried so far.
 struct FabricCounters
@@ -111,6 +112,8 @@ class TopologyHelper : public PcapHelperForDevice, public AsciiTraceHelperForDev
     FabricCounters GetCounters() const;
 
   private:
+    friend class Simulation;
+
     void EnablePcapInternal(std::string prefix,
                             Ptr<NetDevice> device,
                             bool promiscuous,
@@ -123,6 +126,8 @@ class TopologyHelper : public PcapHelperForDevice, public AsciiTraceHelperForDev
     /// \throws InputError before Install
     Fabric& GetFabric() const;
 
+    /// Builds only the nodes that represent a symmetry's classes. GetCounters counts those alone.
+    NodeContainer Install(const Symmetry& symmetry);
     void InstallTransports();
 
     using Attributes = std::map<std::string, Ptr<const AttributeValue>>;

@@ -65,6 +65,7 @@ PackCounts(const RunCounts& counts)
     Pack(bytes, counts.ListSums());
     Pack(bytes, counts.counters.maxQueueBytes);
     Pack(bytes, counts.unfinished);
+    Pack(bytes, counts.simulatedHops);
     Pack(bytes, counts.completion.GetTimeStep());
     Pack(bytes, counts.failure);
     for (const RunCounts::Queue& queue : counts.queues)
@@ -84,6 +85,7 @@ AddPacked(RunCounts& counts, Unpacker bytes)
     counts.Add(bytes.TakeVector<long double>());
     counts.counters.maxQueueBytes = std::max(counts.counters.maxQueueBytes, bytes.Take<uint64_t>());
     counts.unfinished += bytes.Take<uint64_t>();
+    counts.simulatedHops += bytes.Take<uint64_t>();
     counts.completion = Max(counts.completion, TimeStep(bytes.Take<int64_t>()));
     const std::string failure = bytes.TakeText();
     counts.failure = counts.failure.empty() ? failure : counts.failure;
@@ -117,25 +119,27 @@ RunCounts::Add(const std::vector<long double>& values, uint32_t times)
 }
 
 std::vector<RunCounts::Queue>
-ListDeepestQueues(const TopologyHelper& network, const Topology& topology)
+ListDeepestQueues(Fabric& fabric)
 {
+    const NetworkGraph& graph = fabric.GetRoutes().GetNetwork();
     std::vector<RunCounts::Queue> queues;
-    for (uint32_t d = 0; d < topology.GetNDimensions(); ++d)
+    for (uint32_t device = 0; device < 2 * graph.links.size(); ++device)
     {
-        const NetDeviceContainer devices = network.GetDevices(d);
-        for (uint32_t i = 0; i < devices.GetN(); ++i)
+        const GraphLink& link = graph.links[device / 2];
+        const int end = static_cast<int>(device % 2);
+        const auto [node, port] = fabric.GetSymmetry().Fold(fabric.GetRoutes(), link, end);
+        const uint64_t bytes = fabric.GetNode(node).GetPort(port).GetMaxQueuedBytes();
+        // An edge list's links are not in the order of their dimensions.
+        if (bytes > 0 &&
+            (queues.size() < DEEPEST_QUEUES || std::pair(bytes, queues.back().dimension) >
+                                                   std::pair(queues.back().bytes, link.dimension)))
         {
-            const Port& port = StaticCast<FabricNetDevice>(devices.Get(i))->GetPort();
-            if (port.GetMaxQueuedBytes() >
-                (queues.size() < DEEPEST_QUEUES ? 0 : queues.back().bytes))
-            {
-                queues.push_back({port.GetMaxQueuedBytes(),
-                                  d,
-                                  i,
-                                  port.owner->GetName(),
-                                  port.peer->owner->GetName()});
-                KeepDeepest(queues);
-            }
+            queues.push_back({bytes,
+                              link.dimension,
+                              device,
+                              graph.GetName(link.nodes[end]),
+                              graph.GetName(link.nodes[1 - end])});
+            KeepDeepest(queues);
         }
     }
     return queues;

@@ -17,7 +17,7 @@ struct RunCounts
     {
         uint64_t bytes;
         uint32_t dimension;
-        uint32_t device; ///< among the dimension's
+        uint32_t device; ///< twice the link's index, and its end
         std::string from;
         std::string to;
     };
@@ -26,9 +26,10 @@ struct RunCounts
     std::vector<Queue> queues; ///< the deepest
     ReplaySums sums;           ///< of a run's only job, if its workload is one of graphs
     uint64_t unfinished = 0;   ///< jobs
-    uint32_t skipped = 0;      ///< iterations
-    uint64_t replans = 0;      ///< of rank 0
-    uint64_t verified = 0;     ///< results of collectives, one for each member
+    uint64_t simulatedHops = 0;
+    uint32_t skipped = 0;  ///< iterations
+    uint64_t replans = 0;  ///< of rank 0
+    uint64_t verified = 0; ///< results of collectives, one for each member
     Time completion;
     Time pending; ///< with communication pending anywhere; not merged over MPI processes
     std::string failure;
@@ -39,8 +40,7 @@ struct RunCounts
     void Add(const std::vector<long double>& values, uint32_t times = 1);
 };
 
-std::vector<RunCounts::Queue> ListDeepestQueues(const TopologyHelper& network,
-                                                const Topology& topology);
+std::vector<RunCounts::Queue> ListDeepestQueues(Fabric& fabric);
 
 /// Every MPI process must call this.
 RunCounts MergeRanks(RunCounts own);

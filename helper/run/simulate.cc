@@ -2,6 +2,7 @@
 
 #include "simulate.h"
 
+#include "folding.h"
 #include "huge-pages.h"
 #include "model/cluster/policy-search.h"
 #include "model/core/hash.h"
@@ -27,29 +28,64 @@ struct Outcome
     std::vector<JobOutcome> jobs;
 };
 
+/// However it ends, the simulator is destroyed while all that it calls is still there.
+struct Attempt
+{
+    ~Attempt()
+    {
+        Simulator::Destroy();
+    }
+
+    std::optional<Simulation> simulation;
+};
+
+/// Looks for the symmetry of a run. \param traced it must show every NPU
+Simulation::Shortcuts
+ChooseShortcuts(const RunSettings& settings, bool traced)
+{
+    Simulation::Shortcuts shortcuts{{}, "", NpuHelper(*settings.topology)};
+    if (const char* obstacle = !settings.folds ? "--fold is off"
+                               : traced        ? "traces show single NPUs"
+                                               : FindObstacleToFolding(settings))
+    {
+        shortcuts.limit = obstacle;
+        return shortcuts;
+    }
+    // The plans depend on the NPUs' attributes and transport. The smallest network has them too.
+    shortcuts.symmetry = Symmetry(*settings.topology, [](const Symmetry::Digit&) { return true; });
+    Attempt probe;
+    const Folding folding =
+        FindFolding(settings, probe.simulation.emplace(settings, shortcuts).GetPlanner());
+    shortcuts.symmetry = folding.symmetry;
+    shortcuts.limit = Describe(folding.limit);
+    return shortcuts;
+}
+
+/// Runs with what shortcuts hold, and again with fewer if one proves not to.
 /// \param prepare may add to the simulation before it runs
 Outcome
-RunOnce(const RunSettings& settings, const std::function<void(Simulation&)>& prepare)
+RunOnce(const RunSettings& settings, bool traced, const std::function<void(Simulation&)>& prepare)
 {
-    // However it ends, the simulator is destroyed while all that it calls is still there.
-    struct Owner
+    for (Simulation::Shortcuts shortcuts = ChooseShortcuts(settings, traced);;)
     {
-        ~Owner()
+        const uint32_t order = shortcuts.symmetry.GetOrder();
+        PreferHugePages(settings.topology->GetNNpus() / order);
+        Attempt attempt;
+        if (CountRanks() > 1)
         {
-            Simulator::Destroy();
+            MpiSession::Distribute();
         }
-
-        std::optional<Simulation> simulation;
-    } owner;
-
-    if (CountRanks() > 1)
-    {
-        MpiSession::Distribute();
+        Simulation& simulation = attempt.simulation.emplace(settings, shortcuts);
+        prepare(simulation);
+        Simulator::Run();
+        RunResult result = simulation.Finish();
+        if (order == 1 || (result.ok && !simulation.GetBreach()))
+        {
+            return {std::move(result), simulation.GetOutcomes()};
+        }
+        shortcuts.symmetry = {};
+        shortcuts.limit = simulation.GetBreach() ? simulation.GetBreach() : "it does not finish";
     }
-    prepare(owner.simulation.emplace(settings));
-    Simulator::Run();
-    RunResult result = owner.simulation->Finish();
-    return {std::move(result), owner.simulation->GetOutcomes()};
 }
 
 /// Runs other jobs on the run's network, without its faults and its background.
@@ -69,8 +105,9 @@ RunTrial(RunSettings settings, const JobList& jobs, double bandwidth, const Prog
     settings.faults = std::make_shared<std::vector<Fault>>(faults);
     settings.background = std::make_shared<BackgroundTraffic>();
     settings.traffic = jobs;
-    Outcome outcome =
-        RunOnce(settings, [&](Simulation& simulation) { simulation.ReportProgress(progress); });
+    Outcome outcome = RunOnce(settings, false, [&](Simulation& simulation) {
+        simulation.ReportProgress(progress);
+    });
     if (!outcome.result.ok)
     {
         throw std::runtime_error("a trial of the jobs could not finish: " + outcome.result.error);
@@ -146,7 +183,6 @@ Simulate(const RunSettings& settings,
          RunFiles& files,
          const Progress& progress)
 {
-    PreferHugePages(settings.topology->GetNNpus());
     // The placement's trials, the run itself and the jobs alone each have an equal part of the bar.
     const int learns = settings.traffic.placement ? 0 : 1;
     const auto getPart = [&](int number) -> Progress {
@@ -156,7 +192,7 @@ Simulate(const RunSettings& settings,
     };
     RunSettings placed = settings;
     const auto learned = learns ? LearnPlacement(placed, getPart(0)) : std::nullopt;
-    Outcome outcome = RunOnce(placed, [&](Simulation& simulation) {
+    Outcome outcome = RunOnce(placed, traces.IsAnythingOn(), [&](Simulation& simulation) {
         simulation.Record(traces, files);
         simulation.ReportProgress(getPart(learns));
     });

@@ -15,7 +15,6 @@
 #include "ns3/rng-seed-manager.h"
 #include "ns3/simulator.h"
 #include "ns3/string.h"
-#include "ns3/themis-npu-helper.h"
 #include "ns3/uinteger.h"
 
 #include <boost/algorithm/string/join.hpp>
@@ -81,9 +80,10 @@ Simulation::Seeding::~Seeding()
     RngSeedManager::SetRun(run);
 }
 
-Simulation::Simulation(const RunSettings& settings)
+Simulation::Simulation(const RunSettings& settings, Shortcuts shortcuts)
     : network(*settings.topology),
       m_settings(settings),
+      m_shortcuts(std::move(shortcuts)),
       m_seeding(settings)
 {
     if (!settings.eventScheduler.empty())
@@ -115,13 +115,13 @@ Simulation::InstallNetwork()
     network.SetSwitchAttribute("Routing", StringValue(m_settings.routing));
     network.SetTransport(m_settings.transport);
     network.SetTransportAttribute("CongestionControl", StringValue(m_settings.controller));
-    nodes = network.Install();
+    nodes = network.Install(m_shortcuts.symmetry);
 }
 
 void
 Simulation::InstallApplications()
 {
-    NpuHelper npus(*m_settings.topology);
+    NpuHelper npus = m_shortcuts.npus ? *m_shortcuts.npus : NpuHelper(*m_settings.topology);
     for (const auto& [name, value] : m_settings.attributes)
     {
         if (boost::starts_with(name, NPU_ATTRIBUTES))
@@ -181,10 +181,9 @@ Simulation::InstallFaults()
     {
         // Timeouts double, so the retry after a repair may come as long again after it.
         m_monitor->NoteBusy(FromPicoseconds(2 * static_cast<double>(fault.untilPs.value_or(0))));
-        if (const Ptr<Node> node = nodes.Get(fault.npu); node->GetNApplications() > 0)
+        if (const Ptr<NpuApplication> application = FindApplication(fault.npu))
         {
-            GetEngine(*StaticCast<NpuApplication>(node->GetApplication(0))).lateness +=
-                FromPicoseconds(static_cast<double>(fault.delayPs));
+            GetEngine(*application).lateness += FromPicoseconds(static_cast<double>(fault.delayPs));
         }
     }
 }
@@ -229,15 +228,16 @@ Simulation::InstallTraffic()
     const Job& first = m_settings.traffic.jobs[0];
     if (m_settings.skips)
     {
-        m_steady.emplace(first.iterations, first.npus, [this] { return Count(); });
+        m_steady.emplace(first.iterations, first.npus, m_shortcuts.symmetry.GetOrder(), [this] {
+            return Count();
+        });
         m_cluster->hasNextIteration = [this](uint32_t rank, uint32_t iteration) {
             return m_steady->NoteFinished(rank, iteration);
         };
     }
-    if (!m_settings.HasJobs() && nodes.Get(first.pinned[0])->GetNApplications() > 0)
+    if (!m_settings.HasJobs() && FindApplication(first.pinned[0]))
     {
-        nodes.Get(first.pinned[0])
-            ->GetApplication(0)
+        FindApplication(first.pinned[0])
             ->TraceConnectWithoutContext("Replan", MakeCallback(&Simulation::NoteReplan, this));
     }
     m_cluster->Start();
@@ -291,6 +291,22 @@ Fabric&
 Simulation::GetFabric() const
 {
     return nodes.Get(0)->GetObject<FabricSwitch>()->GetFabric();
+}
+
+Ptr<NpuApplication>
+Simulation::FindApplication(uint32_t npu) const
+{
+    const Ptr<Node> node =
+        GetFabric().HasNode(npu) ? GetFabric().GetNode(npu).GetObject<Node>() : nullptr;
+    return node && node->GetNApplications() > 0
+               ? StaticCast<NpuApplication>(node->GetApplication(0))
+               : nullptr;
+}
+
+const char*
+Simulation::GetBreach() const
+{
+    return GetFabric().GetBreach();
 }
 
 const NpuApplication&
@@ -363,7 +379,8 @@ Simulation::Finish()
 {
     RunCounts counts = Count();
     FinishRecorders();
-    counts.queues = ListDeepestQueues(network, *m_settings.topology);
+    counts.queues = ListDeepestQueues(GetFabric());
+    counts.simulatedHops = counts.counters.packetHops;
     m_outcomes = m_cluster->GetOutcomes();
     if (m_steady)
     {
@@ -372,7 +389,12 @@ Simulation::Finish()
             counts.unfinished == 0 ? static_cast<double>(counts.completion.GetPicoSeconds()) : -1;
         m_outcomes[0].computed += uint64_t{counts.skipped} * m_settings.traffic.jobs[0].npus;
     }
+    const uint32_t order = m_shortcuts.symmetry.GetOrder();
+    counts.Add(counts.ListSums(), order - 1);
+    counts.replans /= order; // They are those of one rank.
     RunResult result = Summarise(m_settings, MergeRanks(counts), m_forecast, m_outcomes);
+    result.simulatedNpus = result.npus / order;
+    result.shortcuts = DescribeShortcuts(result, m_shortcuts.limit);
     if (const Job* only = FindOnlyGraphJob(); only && m_settings.bare)
     {
         const Operation& collective = only->GetGraphs()->graphs[0].operations[0];

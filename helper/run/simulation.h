@@ -5,8 +5,11 @@
 
 #include "helper/results/traces/recorder.h"
 #include "model/mpi/stop-barrier.h"
+#include "model/topology/symmetry.h"
 #include "steady-iterations.h"
 #include "summary.h"
+
+#include "ns3/themis-npu-helper.h"
 
 namespace ns3::themis
 {
@@ -19,8 +22,17 @@ namespace ns3::themis
 class Simulation
 {
   public:
+    /// How much of the run is simulated. By default all of it.
+    struct Shortcuts
+    {
+        Symmetry symmetry;
+        std::string limit; ///< why it is not folded, or not further
+        /// Keeps the plans from one attempt at the run to the next.
+        std::optional<NpuHelper> npus;
+    };
+
     /// \param settings must outlive it, and have a placement \throws InputError
-    explicit Simulation(const RunSettings& settings);
+    Simulation(const RunSettings& settings, Shortcuts shortcuts);
     Simulation(const Simulation&) = delete;
 
     /// Writes the traces that are asked for. The arguments must outlive the simulation.
@@ -30,6 +42,11 @@ class Simulation
 
     /// Ends the traces, if the run could not. Call it once.
     RunResult Finish();
+
+    /// \return an application that can plan for all
+    const NpuApplication& GetPlanner() const;
+    /// \return what has voided a folded run, or null
+    const char* GetBreach() const;
 
     /// \return one for each job. They are complete after Finish.
     const std::vector<JobOutcome>& GetOutcomes() const
@@ -60,8 +77,9 @@ class Simulation
     Time GetLongestSilence() const;
 
     Fabric& GetFabric() const;
-    /// \return one that can plan for all
-    const NpuApplication& GetPlanner() const;
+    /// \return null for an NPU that is folded away, or is another process's
+    Ptr<NpuApplication> FindApplication(uint32_t npu) const;
+
     /// \return the run's only job, if it has no others and its workload is one of graphs
     const Job* FindOnlyGraphJob() const;
 
@@ -72,6 +90,7 @@ class Simulation
     RunCounts Count() const;
 
     const RunSettings& m_settings;
+    Shortcuts m_shortcuts;
     Seeding m_seeding;
     ProgressMonitor* m_monitor = nullptr;
     RunForecast m_forecast;

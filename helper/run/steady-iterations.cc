@@ -18,9 +18,13 @@ constexpr uint32_t ROUNDS_ALIKE = 3;
 
 } // namespace
 
-SteadyIterations::SteadyIterations(uint32_t total, uint32_t ranks, std::function<RunCounts()> count)
+SteadyIterations::SteadyIterations(uint32_t total,
+                                   uint32_t ranks,
+                                   uint32_t fold,
+                                   std::function<RunCounts()> count)
     : m_total(total),
       m_toRun(m_total),
+      m_simulated(ranks / fold),
       m_count(std::move(count)),
       m_ends(ranks)
 {
@@ -36,7 +40,7 @@ SteadyIterations::NoteFinished(uint32_t rank, uint32_t iteration)
         const Time period = Simulator::Now() - std::exchange(m_ends[rank], Simulator::Now());
         round.even = round.even && (round.npus == 0 || round.period == period);
         round.period = period;
-        if (++round.npus == m_ends.size())
+        if (++round.npus == m_simulated)
         {
             Close(round);
             m_open.pop_front();

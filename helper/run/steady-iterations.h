@@ -18,7 +18,11 @@ namespace ns3::themis
 class SteadyIterations
 {
   public:
-    SteadyIterations(uint32_t total, uint32_t ranks, std::function<RunCounts()> count);
+    /// \param fold for how many ranks each stands that is simulated
+    SteadyIterations(uint32_t total,
+                     uint32_t ranks,
+                     uint32_t fold,
+                     std::function<RunCounts()> count);
 
     /// \param iteration counted from 0 \return whether the NPU has another to run
     bool NoteFinished(uint32_t rank, uint32_t iteration);
@@ -39,6 +43,7 @@ class SteadyIterations
 
     uint32_t m_total;
     uint32_t m_toRun;
+    uint32_t m_simulated;               ///< ranks
     std::function<RunCounts()> m_count; ///< null once they repeat
     std::vector<Time> m_ends;           ///< of each NPU's last iteration
     std::deque<Round> m_open;

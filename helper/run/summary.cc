@@ -191,6 +191,7 @@ Summarise(const RunSettings& settings,
     result.boundNs = ToNanoseconds(forecast.bound);
     AddUtilization(result, settings, counts);
     result.packetHops = counters.packetHops;
+    result.simulatedHops = counts.simulatedHops;
     result.ackHops = counters.ackHops;
     result.maxQueueBytes = counters.maxQueueBytes;
     for (const RunCounts::Queue& queue : counts.queues)
@@ -203,7 +204,9 @@ Summarise(const RunSettings& settings,
     result.retransmissions = counters.retransmissions;
     const bool adapts = GetSchedulers().Find(settings.plan.scheduler).adapts && !settings.HasJobs();
     result.replans = adapts ? std::optional(counts.replans) : std::nullopt;
-    result.skippedIterations = settings.wantsSkip ? std::optional(counts.skipped) : std::nullopt;
+    result.skippedIterations = settings.wantsSkip && settings.traffic.jobs[0].iterations > 1
+                                   ? std::optional(counts.skipped)
+                                   : std::nullopt;
     result.verifiedResults = settings.verify ? std::optional(counts.verified) : std::nullopt;
     if (!result.ok) // It has no time, lest its last moment be taken for one.
     {
@@ -225,6 +228,25 @@ Summarise(const RunSettings& settings,
         result.metrics = outcomes[0].metrics;
     }
     return result;
+}
+
+std::string
+DescribeShortcuts(const RunResult& result, const std::string& limit)
+{
+    const uint32_t simulated = result.simulatedNpus.value_or(result.npus);
+    std::string text = simulated == result.npus
+                           ? "not folded, since " + limit
+                           : Concat("folded onto ",
+                                    simulated,
+                                    " of ",
+                                    result.npus,
+                                    " NPUs",
+                                    simulated > 1 ? ", and no further since " + limit : "");
+    if (result.skippedIterations > 0U)
+    {
+        text += Concat("; ", *result.skippedIterations, " steady iterations skipped");
+    }
+    return text;
 }
 
 void

@@ -26,6 +26,9 @@ RunResult Summarise(const RunSettings& settings,
                     const RunForecast& forecast,
                     const std::vector<JobOutcome>& outcomes);
 
+/// \param limit why the run was not folded, or not further \return RunResult::shortcuts
+std::string DescribeShortcuts(const RunResult& result, const std::string& limit);
+
 /// Has the result of a bare collective show what the planner chose, where the user left that open.
 void ShowChoices(RunResult& result, const RunSettings& settings, const PlanSummary& plan);
 

@@ -137,14 +137,26 @@ ListExecutionSettings()
                     return run.iterations = ParseCount(text, 1, MAX_ITERATIONS);
                 })
             .OfTraffic(),
+        Setting("fold",
+                "auto",
+                "auto simulates only once what is provably the same on many NPUs, or the same "
+                "again later; off simulates every packet of every NPU",
+                [](RunSettings& run, Text text) {
+                    run.wantsSkip = run.folds = Choose("value", text, {"auto", "off"}) == 0;
+                    return run.folds ? "auto" : "off";
+                }),
         Setting("steady",
-                "run",
+                "",
                 "run simulates every iteration; skip stops simulating once iterations are sure to "
-                "repeat exactly, and adds the rest to the results",
+                "repeat exactly, and adds the rest to the results. By default skip, but run with "
+                "--fold=off",
                 [](RunSettings& run, Text text) {
                     run.wantsSkip = Choose("value", text, {"run", "skip"}) == 1;
-                    return run.wantsSkip ? "skip" : "run";
-                }),
+                    return text;
+                })
+            .Shows([](const RunSettings& run, Shown& value) {
+                value = std::string(run.wantsSkip ? "skip" : "run");
+            }),
         Setting(
             "mtu",
             std::to_string(DEFAULT_PAYLOAD),

@@ -6,6 +6,7 @@
 #include "model/fabric/ticks.h"
 #include "model/schedule/schedulers.h"
 #include "model/topology/links.h"
+#include "model/transport/congestion/presets.h"
 #include "model/transport/transports.h"
 #include "number-lists.h"
 #include "setting.h"
@@ -159,7 +160,7 @@ Check(RunSettings& run, const Options& options)
     }
     const char* obstacle = run.wantsSkip ? FindObstacleToSkipping(run, options) : nullptr;
     run.skips = run.wantsSkip && !obstacle;
-    if (obstacle)
+    if (obstacle && run.given.count("steady") > 0)
     {
         run.inputs.warnings.push_back(
             Concat("--steady=skip simulates every iteration, since none can be skipped with ",
@@ -192,6 +193,21 @@ bool
 RunSettings::IsOnIp() const
 {
     return GetTransports().Find(transport).onIp;
+}
+
+bool
+RunSettings::MayLosePackets() const
+{
+    return loss > 0 || std::any_of(faults->begin(), faults->end(), [](const Fault& fault) {
+               return fault.kind == Fault::Kind::DOWN || fault.kind == Fault::Kind::LOSS;
+           });
+}
+
+bool
+RunSettings::HasPresetController() const
+{
+    return !IsNewName(controller, GetControllerNames()) ||
+           boost::starts_with(controller, OWN_TYPES);
 }
 
 bool

@@ -71,6 +71,7 @@ struct RunSettings
     uint32_t rngSeed = 1;
     uint64_t rngRun = 1;
     std::string eventScheduler; ///< empty for the script's
+    bool folds = true;          ///< what is symmetric or repeated may be simulated once
     bool wantsSkip = false;     ///< of iterations that only repeat
     bool skips = false;         ///< it is wanted, and they are sure to
 
@@ -94,6 +95,10 @@ struct RunSettings
     bool HasFlows() const;
     /// \return whether the transport runs on ns-3's IP stack
     bool IsOnIp() const;
+    /// \return whether it has loss, or a fault that takes a link down or corrupts packets
+    bool MayLosePackets() const;
+    /// \return whether it has no controller, or one of the module's own
+    bool HasPresetController() const;
     /// \return whether the user has set an attribute such as "FabricSwitch::Pfc", to that value if
     /// one is named
     bool Sets(const std::string& attribute, const std::string& value = "") const;

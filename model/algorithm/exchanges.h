@@ -32,6 +32,16 @@ class RingPattern : public Pattern
         return true;
     }
 
+    bool IsInvariant(uint32_t size, const Symmetry::Digit& digit) const override
+    {
+        return digit.size == size;
+    }
+
+    bool IsNeighbourly(uint32_t /* size */) const override
+    {
+        return true;
+    }
+
   private:
     void AddTransfers(uint32_t size, uint32_t member, uint32_t step, Step& out) const override
     {
@@ -69,6 +79,11 @@ class DirectPattern : public Pattern
         return (size - 2) / m_width + 1;
     }
 
+    bool IsInvariant(uint32_t size, const Symmetry::Digit& digit) const override
+    {
+        return digit.size == size;
+    }
+
   private:
     void AddTransfers(uint32_t size, uint32_t member, uint32_t step, Step& out) const override
     {
@@ -96,6 +111,11 @@ class HalvingPattern : public Pattern
     uint32_t CountSteps(uint32_t size, uint32_t /* member */) const override
     {
         return 32 - __builtin_clz(size - 1);
+    }
+
+    bool IsInvariant(uint32_t size, const Symmetry::Digit& digit) const override
+    {
+        return digit.size == ((size & (size - 1)) == 0 ? 2 : size);
     }
 
   private:

@@ -3,6 +3,7 @@
 #ifndef THEMIS_PATTERN_H
 #define THEMIS_PATTERN_H
 
+#include "model/topology/symmetry.h"
 #include "themis-collective-algorithm.h"
 
 #include <functional>
@@ -49,6 +50,19 @@ class Pattern
     virtual bool RepeatsFirstStep() const
     {
         return false;
+    }
+
+    /// \return whether each member, and the one whose number has a digit turned on by one, do the
+    /// same to the peers and shares that stand alike to them
+    virtual bool IsInvariant(uint32_t /* size */, const Symmetry::Digit& /* digit */) const
+    {
+        return false;
+    }
+
+    /// \return whether members talk only to the next and the one before
+    virtual bool IsNeighbourly(uint32_t size) const
+    {
+        return size <= 3;
     }
 
     /// \return all transfers by rising step, or null if all members do alike in each step

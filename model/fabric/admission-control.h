@@ -36,6 +36,12 @@ class AdmissionControl
             packet.type == FrameType::PROBE ? 0 : egress.pairBytes[trafficClass / 2];
         const bool admitted =
             m_buffer.Admit(ingress, packet.trafficClass, packet.GetWireSize(), queued);
+        if (m_buffer.settings.copies > 1 &&
+            (!admitted || ingress.pausing != 0 || m_buffer.MayTellCopiesApart(ingress)))
+        {
+            m_node.fabric->BreakSymmetry(
+                "a switch's buffer fills, and its ports compete for the rest");
+        }
         if (!m_buffer.settings.pfc)
         {
             ++egress.arrivals[trafficClass].arrived;

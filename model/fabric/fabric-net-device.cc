@@ -211,6 +211,7 @@ FabricNetDevice::Loses(const Frame& frame, uint64_t salt)
     {
         return m_port.down;
     }
+    m_port.owner->GetFabric().BreakSymmetry("a link may lose packets");
     // Loss has draws of its own, so a rate that never strikes moves no mark. Data and the rest
     // have theirs apart, so trains, whose ACKs come in another order, lose the same packets.
     const bool data = frame.type == FrameType::DATA;

@@ -172,6 +172,12 @@ FabricSwitch::Join(std::shared_ptr<Fabric> fabric, int64_t stream)
     m_ip.maxQueueBytes = m_hostQueueBytes;
     m_node.number = fabric->Add(this);
     m_node.isNpu = m_node.number < fabric->GetRoutes().GetNetwork().npus;
+    if (const NetworkGraph& graph = fabric->GetRoutes().GetNetwork(); !m_node.isNpu)
+    {
+        const uint32_t dimension = graph.switches[m_node.number - graph.npus].dimension;
+        m_buffer.settings.copies = fabric->GetSymmetry().GetOrder(dimension);
+        m_watchesTies = fabric->GetSymmetry().Interleaves(dimension);
+    }
     m_node.fabric = std::move(fabric);
     m_node.loop.SetContext(GetObject<Node>()->GetId());
     SetStream(stream);

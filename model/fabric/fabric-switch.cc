@@ -105,7 +105,7 @@ FabricSwitch::GetMaxSlack() const
     Tick slack = boundary ? boundary->GetMaxSlack() : NEVER;
     for (const Port* port : m_node.ports)
     {
-        slack = std::min(slack, port->delay);
+        slack = std::min(slack, port->peer ? port->delay : NEVER);
     }
     return m_node.ports.empty() ? 0 : slack;
 }
@@ -188,14 +188,21 @@ FabricSwitch::Receive(Port& port)
         m_trains.Detach(port, NEVER);
         return;
     }
+    if (m_watchesTies)
+    {
+        WatchForTie(port.wire.Front());
+    }
     if (port.wire.GetRun().train && m_trains.TryAttach(port))
     {
         return;
     }
-    // A callback may have the neighbour catch up, which adds to the wire; then a copy is safer.
+    // A callback may have the neighbour catch up, and a folded port may be its own peer. Both add
+    // to the wire, and then a copy is safer.
     const Frame& front = port.wire.Front();
     const Frame& packet =
-        m_node.loop.IsExact() || (front.flags & Frame::PROMPT) ? m_inHand = front : front;
+        m_node.loop.IsExact() || (front.flags & Frame::PROMPT) || port.peer == & port
+            ? m_inHand = front
+            : front;
     const bool lost = port.impaired && m_devices[port.index]->Loses(packet, m_node.salt);
     if (port.traces && !lost)
     {
@@ -226,6 +233,17 @@ FabricSwitch::Receive(Port& port)
     if (!port.wire.IsEmpty())
     {
         m_node.loop.Add(port.wire.GetNextTime(), NodeEventQueue::RECEIVE, port.index);
+    }
+}
+
+void
+FabricSwitch::WatchForTie(const Frame& frame)
+{
+    if (frame.type != FrameType::PAUSE &&
+        std::exchange(m_lastArrivals[frame.destination], m_node.GetNow()) == m_node.GetNow())
+    {
+        m_node.fabric->BreakSymmetry(
+            "packets reach a switch together, and its ports' numbers decide their order");
     }
 }
 

@@ -101,6 +101,8 @@ class FabricSwitch : public Object, private NodeEventLoop::Client
 
     void Receive(Port& port);
     void ReceiveExpress(Port& port);
+    /// Breaks the symmetry if a frame comes in the same instant as another for the same NPU.
+    void WatchForTie(const Frame& frame);
     void ReceivePause(Port& port, const Frame& pause);
     void Forward(Port& ingress, const Frame& packet);
     void Forward(Port& ingress, Port& egress, const Frame& packet);
@@ -120,6 +122,9 @@ class FabricSwitch : public Object, private NodeEventLoop::Client
     TrainForwarder m_trains{m_node, m_transmitter, m_selector, m_buffer, m_marker};
     IpInterface m_ip{m_node, m_selector, m_admission, m_queues, m_trains};
     Frame m_inHand{};
+    /// It is folded, and the order of its ports is not the same from all NPUs of a class.
+    bool m_watchesTies = false;
+    std::map<uint32_t, Tick> m_lastArrivals; ///< by destination, if it does
     std::vector<Ptr<FabricNetDevice>> m_devices;
 
     // Attributes, which Join hands to the parts.

@@ -15,8 +15,10 @@ namespace ns3::themis
 
 NS_LOG_COMPONENT_DEFINE("ThemisFabric");
 
-Fabric::Fabric(const Topology& topology)
-    : m_routes(topology)
+Fabric::Fabric(const Topology& topology, Symmetry symmetry)
+    : m_routes(topology),
+      m_symmetry(std::move(symmetry)),
+      m_folded(m_symmetry.GetOrder() > 1)
 {
 }
 

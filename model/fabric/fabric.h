@@ -6,8 +6,10 @@
 #include "boundary.h"
 #include "endpoint-timers.h"
 #include "model/topology/routes.h"
+#include "model/topology/symmetry.h"
 
 #include "ns3/packet.h"
+#include "ns3/simulator.h"
 #include "ns3/themis-telemetry.h"
 
 #include <deque>
@@ -32,7 +34,36 @@ class Fabric
         bool bare = false; ///< it is a TCP segment without payload
     };
 
-    explicit Fabric(const Topology& topology);
+    /// \param symmetry only the nodes that represent its classes are simulated
+    Fabric(const Topology& topology, Symmetry symmetry);
+
+    const Symmetry& GetSymmetry() const
+    {
+        return m_symmetry;
+    }
+
+    bool IsFolded() const
+    {
+        return m_folded;
+    }
+
+    /// Something happens that need not happen alike throughout a class of nodes. If the network is
+    /// folded, that stops the simulator, and what it has done is void.
+    /// \param cause in words, which must outlast the fabric
+    void BreakSymmetry(const char* cause)
+    {
+        if (m_folded && !m_breach)
+        {
+            m_breach = cause;
+            Simulator::Stop();
+        }
+    }
+
+    /// \return the cause that has voided a folded run, or null
+    const char* GetBreach() const
+    {
+        return m_breach;
+    }
 
     /// Leaves some nodes to be simulated elsewhere. All nodes and links must be built.
     void SetBoundary(std::unique_ptr<Boundary> boundary);
@@ -54,8 +85,14 @@ class Fabric
         return m_routes;
     }
 
-    /// \return the node's number in the graph
+    /// \param node null for one that is folded away \return its number in the graph
     uint32_t Add(FabricSwitch* node);
+
+    bool HasNode(uint32_t node) const
+    {
+        return m_nodes[node] != nullptr;
+    }
+
     FabricSwitch& GetNode(uint32_t node) const;
     std::string DescribeLink(uint32_t link) const;
     /// Any node's end is the end of the simulation.
@@ -83,6 +120,9 @@ class Fabric
     void Refresh();
 
     Routes m_routes;
+    Symmetry m_symmetry;
+    bool m_folded;
+    const char* m_breach = nullptr;
     std::vector<FabricSwitch*> m_nodes;
     EndpointTimers m_timers;
     std::unique_ptr<Boundary> m_boundary;

@@ -99,10 +99,10 @@ AnnounceRateChange(Fabric& fabric, const std::vector<uint32_t>& links, const Tim
     for (uint32_t index : links)
     {
         const GraphLink& link = fabric.GetRoutes().GetNetwork().links[index];
-        for (int end : {0, 1})
+        const Ptr<FabricNetDevice> device = fabric.GetNode(link.nodes[0]).GetDevice(link.ports[0]);
+        for (const Ptr<FabricNetDevice>& end : {device, device->GetPeer()})
         {
-            Port& port = fabric.GetNode(link.nodes[end]).GetDevice(link.ports[end])->GetPort();
-            port.rateChanges.insert(time.GetTimeStep());
+            end->GetPort().rateChanges.insert(time.GetTimeStep());
         }
     }
 }
@@ -110,8 +110,16 @@ AnnounceRateChange(Fabric& fabric, const std::vector<uint32_t>& links, const Tim
 } // namespace
 
 void
-InjectFaults(const std::vector<Fault>& faults, Fabric& fabric)
+InjectFaults(std::vector<Fault> faults, Fabric& fabric)
 {
+    for (Fault& fault : faults)
+    {
+        const auto isFoldedAway = [&](uint32_t link) {
+            return !fabric.GetSymmetry().Represents(fabric.GetRoutes().GetNetwork().links[link]);
+        };
+        fault.links.erase(std::remove_if(fault.links.begin(), fault.links.end(), isFoldedAway),
+                          fault.links.end());
+    }
     const auto injector = std::make_shared<Injector>(faults, fabric);
     for (size_t i = 0; i < faults.size(); ++i)
     {

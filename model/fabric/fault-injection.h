@@ -10,7 +10,7 @@ namespace ns3::themis
 {
 
 /// Schedules the faults of links, from now. Where they overlap their effects multiply.
-void InjectFaults(const std::vector<Fault>& faults, Fabric& fabric);
+void InjectFaults(std::vector<Fault> faults, Fabric& fabric);
 
 } // namespace ns3::themis
 

@@ -54,7 +54,8 @@ Nic::CountUntakenBytes(bool withBackground) const
     uint64_t bytes = 0;
     for (Port* port : m_node.ports)
     {
-        if (port->attachedTo == port && (withBackground || !port->wire.Front().background))
+        if (port->attachedTo && port->wire.Front().destination == m_node.number &&
+            (withBackground || !port->wire.Front().background))
         {
             const Wire::Entry& run = port->wire.GetRun();
             bytes +=

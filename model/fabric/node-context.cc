@@ -14,12 +14,7 @@ namespace ns3::themis
 std::string
 NodeContext::GetName() const
 {
-    const NetworkGraph& graph = fabric->GetRoutes().GetNetwork();
-    if (isNpu)
-    {
-        return Concat("npu", number);
-    }
-    return Concat("switch", graph.IsEdgeList() ? graph.fileIds[number] : number - graph.npus);
+    return fabric->GetRoutes().GetNetwork().GetName(number);
 }
 
 std::string
@@ -39,6 +34,7 @@ NodeContext::SetStream(int64_t stream)
 double
 NodeContext::Draw()
 {
+    fabric->BreakSymmetry("a switch marks or drops packets by chance");
     if (!m_random)
     {
         m_random = CreateObject<UniformRandomVariable>();

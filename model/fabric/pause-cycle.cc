@@ -94,6 +94,11 @@ DescribePauseCycle(const std::vector<const Port*>& starts)
 std::vector<const Port*>
 ListPortsToward(Fabric& fabric, uint32_t source, uint32_t destination)
 {
+    if (fabric.IsFolded())
+    {
+        fabric.BreakSymmetry("an NPU waits in vain");
+        return {};
+    }
     std::vector<const Port*> ports;
     std::set<uint32_t> seen = {source, destination};
     for (std::vector<uint32_t> open = {source}; !open.empty();)

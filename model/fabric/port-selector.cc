@@ -78,6 +78,7 @@ PortSelector::Select(const Frame& packet, Port* ingress)
         }
         return *m_node.ports[options[0]];
     }
+    m_node.fabric->BreakSymmetry("a node chooses among several paths");
     const uint64_t flow = packet.type == FrameType::IP ? packet.sequence
                           : packet.entropy != 0        ? uint32_t{packet.entropy} << 16
                                                        : packet.dataClass << 8 | packet.queuePair;

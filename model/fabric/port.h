@@ -75,8 +75,8 @@ struct Port
     uint32_t lastDestination = NO_DESTINATION;
     Port* lastEgress = nullptr;
     PortTraces* traces = nullptr; ///< null until a sink is connected
-    /// The port that passes on the wire's first run as a train, or this one if the endpoint takes
-    /// it.
+    /// The port that passes on the wire's first run as a train. If the run is for this node, it is
+    /// this port, and the endpoint takes it.
     Port* attachedTo = nullptr;
     uint8_t dimension = 0;
     bool remote = false;   ///< the link crosses a Boundary

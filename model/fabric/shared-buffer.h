@@ -29,13 +29,24 @@ class SharedBuffer
         uint64_t resumeOffset = 0;
         double dropFraction = 0;
         uint64_t reservedBytes = 0; ///< that a peer's reservations may send beyond a pause
+        uint32_t copies = 1;        ///< ports for which each port of a folded switch stands
     };
 
     Settings settings;
 
     uint64_t GetUsed() const
     {
-        return m_used;
+        return m_used * settings.copies;
+    }
+
+    /// \return whether a folded switch is so full that the ports of a class, which take their turns
+    /// within an instant, may not all find room
+    bool MayTellCopiesApart(const Port& ingress) const
+    {
+        const double fraction =
+            IsLossless(ingress) ? settings.pauseFraction : settings.dropFraction;
+        return static_cast<double>(m_used) >
+               fraction * (static_cast<double>(settings.size) - static_cast<double>(GetUsed()));
     }
 
     bool IsLossless(const Port& ingress) const

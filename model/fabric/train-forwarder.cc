@@ -187,8 +187,7 @@ TrainForwarder::TryAttach(Port& ingress)
                            ? *ingress.lastEgress
                            : m_selector.Select(first, &ingress);
         const bool onePath = first.destination == ingress.lastDestination || !m_selector.Reorders();
-        // After a reroute packets may go back the way they came, and `attachedTo` cannot say that.
-        if (!onePath || &egress == &ingress || egress.train.open || egress.singles > 0 ||
+        if (!onePath || egress.train.open || egress.singles > 0 ||
             !MayReserve(ingress, egress, run.GetLastTime() - run.time))
         {
             return false;
@@ -227,7 +226,7 @@ TrainForwarder::Detach(Port& ingress, Tick time)
     {
         ingress.traces->NoteDetached(arrived);
     }
-    if (&egress == &ingress)
+    if (run.frame.destination == m_node.number)
     {
         m_node.endpoint->AcceptTrain(Frame(run.frame), arrived, ingress.index, m_node.GetNow());
     }
@@ -327,7 +326,7 @@ TrainForwarder::ReceiveCut(Port& port, const Frame& cut)
     run.frame.flags |= run.count == 1 ? cut.flags : 0;
     if (index == 0 && port.attachedTo)
     {
-        if (port.attachedTo != &port)
+        if (run.frame.destination != m_node.number)
         {
             Withdraw(*port.attachedTo, cut.sequence, cut.flags);
         }

@@ -181,6 +181,13 @@ class DimensionBuilder
 
 } // namespace
 
+std::string
+NetworkGraph::GetName(uint32_t node) const
+{
+    return node < npus ? "npu" + std::to_string(node)
+                       : "switch" + std::to_string(IsEdgeList() ? fileIds[node] : node - npus);
+}
+
 std::shared_ptr<const NetworkGraph>
 GetGraph(const Topology& topology)
 {

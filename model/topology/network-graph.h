@@ -57,6 +57,9 @@ struct NetworkGraph
     {
         return !fileIds.empty();
     }
+
+    /// \return "npu3", or "switch0"; an edge list's switches keep their numbers
+    std::string GetName(uint32_t node) const;
 };
 
 /// \return an edge list's graph, or else the one that the dimensions describe

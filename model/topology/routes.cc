@@ -68,6 +68,12 @@ Routes::GetNPorts(uint32_t node) const
     return m_links[node].size();
 }
 
+const GraphLink&
+Routes::GetLink(uint32_t node, uint32_t port) const
+{
+    return m_graph->links[m_links[node][port]];
+}
+
 const std::vector<uint32_t>&
 Routes::ListPorts(uint32_t node, uint32_t destination)
 {
@@ -191,9 +197,7 @@ Routes::Trace(uint32_t source, uint32_t destination)
     std::vector<const GraphLink*> path;
     for (uint32_t node = source; node != destination && path.size() < m_links.size();)
     {
-        const auto getLink = [&](uint32_t port) -> const GraphLink& {
-            return m_graph->links[m_links[node][port]];
-        };
+        const auto getLink = [&](uint32_t port) -> const GraphLink& { return GetLink(node, port); };
         const std::vector<uint32_t>& ports = ListPorts(node, destination);
         const GraphLink& link =
             getLink(*std::max_element(ports.begin(), ports.end(), [&](uint32_t a, uint32_t b) {
@@ -235,7 +239,7 @@ Routes::GetSwitch(uint32_t npu, uint32_t dimension, uint32_t turn) const
 {
     const uint32_t port =
         m_firstPorts[dimension] + turn % m_topology.GetDimension(dimension).planes;
-    return m_graph->links[m_links[npu][port]].nodes[1];
+    return GetLink(npu, port).nodes[1];
 }
 
 } // namespace ns3::themis

@@ -27,6 +27,7 @@ class Routes
     const Topology& GetTopology() const;
     const NetworkGraph& GetNetwork() const;
     uint32_t GetNPorts(uint32_t node) const;
+    const GraphLink& GetLink(uint32_t node, uint32_t port) const;
 
     /**
      * \param node other than the destination

@@ -82,6 +82,10 @@ struct alignas(64) Connection
     uint32_t peer = 0;
     uint32_t port = 0;
     uint32_t number = 0; ///< the same at both ends
+    // What its frames carry. In a folded network they go to the peer's representative, and seem to
+    // come from whoever stands to that as this node does to the peer.
+    uint32_t source = 0;
+    uint32_t destination = 0;
     uint8_t dataClass = 0;
     uint8_t lane = 0;       ///< which of the equal ports
     uint8_t dimensions = 0; ///< a bit for each that it loads

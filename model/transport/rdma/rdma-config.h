@@ -68,8 +68,8 @@ struct RdmaConfig
     {
         Frame frame{};
         frame.type = type;
-        frame.source = nic->GetGraphNode();
-        frame.destination = connection.peer;
+        frame.source = connection.source;
+        frame.destination = connection.destination;
         frame.dataClass = connection.dataClass;
         frame.queuePair = connection.number;
         frame.entropy = connection.entropy;

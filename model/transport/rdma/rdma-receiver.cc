@@ -103,7 +103,7 @@ RdmaReceiver::AcceptData(Connection& connection, const Frame& packet, Tick now)
     }
     else if (inOrder && (packet.flags & Frame::FILLS))
     {
-        m_transport.NoteArriving(m_messages.Find(connection.peer, packet.content).message);
+        NoteArriving(connection, packet.content);
     }
 }
 
@@ -142,7 +142,7 @@ RdmaReceiver::AcceptOutOfOrder(Connection& connection, const Frame& packet, uint
             }
             else if (packet.flags & Frame::FILLS)
             {
-                m_transport.NoteArriving(m_messages.Find(connection.peer, packet.content).message);
+                NoteArriving(connection, packet.content);
             }
             ++connection.heldCount;
             wantsAck = ++connection.sinceAck >= m_config.ackInterval;
@@ -257,6 +257,21 @@ RdmaReceiver::Answer(Connection& connection,
     m_config.nic->SendAck(connection.port, answer);
 }
 
+Message
+RdmaReceiver::Readdress(const Connection& connection, Message message) const
+{
+    message.source = connection.peer;
+    message.destination = m_config.nic->GetGraphNode();
+    return message;
+}
+
+void
+RdmaReceiver::NoteArriving(const Connection& connection, const void* content)
+{
+    m_transport.NoteArriving(
+        Readdress(connection, m_messages.Find(connection.peer, content).message));
+}
+
 void
 RdmaReceiver::Complete(const Connection& connection, const void* content)
 {
@@ -265,7 +280,9 @@ RdmaReceiver::Complete(const Connection& connection, const void* content)
     if (outgoing.stripes == 1 || ++m_stripesSeen[key] == outgoing.stripes)
     {
         m_stripesSeen.erase(key);
-        m_transport.Deliver(outgoing.message);
+        connection.destination == connection.peer
+            ? m_transport.Deliver(outgoing.message)
+            : m_transport.Deliver(Readdress(connection, outgoing.message));
     }
     m_messages.Forget(connection.peer, content);
 }

@@ -44,6 +44,10 @@ class RdmaReceiver
                 uint64_t note,
                 uint8_t flags = 0,
                 uint32_t attachment = 0);
+    /// \return a message as this node gets it, which in a folded network was sent to another
+    Message Readdress(const Connection& connection, Message message) const;
+    /// \param content of a packet with Frame::FILLS
+    void NoteArriving(const Connection& connection, const void* content);
     /// \param content of the last packet of a message, or of one of its stripes
     void Complete(const Connection& connection, const void* content);
 

@@ -1,0 +1,24 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#ifndef THEMIS_FOLDING_H
+#define THEMIS_FOLDING_H
+
+#include "helper/settings/run-settings.h"
+#include "model/workload/graph/graph-symmetry.h"
+
+namespace ns3::themis
+{
+
+/// \return in words, what in a run's settings keeps it from being folded; or null
+const char* FindObstacleToFolding(const RunSettings& settings);
+
+/// \param planner an application with the run's settings \pre there is no obstacle \throws
+/// InputError
+Folding FindFolding(const RunSettings& settings, const NpuApplication& planner);
+
+/// \return it in words, to follow "since"
+const char* Describe(Asymmetry asymmetry);
+
+} // namespace ns3::themis
+
+#endif // THEMIS_FOLDING_H
