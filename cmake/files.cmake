@@ -232,6 +232,8 @@ set(themis_sources
     model/transport/transports.cc
     model/workload/flows/background-traffic.cc
     model/workload/graph/backlog.cc
+    model/workload/graph/block-gauge.cc
+    model/workload/graph/collective-reuse.cc
     model/workload/graph/graph-binding.cc
     model/workload/graph/graph-replay.cc
     model/workload/graph/graph-symmetry.cc

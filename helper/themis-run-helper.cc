@@ -65,8 +65,8 @@ RunHelper::Install()
     {
         std::cerr << "themis: warning: " << warning << "\n";
     }
-    state.simulation.emplace(state.settings,
-                             Simulation::Shortcuts{{}, "a script may add anything to it", {}});
+    const char* cause = "a script may add anything to the run";
+    state.simulation.emplace(state.settings, Simulation::Shortcuts{{}, cause, cause, {}});
     KeepAlive(m_state);
     if (state.options.traces.IsAnythingOn() || state.settings.HasFlows())
     {

@@ -110,6 +110,7 @@ struct RunResult
     uint64_t packetHops = 0;
     std::optional<uint64_t> simulatedHops; ///< those that were really moved
     std::optional<uint32_t> simulatedNpus;
+    std::optional<uint64_t> reusedResults; ///< of collectives, one for each member
     std::string shortcuts; ///< what was folded or reused, and why not more, in words
     uint64_t ackHops = 0;
     uint64_t maxQueueBytes = 0;

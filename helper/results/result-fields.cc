@@ -256,6 +256,9 @@ GetRunFields()
          IfAny(OrNull(&R::simulatedNpus)),
          "The NPUs that were simulated. In a folded run each stands for the same number of "
          "others."},
+        {"reused_results",
+         IfAny(OrNull(&R::reusedResults)),
+         "The results that were taken from an earlier collective, one for each member of each."},
         {"shortcuts",
          IfAny(Always(&R::shortcuts)),
          "In words, what was folded, reused or skipped, and why not if it was not."},
@@ -325,7 +328,7 @@ GetRunFields()
          "With a scheduler that adapts: how often it planned anew."},
         {"skipped_iterations",
          IfAny(OrNull(&R::skippedIterations)),
-         "With --steady=skip: the iterations that were not simulated."},
+         "With several iterations, unless --steady=run: those that were not simulated."},
         {"verified",
          {[](const R& run) { return OnlyIf(run.verifiedResults.has_value(), IsVerified(run)); },
           [](R& run, const Json& value) { run.verifiedResults = value.get<bool>() ? 1 : 0; }},

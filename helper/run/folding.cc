@@ -70,55 +70,82 @@ class FaultPattern
     Spells m_spells;                       ///< of slowness
 };
 
-bool
-HasTiers(const Topology& topology)
+/// \return the first cause that holds, or null
+const char*
+FindFirst(std::initializer_list<std::pair<bool, const char*>> causes)
 {
-    bool tiers = false;
-    for (uint32_t d = 0; d < topology.GetNDimensions(); ++d)
-    {
-        const Dimension& dimension = topology.GetDimension(d);
-        tiers = tiers ||
-                (IsSwitched(dimension) && dimension.wiring != Wiring::SWITCH && dimension.size > 1);
-    }
-    return tiers;
+    const auto* cause =
+        std::find_if(causes.begin(), causes.end(), [](const auto& one) { return one.first; });
+    return cause == causes.end() ? nullptr : cause->second;
+}
+
+/// \return what keeps a run from being one workload of graphs, on its own, and without chance
+const char*
+FindObstacleToBoth(const RunSettings& settings, bool traced)
+{
+    const Job& job = settings.traffic.jobs[0];
+    return FindFirst({{!settings.folds, "--fold is off"},
+                      {traced, "traces show single NPUs and packets"},
+                      {settings.verify, "--verify follows the data of every NPU"},
+                      {settings.HasJobs(), "the run has jobs"},
+                      {settings.HasFlows() || !settings.background->IsEmpty(),
+                       "the run has flows or background traffic"},
+                      {!job.GetGraphs(), "the workload is no fixed graph"},
+                      {IsEdgeList(*settings.topology), "the network is an edge list"},
+                      {job.npus < settings.topology->GetNNpus() ||
+                           !std::is_sorted(job.pinned.begin(), job.pinned.end()),
+                       "the ranks are not all NPUs in order"},
+                      {settings.IsOnIp(), "the transport is TCP"},
+                      {settings.MayLosePackets(), "links may lose packets"},
+                      {CountRanks() > 1, "the run is under MPI"}});
 }
 
 } // namespace
 
 const char*
-FindObstacleToFolding(const RunSettings& settings)
+FindObstacleToFolding(const RunSettings& settings, bool traced)
 {
-    const Topology& topology = *settings.topology;
-    const Job& job = settings.traffic.jobs[0];
-    const bool inOrder =
-        job.npus == topology.GetNNpus() && std::is_sorted(job.pinned.begin(), job.pinned.end());
-    const std::pair<bool, const char*> causes[] = {
-        {settings.verify, "--verify follows the data of every NPU"},
-        {settings.HasJobs(), "it has jobs"},
-        {settings.HasFlows() || !settings.background->IsEmpty(),
-         "it has flows or background traffic"},
-        {!job.GetGraphs(), "its workload is no fixed graph"},
-        {IsEdgeList(topology), "its network is an edge list"},
-        {HasTiers(topology), "its network has leaves and spines, which choose paths by a hash"},
-        {!inOrder, "its ranks are not all NPUs in order"},
-        {settings.jitterPs > 0, "its ranks start at random times"},
-        {settings.IsOnIp(), "it runs on TCP"},
-        {settings.MayLosePackets(), "links may lose packets"},
-        {!settings.HasPresetController(), "its controller is a script's own"},
+    bool tiers = false;
+    for (uint32_t d = 0; d < settings.topology->GetNDimensions(); ++d)
+    {
+        tiers = tiers || HasTiers(settings.topology->GetDimension(d));
+    }
+    const char* common = FindObstacleToBoth(settings, traced);
+    return FindFirst(
+        {{common != nullptr, common},
+         {tiers, "the network has leaves and spines, between which each switch chooses by itself"},
+         {settings.jitterPs > 0, "the ranks start at random times"},
+         {!settings.HasPresetController(), "the controller is a script's own"}});
+}
 
-        {CountRanks() > 1, "it runs under MPI"}};
-    const auto* cause = std::find_if(std::begin(causes), std::end(causes), [](const auto& one) {
-        return one.first;
-    });
-    return cause == std::end(causes) ? nullptr : cause->second;
+const char*
+FindObstacleToReuse(const RunSettings& settings, bool traced)
+{
+    bool planes = false;
+    for (uint32_t d = 0; d < settings.topology->GetNDimensions(); ++d)
+    {
+        planes = planes || settings.topology->GetDimension(d).planes > 1;
+    }
+    const auto changesLinks = [](const Fault& fault) { return !fault.links.empty(); };
+    const char* common = FindObstacleToBoth(settings, traced);
+    return FindFirst({{common != nullptr, common},
+                      {planes, "messages take the planes in turn"},
+                      {std::any_of(settings.faults->begin(), settings.faults->end(), changesLinks),
+                       "faults change the links"}});
+}
+
+bool
+ChecksCollectives(const NpuApplication& application)
+{
+    BooleanValue checks;
+    application.GetAttribute("CheckCollectives", checks);
+    return checks.Get();
 }
 
 Folding
 FindFolding(const RunSettings& settings, const NpuApplication& planner)
 {
-    BooleanValue checked;
-    planner.GetAttribute("CheckCollectives", checked);
-    if (checked.Get()) // The checks go along a tree.
+    if (ChecksCollectives(planner))
     {
         return {{}, Asymmetry::ALGORITHM};
     }

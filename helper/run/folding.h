@@ -9,8 +9,13 @@
 namespace ns3::themis
 {
 
-/// \return in words, what in a run's settings keeps it from being folded; or null
-const char* FindObstacleToFolding(const RunSettings& settings);
+// These two say in words what in a run's settings rules a shortcut out, or else return null.
+const char* FindObstacleToFolding(const RunSettings& settings, bool traced);
+const char* FindObstacleToReuse(const RunSettings& settings, bool traced);
+
+/// \return whether each collective comes with a check, whose messages go along a tree and rule out
+/// both
+bool ChecksCollectives(const NpuApplication& application);
 
 /// \param planner an application with the run's settings \pre there is no obstacle \throws
 /// InputError

@@ -101,6 +101,23 @@ AddPacked(RunCounts& counts, Unpacker bytes)
 
 } // namespace
 
+void
+RunCounts::AddReused(const CollectiveReuse& reuse)
+{
+    const BlockGauge::Traffic& traffic = reuse.reusedTraffic;
+    reused += reuse.reusedParts;
+    counters.packetHops += traffic.packetHops;
+    counters.ackHops += traffic.ackHops;
+    counters.pfcPauses += traffic.pauses;
+    counters.sentBytes += traffic.sentBytes;
+    counters.arrivedBytes += traffic.sentBytes;
+    for (size_t d = 0; d < counters.payloadBytes.size(); ++d)
+    {
+        counters.payloadBytes[d] += std::llround(traffic.payloadBytes[d]);
+        counters.collectiveBytes[d] += std::llround(traffic.payloadBytes[d]);
+    }
+}
+
 std::vector<long double>
 RunCounts::ListSums() const
 {

@@ -27,6 +27,7 @@ struct RunCounts
     ReplaySums sums;           ///< of a run's only job, if its workload is one of graphs
     uint64_t unfinished = 0;   ///< jobs
     uint64_t simulatedHops = 0;
+    uint64_t reused = 0;   ///< results of collectives, one for each member
     uint32_t skipped = 0;  ///< iterations
     uint64_t replans = 0;  ///< of rank 0
     uint64_t verified = 0; ///< results of collectives, one for each member
@@ -34,6 +35,8 @@ struct RunCounts
     Time pending; ///< with communication pending anywhere; not merged over MPI processes
     std::string failure;
 
+    /// Adds what the collectives that were reused would have counted.
+    void AddReused(const CollectiveReuse& reuse);
     /// \return all that adds up, always in the same order
     std::vector<long double> ListSums() const;
     /// Adds so many times what ListSums gave.

@@ -43,10 +43,11 @@ struct Attempt
 Simulation::Shortcuts
 ChooseShortcuts(const RunSettings& settings, bool traced)
 {
-    Simulation::Shortcuts shortcuts{{}, "", NpuHelper(*settings.topology)};
-    if (const char* obstacle = !settings.folds ? "--fold is off"
-                               : traced        ? "traces show single NPUs"
-                                               : FindObstacleToFolding(settings))
+    Simulation::Shortcuts shortcuts{{},
+                                    "",
+                                    FindObstacleToReuse(settings, traced),
+                                    NpuHelper(*settings.topology)};
+    if (const char* obstacle = FindObstacleToFolding(settings, traced))
     {
         shortcuts.limit = obstacle;
         return shortcuts;

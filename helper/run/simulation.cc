@@ -2,6 +2,7 @@
 
 #include "simulation.h"
 
+#include "folding.h"
 #include "helper/settings/setting.h"
 #include "helper/settings/traffic.h"
 #include "model/collective/collective-engine.h"
@@ -241,6 +242,15 @@ Simulation::InstallTraffic()
             ->TraceConnectWithoutContext("Replan", MakeCallback(&Simulation::NoteReplan, this));
     }
     m_cluster->Start();
+    if (!m_shortcuts.againstReuse && ChecksCollectives(GetPlanner()))
+    {
+        m_shortcuts.againstReuse = "each is checked along a tree";
+    }
+    if (!m_shortcuts.againstReuse)
+    {
+        m_reuse = &static_cast<GraphReplay&>(m_cluster->GetRun(0)->GetWorkloadRun())
+                       .Reuse(GetFabric(), m_settings.controller != "none");
+    }
 }
 
 void
@@ -360,6 +370,11 @@ Simulation::Count() const
 {
     RunCounts counts = m_counts;
     counts.counters = network.GetCounters();
+    counts.simulatedHops = counts.counters.packetHops;
+    if (m_reuse)
+    {
+        counts.AddReused(*m_reuse);
+    }
     counts.unfinished = m_cluster->CountUnfinished();
     counts.pending = m_monitor->GetPendingTime();
     if (const JobRun* run = m_cluster->GetRun(0); run && (FindOnlyGraphJob() || m_steady))
@@ -380,7 +395,6 @@ Simulation::Finish()
     RunCounts counts = Count();
     FinishRecorders();
     counts.queues = ListDeepestQueues(GetFabric());
-    counts.simulatedHops = counts.counters.packetHops;
     m_outcomes = m_cluster->GetOutcomes();
     if (m_steady)
     {
@@ -391,10 +405,11 @@ Simulation::Finish()
     }
     const uint32_t order = m_shortcuts.symmetry.GetOrder();
     counts.Add(counts.ListSums(), order - 1);
+    counts.reused *= order;
     counts.replans /= order; // They are those of one rank.
     RunResult result = Summarise(m_settings, MergeRanks(counts), m_forecast, m_outcomes);
     result.simulatedNpus = result.npus / order;
-    result.shortcuts = DescribeShortcuts(result, m_shortcuts.limit);
+    result.shortcuts = DescribeShortcuts(result, m_shortcuts.limit, m_shortcuts.againstReuse);
     if (const Job* only = FindOnlyGraphJob(); only && m_settings.bare)
     {
         const Operation& collective = only->GetGraphs()->graphs[0].operations[0];

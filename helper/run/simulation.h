@@ -22,11 +22,12 @@ namespace ns3::themis
 class Simulation
 {
   public:
-    /// How much of the run is simulated. By default all of it.
+    /// How much of the run is simulated.
     struct Shortcuts
     {
         Symmetry symmetry;
-        std::string limit; ///< why it is not folded, or not further
+        std::string limit;        ///< why it is not folded, or not further
+        const char* againstReuse; ///< null if collectives that repeat may be reused
         /// Keeps the plans from one attempt at the run to the next.
         std::optional<NpuHelper> npus;
     };
@@ -96,6 +97,7 @@ class Simulation
     RunForecast m_forecast;
     std::optional<Cluster> m_cluster;
     std::optional<SteadyIterations> m_steady;
+    const CollectiveReuse* m_reuse = nullptr;
     std::optional<StopBarrier> m_stop;
     Recorders m_recorders;
     bool m_recorded = false;

@@ -192,6 +192,7 @@ Summarise(const RunSettings& settings,
     AddUtilization(result, settings, counts);
     result.packetHops = counters.packetHops;
     result.simulatedHops = counts.simulatedHops;
+    result.reusedResults = counts.reused;
     result.ackHops = counters.ackHops;
     result.maxQueueBytes = counters.maxQueueBytes;
     for (const RunCounts::Queue& queue : counts.queues)
@@ -231,7 +232,7 @@ Summarise(const RunSettings& settings,
 }
 
 std::string
-DescribeShortcuts(const RunResult& result, const std::string& limit)
+DescribeShortcuts(const RunResult& result, const std::string& limit, const char* againstReuse)
 {
     const uint32_t simulated = result.simulatedNpus.value_or(result.npus);
     std::string text = simulated == result.npus
@@ -242,6 +243,18 @@ DescribeShortcuts(const RunResult& result, const std::string& limit)
                                     result.npus,
                                     " NPUs",
                                     simulated > 1 ? ", and no further since " + limit : "");
+    if (result.reusedResults > 0U)
+    {
+        text += Concat("; ", *result.reusedResults, " results of collectives reused");
+    }
+    else if (result.workload && !(againstReuse && againstReuse == limit))
+    {
+        text += Concat(
+            "; no collective reused, since ",
+            againstReuse
+                ? againstReuse
+                : "none repeats with all members starting together on links that it has to itself");
+    }
     if (result.skippedIterations > 0U)
     {
         text += Concat("; ", *result.skippedIterations, " steady iterations skipped");

@@ -26,8 +26,11 @@ RunResult Summarise(const RunSettings& settings,
                     const RunForecast& forecast,
                     const std::vector<JobOutcome>& outcomes);
 
-/// \param limit why the run was not folded, or not further \return RunResult::shortcuts
-std::string DescribeShortcuts(const RunResult& result, const std::string& limit);
+/// \param limit why the run was not folded, or not further
+/// \param againstReuse null if collectives could be reused \return RunResult::shortcuts
+std::string DescribeShortcuts(const RunResult& result,
+                              const std::string& limit,
+                              const char* againstReuse);
 
 /// Has the result of a bare collective show what the planner chose, where the user left that open.
 void ShowChoices(RunResult& result, const RunSettings& settings, const PlanSummary& plan);

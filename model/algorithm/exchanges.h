@@ -34,7 +34,7 @@ class RingPattern : public Pattern
 
     bool IsInvariant(uint32_t size, const Symmetry::Digit& digit) const override
     {
-        return digit.size == size;
+        return digit.stride * digit.size == size;
     }
 
     bool IsNeighbourly(uint32_t /* size */) const override
@@ -81,7 +81,7 @@ class DirectPattern : public Pattern
 
     bool IsInvariant(uint32_t size, const Symmetry::Digit& digit) const override
     {
-        return digit.size == size;
+        return digit.stride * digit.size == size;
     }
 
   private:
@@ -115,7 +115,7 @@ class HalvingPattern : public Pattern
 
     bool IsInvariant(uint32_t size, const Symmetry::Digit& digit) const override
     {
-        return digit.size == ((size & (size - 1)) == 0 ? 2 : size);
+        return (size & (size - 1)) == 0 ? digit.size == 2 : digit.stride * digit.size == size;
     }
 
   private:

@@ -42,6 +42,12 @@ IsSwitched(const Dimension& dimension)
     return dimension.wiring != Wiring::RING && dimension.wiring != Wiring::FULLY_CONNECTED;
 }
 
+bool
+HasTiers(const Dimension& dimension)
+{
+    return IsSwitched(dimension) && dimension.wiring != Wiring::SWITCH && dimension.size > 1;
+}
+
 uint32_t
 CountLinks(const Dimension& dimension, uint32_t from, uint32_t to)
 {

@@ -18,6 +18,8 @@ void CheckLink(uint64_t bitsPerSecond, uint64_t latencyPs, const std::string& wh
 std::string Spell(const Dimension& dimension);
 
 bool IsSwitched(const Dimension& dimension);
+/// \return whether it has switches above others
+bool HasTiers(const Dimension& dimension);
 
 /// \return the links that one Hop between two coordinates crosses
 uint32_t CountLinks(const Dimension& dimension, uint32_t from, uint32_t to);

@@ -79,6 +79,12 @@ GraphReplay::GetSums()
     return m_sums;
 }
 
+const CollectiveReuse&
+GraphReplay::Reuse(Fabric& fabric, bool controlled)
+{
+    return m_reuse.emplace(m_binding.workload, fabric, controlled);
+}
+
 RankReplay::RankReplay(GraphReplay& replay, uint32_t rank)
     : m_replay(replay),
       m_application(*replay.m_job.GetApplication(rank)),
@@ -158,6 +164,7 @@ void
 RankReplay::Start(Task task)
 {
     const Operation& operation = m_graph.operations[task.second];
+    m_releasing += MayRelease(task);
     if (operation.type == Type::WAIT && operation.amount == 0)
     {
         Finish(task);
@@ -195,10 +202,38 @@ RankReplay::Issue(Task task)
     {
         Queue(operation, flight);
     }
+    else if (collective && m_replay.m_reuse && IsAlone())
+    {
+        std::vector<Time>& leads = m_replay.m_leads[&m_graph];
+        if (leads.empty())
+        {
+            leads = ListLeads(m_graph, m_replay.m_binding);
+        }
+        m_replay.m_reuse->Issue(m_application,
+                                m_replay.m_binding.MakeCollective(operation, m_rank),
+                                leads[task.second],
+                                [this, flight] { Land(flight); });
+    }
     else
     {
         Communicate(operation, [this, flight] { Land(flight); });
     }
+}
+
+bool
+RankReplay::MayRelease(Task task) const
+{
+    const auto [edge, end] = m_graph.GetEdges(task.second);
+    return m_graph.operations[task.second].type != Type::SEND || edge != end;
+}
+
+bool
+RankReplay::IsAlone() const
+{
+    return m_releasing == 1 && m_ready.size() <= 1 &&
+           std::all_of(m_units.begin(), m_units.end(), [](const Unit& unit) {
+               return unit.ready.empty();
+           });
 }
 
 void
@@ -301,6 +336,7 @@ void
 RankReplay::Finish(Task task)
 {
     m_holding -= !m_graph.operations[task.second].lingers;
+    m_releasing -= MayRelease(task);
     --m_unfinished;
     for (auto [edge, end] = m_graph.GetEdges(task.second); edge != end; ++edge)
     {

@@ -3,7 +3,7 @@
 #ifndef THEMIS_GRAPH_REPLAY_H
 #define THEMIS_GRAPH_REPLAY_H
 
-#include "graph-binding.h"
+#include "collective-reuse.h"
 
 #include <array>
 #include <list>
@@ -79,6 +79,10 @@ class RankReplay
     void Start(Task task);
     void Issue(Task task);
     void Queue(const Operation& collective, const Flight& flight);
+    /// \return whether an operation's end may let another start
+    bool MayRelease(Task task) const;
+    /// \return whether nothing else can start until the operation that is being issued has ended
+    bool IsAlone() const;
     void Communicate(const Operation& operation, std::function<void()> done);
     void Land(const Flight& flight);
     void Finish(Task task);
@@ -94,6 +98,7 @@ class RankReplay
     uint32_t m_opened = 0;  ///< iterations
     uint32_t m_holding = 0; ///< operations that keep the last one open
     uint64_t m_unfinished = 0;
+    uint32_t m_releasing = 0; ///< operations under way for which MayRelease holds
     bool m_open = false;
     bool m_last = false;
     std::queue<Task> m_ready;
@@ -116,6 +121,9 @@ class GraphReplay : public WorkloadRun
     void StartIteration(uint32_t rank) override;
     /// \return the sums up to now
     const ReplaySums& GetSums();
+    /// Has collectives that repeat take their outcome from the first time. Call it before any rank
+    /// starts. \param controlled as CollectiveReuse takes it, whose conditions must hold
+    const CollectiveReuse& Reuse(Fabric& fabric, bool controlled);
 
   private:
     friend class RankReplay;
@@ -123,7 +131,9 @@ class GraphReplay : public WorkloadRun
     JobContext& m_job;
     GraphBinding m_binding;
     ReplaySums m_sums;
-    std::map<uint32_t, RankReplay> m_ranks; ///< those that have started
+    std::optional<CollectiveReuse> m_reuse;
+    std::map<const Graph*, std::vector<Time>> m_leads; ///< as ListLeads gives them
+    std::map<uint32_t, RankReplay> m_ranks;            ///< those that have started
 };
 
 } // namespace ns3::themis

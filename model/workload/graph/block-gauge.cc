@@ -1,0 +1,110 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#include "block-gauge.h"
+
+#include "model/fabric/fabric-switch.h"
+
+namespace ns3::themis
+{
+
+void
+BlockGauge::Traffic::Add(const Traffic& before, const Traffic& after)
+{
+    for (auto sum : {&Traffic::packetHops,
+                     &Traffic::ackHops,
+                     &Traffic::pauses,
+                     &Traffic::drops,
+                     &Traffic::sentBytes})
+    {
+        this->*sum += after.*sum - before.*sum;
+    }
+    for (size_t d = 0; d < payloadBytes.size(); ++d)
+    {
+        payloadBytes[d] += after.payloadBytes[d] - before.payloadBytes[d];
+    }
+}
+
+BlockGauge::BlockGauge(Fabric& fabric, const std::vector<uint32_t>& npus, uint32_t dimensions)
+    : m_dimensions(dimensions)
+{
+    for (const uint32_t npu : npus)
+    {
+        if (!fabric.HasNode(npu))
+        {
+            continue;
+        }
+        const FabricSwitch& node = fabric.GetNode(npu);
+        m_transports.push_back(node.GetObject<MessageTransport>());
+        for (uint32_t index = 0;
+             index < node.GetNPorts() && node.GetPort(index).dimension < dimensions;
+             ++index)
+        {
+            Port& port = node.GetPort(index);
+            m_ports.push_back(&port);
+            if (port.peer->owner->GetGraphNode() >= fabric.GetRoutes().GetNetwork().npus)
+            {
+                m_ports.push_back(port.peer);
+            }
+        }
+    }
+}
+
+std::optional<Time>
+BlockGauge::GetQuietSince() const
+{
+    Tick last = 0;
+    for (const Port* port : m_ports)
+    {
+        port->owner->GetLoop().CatchUp();
+    }
+    for (const Port* port : m_ports)
+    {
+        if (!port->wire.IsEmpty() || !port->express.IsEmpty() || port->due || port->backlog != 0 ||
+            port->paused != 0)
+        {
+            return std::nullopt;
+        }
+        last = std::max({last, port->lastArrival, port->busyUntil});
+    }
+    return TimeStep(last) < Simulator::Now() || last == 0 ? std::optional(TimeStep(last))
+                                                          : std::nullopt;
+}
+
+std::vector<uint64_t>
+BlockGauge::ListHabits() const
+{
+    std::vector<uint64_t> habits;
+    for (const Port* port : m_ports)
+    {
+        habits.insert(habits.end(), port->lastServed.begin(), port->lastServed.end());
+        habits.insert(habits.end(),
+                      {port->train.count > 0, port->train.open, port->backoff, port->singles});
+    }
+    return habits;
+}
+
+BlockGauge::Traffic
+BlockGauge::Read() const
+{
+    Traffic traffic;
+    for (const Port* port : m_ports)
+    {
+        const Port::Sent sent = port->GetSent(Simulator::Now().GetTimeStep());
+        traffic.packetHops += sent.dataPackets;
+        traffic.ackHops += sent.acks;
+        traffic.pauses += port->pauses;
+        traffic.drops += port->drops;
+        traffic.sentBytes += sent.ownPayloadBytes;
+    }
+    for (const Ptr<MessageTransport>& transport : m_transports)
+    {
+        const MessageTransport::Counters counters = transport->GetCounters();
+        for (uint32_t d = 0; d < m_dimensions; ++d)
+        {
+            traffic.payloadBytes[d] += counters.dimensions[d].bytes;
+        }
+    }
+    return traffic;
+}
+
+} // namespace ns3::themis

@@ -1,0 +1,60 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#ifndef THEMIS_BLOCK_GAUGE_H
+#define THEMIS_BLOCK_GAUGE_H
+
+#include "model/topology/links.h"
+
+#include "ns3/themis-message-transport.h"
+
+#include <optional>
+
+namespace ns3::themis
+{
+
+class Fabric;
+struct Port;
+
+/// Reads the state of the links within a block: the NPUs that differ in the lowest dimensions
+/// alone.
+class BlockGauge
+{
+  public:
+    /// What those links have carried.
+    struct Traffic
+    {
+        uint64_t packetHops = 0;
+        uint64_t ackHops = 0;
+        uint64_t pauses = 0;
+        uint64_t drops = 0;
+        uint64_t sentBytes = 0;
+        std::array<double, MAX_DIMENSIONS> payloadBytes{};
+
+        /// Adds what has been carried between two readings.
+        void Add(const Traffic& before, const Traffic& after);
+    };
+
+    /// \param npus of the block, folded or not \param dimensions how many it spans
+    BlockGauge(Fabric& fabric, const std::vector<uint32_t>& npus, uint32_t dimensions);
+
+    /// \return how many of its NPUs are simulated
+    size_t CountNpus() const
+    {
+        return m_transports.size();
+    }
+
+    /// \return when the last frame arrived; or nothing, while any is on its way or waits
+    std::optional<Time> GetQuietSince() const;
+    /// \return all that its quiet ports remember, and that bears on later traffic
+    std::vector<uint64_t> ListHabits() const;
+    Traffic Read() const;
+
+  private:
+    uint32_t m_dimensions;
+    std::vector<Ptr<MessageTransport>> m_transports;
+    std::vector<Port*> m_ports;
+};
+
+} // namespace ns3::themis
+
+#endif // THEMIS_BLOCK_GAUGE_H
