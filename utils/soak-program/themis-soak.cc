@@ -39,6 +39,7 @@ struct Options
     uint32_t seconds = 10;
     uint32_t examples = 5;
     bool show = false;
+    bool regular = false;
 };
 
 /// Memory that a child shares with its parent, and that outlasts a crash.
@@ -68,7 +69,7 @@ Serve(const Case& drawn, const Options& options, Slate& slate)
 {
     const rlimit noCore{0, 0};
     setrlimit(RLIMIT_CORE, &noCore);
-    const Verdict verdict = Try(drawn, [&](const Case& next) {
+    const Verdict verdict = (options.regular ? TryRegular : Try)(drawn, [&](const Case& next) {
         std::snprintf(slate.command, sizeof(slate.command), "%s", SpellCommand(next).c_str());
         const itimerval limit{{0, 0}, {static_cast<time_t>(options.seconds), 0}};
         setitimer(ITIMER_PROF, &limit, nullptr);
@@ -125,7 +126,7 @@ class Soak
 
     void Start(uint64_t seed)
     {
-        const Case drawn = DrawCase(seed, GetFolder(seed));
+        const Case drawn = (m_options.regular ? DrawRegularCase : DrawCase)(seed, GetFolder(seed));
         drawn.WriteFiles();
         auto* slate = static_cast<Slate*>(Require(
             mmap(nullptr, sizeof(Slate), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0),
@@ -199,13 +200,18 @@ class Soak
         {
             std::cout << std::setw(8) << count << " had " << counter << "\n";
         }
-        std::cout << "\nTrains from packets, in %    cases   median       90       99     99.9    "
-                     "worst\n";
+        std::cout << (m_options.regular ? "\nShortcuts from none, in %"
+                                        : "\nTrains from packets, in %")
+                  << "    cases   median       90       99     99.9    worst\n";
         for (const bool chance : {false, true})
         {
             std::vector<double>& all = m_differences[chance];
+            if (chance && m_options.regular)
+            {
+                break;
+            }
             std::sort(all.begin(), all.end());
-            std::cout << (chance ? "  with chance            " : "  without                ")
+            std::cout << (chance ? "  with chance            " : "  without chance         ")
                       << std::setw(9) << all.size();
             for (const size_t perMille : {500, 900, 990, 999, 1000})
             {
@@ -246,6 +252,9 @@ main(int argc, char* argv[])
                   "Of CPU time, after which a simulation counts as hung",
                   options.seconds);
     line.AddValue("examples", "How many failures of each kind to print", options.examples);
+    line.AddValue("regular",
+                  "Draw cases that fold or repeat, and compare them with --fold=off",
+                  options.regular);
     line.AddValue("show", "Print every case, and keep its files", options.show);
     line.Parse(argc, argv);
     options.processes = std::max(options.processes, 1U);

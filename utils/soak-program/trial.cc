@@ -2,6 +2,8 @@
 
 #include "trial.h"
 
+#include "helper/results/result-fields.h"
+#include "helper/run/folding.h"
 #include "helper/run/simulate.h"
 #include "helper/settings/arguments.h"
 #include "judge.h"
@@ -20,6 +22,7 @@ namespace
 /// Of a time.
 constexpr double TIGHT = 0.05;
 constexpr double LOOSE = 0.25;
+constexpr double FOLDED = 0.002;
 constexpr uint32_t VARIATIONS = 12;
 constexpr double NEVER = std::numeric_limits<double>::infinity();
 
@@ -120,42 +123,120 @@ CompareTimes(Case drawn,
     }
 }
 
-} // namespace
+/// \return a run's entry of summary.json, without what says how it was simulated
+Json
+ListResults(const RunResult& run)
+{
+    Json entry = ToJson(run);
+    for (const char* key : {"fold",
+                            "steady",
+                            "shortcuts",
+                            "simulated_hops",
+                            "simulated_npus",
+                            "reused_results",
+                            "skipped_iterations"})
+    {
+        entry.erase(key);
+    }
+    return entry;
+}
+
+/// Holds a run with its shortcuts against the same without. \return how far their times differ, if
+/// it has any
+std::optional<double>
+CompareShortcuts(Case drawn, Verdict& verdict, const std::function<void(const Case&)>& announce)
+{
+    const auto simulate = [&](const char* fold) {
+        drawn.Set("fold", fold);
+        announce(drawn);
+        return Simulate(ExpandOne(ReadArguments(drawn.ListArguments())));
+    };
+    const RunResult quick = simulate("auto");
+    verdict.finished = verdict.finished || quick.ok;
+    if (quick.simulatedHops == quick.packetHops)
+    {
+        return std::nullopt;
+    }
+    const RunResult full = simulate("off");
+    drawn.Set("fold", "auto,off");
+    announce(drawn);
+    const Json changes = Json::diff(ListResults(full), ListResults(quick));
+    for (const auto& [what, holds] : {std::pair("a fold", quick.simulatedNpus < quick.npus),
+                                      {"reused collectives", quick.reusedResults > 0U},
+                                      {"skipped iterations", quick.skippedIterations > 0U},
+                                      {"a shortcut that changed some result", !changes.empty()}})
+    {
+        if (holds)
+        {
+            verdict.met.emplace_back(what);
+        }
+    }
+    const double difference =
+        quick.completionNs.value_or(NEVER) / full.completionNs.value_or(1) - 1;
+    if (std::abs(difference) > FOLDED ||
+        quick.payloadBytesPerDimension != full.payloadBytesPerDimension ||
+        quick.packetHops != full.packetHops)
+    {
+        throw Objection{"a shortcut changes the time or the traffic",
+                        Concat(100 * difference, " %, ", quick.shortcuts, ": ", changes.dump())};
+    }
+    return difference;
+}
+
+Case
+Unverified(Case drawn)
+{
+    drawn.flags.erase("verify");
+    return drawn;
+}
+
+void
+CompareFidelities(const Case& drawn,
+                  Verdict& verdict,
+                  const std::function<void(const Case&)>& announce)
+{
+    const Result packets = RunOnce(drawn, "packet", announce);
+    verdict.finished = packets.time < NEVER;
+    for (const auto& [counter, count] : {std::pair("drops", packets.run.drops),
+                                         {"pauses", packets.run.pfcPauses},
+                                         {"ECN marks", packets.run.ecnMarks},
+                                         {"retransmissions", packets.run.retransmissions}})
+    {
+        if (count > 0)
+        {
+            verdict.met.emplace_back(counter);
+        }
+    }
+    if (drawn.Has("transport"))
+    {
+        return;
+    }
+    const Result trains = RunOnce(drawn, "train", announce);
+    verdict.chance = packets.chance || trains.chance;
+    if (packets.time + trains.time < NEVER)
+    {
+        verdict.difference = trains.time / std::max(packets.time, 1e-3) - 1;
+        if (packets.fixedPayload &&
+            packets.run.payloadBytesPerDimension != trains.run.payloadBytesPerDimension)
+        {
+            throw Objection{"trains and packets differ in payload", ""};
+        }
+    }
+    CompareTimes(drawn, {packets.time, trains.time}, verdict.chance ? LOOSE : TIGHT, announce);
+    if (const RunSettings settings = ExpandOne(ReadArguments(Unverified(drawn).ListArguments()));
+        !FindObstacleToFolding(settings, false) || !FindObstacleToReuse(settings, false))
+    {
+        CompareShortcuts(Unverified(drawn), verdict, announce);
+    }
+}
 
 Verdict
-Try(const Case& drawn, const std::function<void(const Case&)>& announce)
+Hear(const std::function<void(Verdict&)>& trial)
 {
     Verdict verdict;
     try
     {
-        const Result packets = RunOnce(drawn, "packet", announce);
-        verdict.finished = packets.time < NEVER;
-        for (const auto& [counter, count] : {std::pair("drops", packets.run.drops),
-                                             {"pauses", packets.run.pfcPauses},
-                                             {"ECN marks", packets.run.ecnMarks},
-                                             {"retransmissions", packets.run.retransmissions}})
-        {
-            if (count > 0)
-            {
-                verdict.met.emplace_back(counter);
-            }
-        }
-        if (drawn.Has("transport"))
-        {
-            return verdict;
-        }
-        const Result trains = RunOnce(drawn, "train", announce);
-        verdict.chance = packets.chance || trains.chance;
-        if (packets.time + trains.time < NEVER)
-        {
-            verdict.difference = trains.time / std::max(packets.time, 1e-3) - 1;
-            if (packets.fixedPayload &&
-                packets.run.payloadBytesPerDimension != trains.run.payloadBytesPerDimension)
-            {
-                throw Objection{"trains and packets differ in payload", ""};
-            }
-        }
-        CompareTimes(drawn, {packets.time, trains.time}, verdict.chance ? LOOSE : TIGHT, announce);
+        trial(verdict);
     }
     catch (const Objection& objection)
     {
@@ -168,6 +249,26 @@ Try(const Case& drawn, const std::function<void(const Case&)>& announce)
         verdict.details = error.what();
     }
     return verdict;
+}
+
+} // namespace
+
+Verdict
+Try(const Case& drawn, const std::function<void(const Case&)>& announce)
+{
+    return Hear([&](Verdict& verdict) { CompareFidelities(drawn, verdict, announce); });
+}
+
+Verdict
+TryRegular(const Case& drawn, const std::function<void(const Case&)>& announce)
+{
+    return Hear([&](Verdict& verdict) {
+        verdict.difference = CompareShortcuts(drawn, verdict, announce);
+        if (!verdict.finished)
+        {
+            throw Objection{"it failed though every NPU can reach every other", ""};
+        }
+    });
 }
 
 } // namespace ns3::themis::soak

@@ -18,8 +18,9 @@ struct Verdict
     std::string details;
     bool finished = false; ///< with single packets
     bool chance = false;
-    std::optional<double> difference; ///< of the train's time from the packets', as a part of that
-    std::vector<std::string> met;     ///< such as "pauses"
+    std::optional<double>
+        difference;               ///< of the quick run's time from the other's, as a part of that
+    std::vector<std::string> met; ///< such as "pauses"
 };
 
 /**
@@ -28,6 +29,9 @@ struct Verdict
  * \param announce told of each simulation before it starts
  */
 Verdict Try(const Case& drawn, const std::function<void(const Case&)>& announce);
+
+/// Simulates a case with shortcuts and without, and compares the two.
+Verdict TryRegular(const Case& drawn, const std::function<void(const Case&)>& announce);
 
 } // namespace ns3::themis::soak
 
