@@ -10,9 +10,9 @@ int
 main(int argc, char* argv[])
 {
     Study study("paper");
-    bool allSizes = false;
+    bool allSizes = true;
     study.commandLine.AddValue("all-sizes",
-                               "All 19 sizes of Figures 8 and 11, not every third",
+                               "All 19 sizes of Figures 8 and 11; with 0, every third",
                                allSizes);
     return study.Run(argc, argv, [&](Study& same) { RerunPaper(same, allSizes); });
 }

@@ -79,9 +79,12 @@
    * - ``--iterations``
      - ``1``
      - How often the collective or the workload runs. Each rank starts the next as soon as it has ended its own part. It multiplies each job's own iterations
+   * - ``--fold``
+     - ``auto``
+     - auto simulates only once what is provably the same on many NPUs, or the same again later; off simulates every packet of every NPU
    * - ``--steady``
-     - ``run``
-     - run simulates every iteration; skip stops simulating once iterations are sure to repeat exactly, and adds the rest to the results
+     -
+     - run simulates every iteration; skip stops simulating once iterations are sure to repeat exactly, and adds the rest to the results. By default skip, but run with ``--fold=off``
    * - ``--mtu``
      - ``4096``
      - The payload of a full packet, from 64 to 65488 bytes

@@ -28,6 +28,14 @@
      - The payload that the mean NPU sent in each dimension. In summary.csv: payload\_bytes\_dim1 and so on.
    * - ``packet_hops``
      - How often a data packet crossed a link.
+   * - ``simulated_hops``
+     - Those of packet\_hops that were really moved, and not folded, reused or skipped.
+   * - ``simulated_npus``
+     - The NPUs that were simulated. In a folded run each stands for the same number of others.
+   * - ``reused_results``
+     - The results that were taken from an earlier collective, one for each member of each.
+   * - ``shortcuts``
+     - In words, what was folded, reused or skipped, and why not if it was not.
    * - ``ack_hops``
      - How often an ACK crossed a link.
    * - ``max_queue_bytes``
@@ -59,7 +67,7 @@
    * - ``replans``
      - With a scheduler that adapts: how often it planned anew.
    * - ``skipped_iterations``
-     - With ``--steady=skip``: the iterations that were not simulated.
+     - With several iterations, unless ``--steady=run``: those that were not simulated.
    * - ``verified``
      - With ``--verify``: whether the run finished, had collectives, and all of their results were right.
    * - ``verified_results``

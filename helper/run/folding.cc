@@ -79,13 +79,13 @@ FindFirst(std::initializer_list<std::pair<bool, const char*>> causes)
     return cause == causes.end() ? nullptr : cause->second;
 }
 
-/// \return what keeps a run from being one workload of graphs, on its own, and without chance
+/// Both shortcuts need one workload of graphs, on its own. \param own obstacle of one of them, or
+/// null
 const char*
-FindObstacleToBoth(const RunSettings& settings, bool traced)
+FindObstacle(const RunSettings& settings, bool traced, const char* own)
 {
     const Job& job = settings.traffic.jobs[0];
     return FindFirst({{!settings.folds, "--fold is off"},
-                      {traced, "traces show single NPUs and packets"},
                       {settings.verify, "--verify follows the data of every NPU"},
                       {settings.HasJobs(), "the run has jobs"},
                       {settings.HasFlows() || !settings.background->IsEmpty(),
@@ -97,6 +97,8 @@ FindObstacleToBoth(const RunSettings& settings, bool traced)
                        "the ranks are not all NPUs in order"},
                       {settings.IsOnIp(), "the transport is TCP"},
                       {settings.MayLosePackets(), "links may lose packets"},
+                      {own != nullptr, own},
+                      {traced, "traces show single NPUs and packets"},
                       {CountRanks() > 1, "the run is under MPI"}});
 }
 
@@ -110,12 +112,14 @@ FindObstacleToFolding(const RunSettings& settings, bool traced)
     {
         tiers = tiers || HasTiers(settings.topology->GetDimension(d));
     }
-    const char* common = FindObstacleToBoth(settings, traced);
-    return FindFirst(
-        {{common != nullptr, common},
-         {tiers, "the network has leaves and spines, between which each switch chooses by itself"},
-         {settings.jitterPs > 0, "the ranks start at random times"},
-         {!settings.HasPresetController(), "the controller is a script's own"}});
+    return FindObstacle(
+        settings,
+        traced,
+        FindFirst(
+            {{tiers,
+              "the network has leaves and spines, between which each switch chooses by itself"},
+             {settings.jitterPs > 0, "the ranks start at random times"},
+             {!settings.HasPresetController(), "the controller is a script's own"}}));
 }
 
 const char*
@@ -127,11 +131,12 @@ FindObstacleToReuse(const RunSettings& settings, bool traced)
         planes = planes || settings.topology->GetDimension(d).planes > 1;
     }
     const auto changesLinks = [](const Fault& fault) { return !fault.links.empty(); };
-    const char* common = FindObstacleToBoth(settings, traced);
-    return FindFirst({{common != nullptr, common},
-                      {planes, "messages take the planes in turn"},
-                      {std::any_of(settings.faults->begin(), settings.faults->end(), changesLinks),
-                       "faults change the links"}});
+    return FindObstacle(
+        settings,
+        traced,
+        FindFirst({{planes, "messages take the planes in turn"},
+                   {std::any_of(settings.faults->begin(), settings.faults->end(), changesLinks),
+                    "faults change the links"}}));
 }
 
 bool

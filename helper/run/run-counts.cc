@@ -38,16 +38,14 @@ VisitSums(Counts& counts, Visit visit)
                       &counters.drops,
                       &counters.pfcPauses,
                       &counters.ecnMarks,
-                      &counters.retransmissions,
-                      &counters.sentBytes,
-                      &counters.arrivedBytes,
-                      &counters.droppedBytes})
+                      &counters.retransmissions})
     {
         visit(*sum);
     }
-    for (auto* list : {&counters.payloadBytes, &counters.collectiveBytes})
+    for (auto& dimension : counts.payload)
     {
-        std::for_each(list->begin(), list->end(), visit);
+        visit(dimension.bytes);
+        visit(dimension.collectiveBytes);
     }
     for (auto* list : {&counts.sums.activities, &counts.sums.calls, &counts.sums.callTimes})
     {
@@ -109,12 +107,21 @@ RunCounts::AddReused(const CollectiveReuse& reuse)
     counters.packetHops += traffic.packetHops;
     counters.ackHops += traffic.ackHops;
     counters.pfcPauses += traffic.pauses;
-    counters.sentBytes += traffic.sentBytes;
-    counters.arrivedBytes += traffic.sentBytes;
-    for (size_t d = 0; d < counters.payloadBytes.size(); ++d)
+    for (size_t d = 0; d < payload.size(); ++d)
     {
-        counters.payloadBytes[d] += std::llround(traffic.payloadBytes[d]);
-        counters.collectiveBytes[d] += std::llround(traffic.payloadBytes[d]);
+        payload[d].bytes += traffic.payloadBytes[d];
+        payload[d].collectiveBytes += traffic.payloadBytes[d];
+    }
+}
+
+void
+RunCounts::AddPayload(const MessageTransport& transport)
+{
+    const MessageTransport::Counters own = transport.GetCounters();
+    for (size_t d = 0; d < payload.size(); ++d)
+    {
+        payload[d].bytes += own.dimensions[d].bytes;
+        payload[d].collectiveBytes += own.dimensions[d].collectiveBytes;
     }
 }
 

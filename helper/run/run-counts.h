@@ -23,6 +23,9 @@ struct RunCounts
     };
 
     FabricCounters counters;
+    /// By dimension, as `counters` has them, but with the parts of bytes that flags leave. So they
+    /// add up exactly.
+    std::array<MessageTransport::Counters::Payload, MAX_DIMENSIONS> payload{};
     std::vector<Queue> queues; ///< the deepest
     ReplaySums sums;           ///< of a run's only job, if its workload is one of graphs
     uint64_t unfinished = 0;   ///< jobs
@@ -35,6 +38,7 @@ struct RunCounts
     Time pending; ///< with communication pending anywhere; not merged over MPI processes
     std::string failure;
 
+    void AddPayload(const MessageTransport& transport);
     /// Adds what the collectives that were reused would have counted.
     void AddReused(const CollectiveReuse& reuse);
     /// \return all that adds up, always in the same order

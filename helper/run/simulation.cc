@@ -381,10 +381,12 @@ Simulation::Count() const
     {
         counts.sums = static_cast<GraphReplay&>(run->GetWorkloadRun()).GetSums();
     }
-    for (uint32_t i = 0; i < applications.GetN() && m_settings.verify; ++i)
+    for (uint32_t i = 0; i < applications.GetN(); ++i)
     {
-        counts.verified +=
-            GetEngine(*StaticCast<NpuApplication>(applications.Get(i))).CountVerified();
+        const CollectiveEngine& engine =
+            GetEngine(*StaticCast<NpuApplication>(applications.Get(i)));
+        counts.AddPayload(engine.GetTransport());
+        counts.verified += engine.CountVerified();
     }
     return counts;
 }

@@ -70,12 +70,12 @@ AddUtilization(RunResult& result, const RunSettings& settings, const RunCounts& 
                                  ? ToNanoseconds(counts.completion)
                                  : static_cast<double>(counts.sums.communicating / ranks / 1e3);
     const double busyNs = std::max(pendingNs, 1e-3); // Where nothing is sent, nothing is used.
-    const std::vector<uint64_t>& payload =
-        settings.HasFlows() ? counts.counters.payloadBytes : counts.counters.collectiveBytes;
+
     double totalBits = 0;
     for (uint32_t d = 0; d < topology.GetNDimensions(); ++d)
     {
-        const double bytes = static_cast<double>(payload[d]) / ranks;
+        const auto [all, collective] = counts.payload[d];
+        const double bytes = std::round(settings.HasFlows() ? all : collective) / ranks;
         result.payloadBytesPerDimension.push_back(bytes);
         totalBits += 8 * bytes;
         if (result.ok)

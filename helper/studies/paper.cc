@@ -118,7 +118,7 @@ class Paper
 
     void DrawSizes()
     {
-        const size_t stride = m_allSizes ? 1 : m_study.trial ? 18 : 3;
+        const size_t stride = m_study.trial ? 18 : m_allSizes ? 1 : 3;
         Words sizes;
         for (size_t i = 0; i <= 18; i += stride)
         {

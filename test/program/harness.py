@@ -28,6 +28,13 @@ def find_data(test, name):
     return folder / name
 
 
+def outcome(run, *ignored):
+    """A run's entry of the summary, without the keys that say how it was simulated."""
+    ignored += ("fold", "steady", "folder", "shortcuts", "simulated_hops", "simulated_npus",
+                "reused_results", "skipped_iterations")
+    return {key: value for key, value in run.items() if key not in ignored}
+
+
 class ProgramTest(unittest.TestCase):
     def setUp(self):
         folder = tempfile.TemporaryDirectory()

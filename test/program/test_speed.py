@@ -4,11 +4,7 @@
 import random
 import unittest
 
-from harness import SMALL, ProgramTest
-
-
-def without(run, *keys):
-    return {key: value for key, value in run.items() if key not in keys}
+from harness import SMALL, ProgramTest, outcome
 
 
 class SpeedTest(ProgramTest):
@@ -29,8 +25,7 @@ class SpeedTest(ProgramTest):
             )
             whole, short = self.runs()
             skipped += short["skipped_iterations"]
-            ignored = ("steady", "skipped_iterations", "folder")
-            self.assertEqual(without(short, *ignored), without(whole, *ignored))
+            self.assertEqual(outcome(short), outcome(whole))
         self.assertGreater(skipped, 100)
 
     def test_nothing_is_skipped_where_chance_has_a_part(self):
@@ -52,7 +47,7 @@ class SpeedTest(ProgramTest):
         self.sim(*flags, "--fidelity=train", "--out=plain")
         self.sim(*flags, "--fidelity=packet,train", "--trace=links", "--trace-interval=20us")
         packet, train = self.runs()
-        self.assertEqual(train, self.runs("plain")[0])
+        self.assertEqual(outcome(train), outcome(self.runs("plain")[0]))
         rows = [self.rows(run["folder"] + "/dimensions.csv") for run in (packet, train)]
         for first, second in zip(rows[0][:-2], rows[1][:-2]):
             self.assertAlmostEqual(

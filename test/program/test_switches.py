@@ -3,7 +3,7 @@
 
 import unittest
 
-from harness import ProgramTest
+from harness import ProgramTest, outcome
 
 SWITCH = "--ns3::themis::FabricSwitch::"
 INCAST = ["--collective=gather", "--algorithm=direct", "--chunks=1"]
@@ -48,8 +48,7 @@ class Loss(SwitchTest):
                 none, rare = self.simulate("--topology=Switch(5,100Gbps,2us)", *INCAST, *flags,
                                            "--size=8MB", "--loss=0,1e-12", f"--fidelity={fidelity}")
                 self.assertGreater(none["ecn_marks"] + none["drops"], 0)
-                self.assertEqual({**none, "loss": 0, "folder": ""},
-                                 {**rare, "loss": 0, "folder": ""})
+                self.assertEqual(outcome(none, "loss"), outcome(rare, "loss"))
 
 
 class Pauses(SwitchTest):

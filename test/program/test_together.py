@@ -7,7 +7,7 @@ import re
 import subprocess
 import unittest
 
-from harness import PROGRAM, ProgramTest
+from harness import PROGRAM, ProgramTest, outcome
 
 FOUR = "--topology=Switch(4,100Gbps,1us)"
 MB = 1_000_000
@@ -90,11 +90,9 @@ class Jobs(TogetherTest):
 
     def test_one_jobs_steady_iterations_are_counted_in(self):
         flags = (FOUR, self.jobs("npus: 2, iterations: 40, compute: 9us, gradients: 64KB"))
-        full, short = self.one(*flags), self.one(*flags, "--steady=skip")
-        self.assertGreater(short.pop("skipped_iterations"), 30)
-        for run in full, short:
-            del run["steady"], run["folder"]
-        self.assertEqual(short, full)
+        full, short = self.one(*flags, "--steady=run"), self.one(*flags)
+        self.assertGreater(short["skipped_iterations"], 30)
+        self.assertEqual(outcome(short), outcome(full))
 
 
 class Background(TogetherTest):

@@ -78,7 +78,8 @@ def measure(program: str, make: Maker, count: int) -> Tuple[float, float]:
     """CPU seconds, and MiB."""
     with tempfile.TemporaryDirectory() as name:
         folder = pathlib.Path(name)
-        base = write(folder, "base.yaml", ["scheduler: themis", "fidelity: train", "plots: 0"])
+        base = write(folder, "base.yaml",
+                     ["scheduler: themis", "fidelity: train", "fold: off", "plots: 0"])
         subprocess.run([program, f"--machine={base}", *make(folder, count)], cwd=folder,
                        capture_output=True, check=True)
         manifest = json.loads((folder / "results/manifest.json").read_text())

@@ -157,6 +157,7 @@ CompareRanks(const Experiment& experiment, uint32_t rounds)
                      "--topology=" + experiment.topology.GetName(),
                      "--size=" + size,
                      "--scheduler=themis",
+                     "--fold=off",
                      "--plots=0",
                      "--out=" + folder.string()},
                     mebibytes);

@@ -10,11 +10,7 @@ namespace ns3::themis
 void
 BlockGauge::Traffic::Add(const Traffic& before, const Traffic& after)
 {
-    for (auto sum : {&Traffic::packetHops,
-                     &Traffic::ackHops,
-                     &Traffic::pauses,
-                     &Traffic::drops,
-                     &Traffic::sentBytes})
+    for (auto sum : {&Traffic::packetHops, &Traffic::ackHops, &Traffic::pauses, &Traffic::drops})
     {
         this->*sum += after.*sum - before.*sum;
     }
@@ -94,7 +90,6 @@ BlockGauge::Read() const
         traffic.ackHops += sent.acks;
         traffic.pauses += port->pauses;
         traffic.drops += port->drops;
-        traffic.sentBytes += sent.ownPayloadBytes;
     }
     for (const Ptr<MessageTransport>& transport : m_transports)
     {

@@ -27,7 +27,7 @@ class BlockGauge
         uint64_t ackHops = 0;
         uint64_t pauses = 0;
         uint64_t drops = 0;
-        uint64_t sentBytes = 0;
+
         std::array<double, MAX_DIMENSIONS> payloadBytes{};
 
         /// Adds what has been carried between two readings.
