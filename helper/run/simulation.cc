@@ -411,7 +411,8 @@ Simulation::Finish()
     counts.replans /= order; // They are those of one rank.
     RunResult result = Summarise(m_settings, MergeRanks(counts), m_forecast, m_outcomes);
     result.simulatedNpus = result.npus / order;
-    result.shortcuts = DescribeShortcuts(result, m_shortcuts.limit, m_shortcuts.againstReuse);
+    result.shortcuts =
+        DescribeShortcuts(result, m_settings, m_shortcuts.limit, m_shortcuts.againstReuse);
     if (const Job* only = FindOnlyGraphJob(); only && m_settings.bare)
     {
         const Operation& collective = only->GetGraphs()->graphs[0].operations[0];

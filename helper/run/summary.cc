@@ -232,7 +232,10 @@ Summarise(const RunSettings& settings,
 }
 
 std::string
-DescribeShortcuts(const RunResult& result, const std::string& limit, const char* againstReuse)
+DescribeShortcuts(const RunResult& result,
+                  const RunSettings& settings,
+                  const std::string& limit,
+                  const char* againstReuse)
 {
     const uint32_t simulated = result.simulatedNpus.value_or(result.npus);
     std::string text = simulated == result.npus
@@ -258,6 +261,13 @@ DescribeShortcuts(const RunResult& result, const std::string& limit, const char*
     if (result.skippedIterations > 0U)
     {
         text += Concat("; ", *result.skippedIterations, " steady iterations skipped");
+    }
+    else if (result.skippedIterations)
+    {
+        text += settings.againstSkipping
+                    ? Concat("; no iteration can be skipped with ", settings.againstSkipping)
+                : settings.skips ? "; no iteration skipped, since too few repeat exactly"
+                                 : "";
     }
     return text;
 }

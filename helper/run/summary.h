@@ -29,6 +29,7 @@ RunResult Summarise(const RunSettings& settings,
 /// \param limit why the run was not folded, or not further
 /// \param againstReuse null if collectives could be reused \return RunResult::shortcuts
 std::string DescribeShortcuts(const RunResult& result,
+                              const RunSettings& settings,
                               const std::string& limit,
                               const char* againstReuse);
 

@@ -160,6 +160,7 @@ Check(RunSettings& run, const Options& options)
     }
     const char* obstacle = run.wantsSkip ? FindObstacleToSkipping(run, options) : nullptr;
     run.skips = run.wantsSkip && !obstacle;
+    run.againstSkipping = obstacle;
     if (obstacle && run.given.count("steady") > 0)
     {
         run.inputs.warnings.push_back(

@@ -70,10 +70,11 @@ struct RunSettings
     // The simulation.
     uint32_t rngSeed = 1;
     uint64_t rngRun = 1;
-    std::string eventScheduler; ///< empty for the script's
-    bool folds = true;          ///< what is symmetric or repeated may be simulated once
-    bool wantsSkip = false;     ///< of iterations that only repeat
-    bool skips = false;         ///< it is wanted, and they are sure to
+    std::string eventScheduler;            ///< empty for the script's
+    bool folds = true;                     ///< what is symmetric or repeated may be simulated once
+    bool wantsSkip = false;                ///< of iterations that only repeat
+    bool skips = false;                    ///< it is wanted, and they are sure to
+    const char* againstSkipping = nullptr; ///< why not, if it is wanted
 
     std::set<std::string> given; ///< the names of the settings that the user gave
     InputNotes inputs;

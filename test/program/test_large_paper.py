@@ -4,7 +4,7 @@
 import statistics
 import unittest
 
-from harness import ProgramTest
+from harness import ProgramTest, outcome
 
 # The baseline's utilisation in percent, from Figure 11 of Rashidi et al., ISCA 2022.
 PAPER = {
@@ -35,6 +35,12 @@ class PaperTest(ProgramTest):
         found = self.run_all("--scheduler=baseline")
         for network, published in PAPER.items():
             self.assertAlmostEqual(found[network], published, delta=3, msg=network)
+
+    def test_folding_changes_nothing_at_full_size(self):
+        self.sim(f"--topology={HEADLINE}", "--plots=0", "--scheduler=themis", "--fold=auto,off")
+        folded, full = self.runs()
+        self.assertEqual((folded["simulated_npus"], full["simulated_npus"]), (1, 1024))
+        self.assertEqual(outcome(folded), outcome(full))
 
     def test_themis_fills_the_dimensions(self):
         found = self.run_all("--scheduler=themis", "--verify")
