@@ -239,6 +239,7 @@ set(themis_sources
     model/workload/graph/graph-symmetry.cc
     model/workload/graph/graph-workload.cc
     model/workload/graph/graph.cc
+    model/workload/graph/isolation.cc
     model/workload/graph/skew.cc
     model/workload/tasks/dependences.cc
     model/workload/tasks/lowering.cc

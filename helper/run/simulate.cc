@@ -79,6 +79,11 @@ RunOnce(const RunSettings& settings, bool traced, const std::function<void(Simul
         Simulation& simulation = attempt.simulation.emplace(settings, shortcuts);
         prepare(simulation);
         Simulator::Run();
+        if (simulation.WasMisled())
+        {
+            shortcuts.follows = false;
+            continue;
+        }
         RunResult result = simulation.Finish();
         if (order == 1 || (result.ok && !simulation.GetBreach()))
         {

@@ -249,7 +249,7 @@ Simulation::InstallTraffic()
     if (!m_shortcuts.againstReuse)
     {
         m_reuse = &static_cast<GraphReplay&>(m_cluster->GetRun(0)->GetWorkloadRun())
-                       .Reuse(GetFabric(), m_settings.controller != "none");
+                       .Reuse(GetFabric(), m_settings.controller != "none", m_shortcuts.follows);
     }
 }
 

@@ -30,6 +30,7 @@ class Simulation
         const char* againstReuse; ///< null if collectives that repeat may be reused
         /// Keeps the plans from one attempt at the run to the next.
         std::optional<NpuHelper> npus;
+        bool follows = true; ///< as CollectiveReuse takes it
     };
 
     /// \param settings must outlive it, and have a placement \throws InputError
@@ -48,6 +49,12 @@ class Simulation
     const NpuApplication& GetPlanner() const;
     /// \return what has voided a folded run, or null
     const char* GetBreach() const;
+
+    /// \return whether it is void, since collectives went by one that proved unfit
+    bool WasMisled() const
+    {
+        return m_reuse && m_reuse->misled;
+    }
 
     /// \return one for each job. They are complete after Finish.
     const std::vector<JobOutcome>& GetOutcomes() const

@@ -256,7 +256,7 @@ DescribeShortcuts(const RunResult& result,
             "; no collective reused, since ",
             againstReuse
                 ? againstReuse
-                : "none repeats with all members starting together on links that it has to itself");
+                : "none repeats on links of its own, with the same gaps between its members");
     }
     if (result.skippedIterations > 0U)
     {

@@ -57,7 +57,7 @@ void DrawWork(Dice& dice, const Network& network, uint64_t mtu, Case& drawn);
 
 /// \param folder for its files, which are not written yet
 Case DrawCase(uint64_t seed, const std::filesystem::path& folder);
-/// The same for a case without chance, which is likely to be folded or to repeat itself.
+/// The same for a case that is likely to be folded or to repeat itself.
 Case DrawRegularCase(uint64_t seed, const std::filesystem::path& folder);
 
 } // namespace ns3::themis::soak

@@ -29,6 +29,10 @@ class RegularDrawer
         m_dice.Chance(55) ? DrawCollective() : DrawTransformer();
         DrawPlan();
         DrawFabric();
+        if (m_case.Has("workload") && m_dice.Chance(15))
+        {
+            m_case.Set("jitter", Text{m_dice.Scale(1, 5000), "ns"});
+        }
         m_case.Set("iterations", m_dice.Pick({1, 1, 1, 2, 8}));
     }
 

@@ -56,7 +56,7 @@ BlockGauge::GetQuietSince() const
     for (const Port* port : m_ports)
     {
         if (!port->wire.IsEmpty() || !port->express.IsEmpty() || port->due || port->backlog != 0 ||
-            port->paused != 0)
+            port->paused != 0 || port->train.open)
         {
             return std::nullopt;
         }
@@ -66,17 +66,56 @@ BlockGauge::GetQuietSince() const
                                                           : std::nullopt;
 }
 
-std::vector<uint64_t>
+std::vector<uint8_t>
 BlockGauge::ListHabits() const
 {
-    std::vector<uint64_t> habits;
+    std::vector<uint8_t> habits;
     for (const Port* port : m_ports)
     {
         habits.insert(habits.end(), port->lastServed.begin(), port->lastServed.end());
-        habits.insert(habits.end(),
-                      {port->train.count > 0, port->train.open, port->backoff, port->singles});
+        habits.insert(habits.end(), {port->train.count > 0, port->backoff, port->singles});
     }
     return habits;
+}
+
+void
+BlockGauge::Mark()
+{
+    for (Port* port : m_ports)
+    {
+        port->TakeMaxQueuedBytes(Simulator::Now().GetTimeStep());
+    }
+}
+
+std::vector<BlockGauge::Residue>
+BlockGauge::ListResidues() const
+{
+    std::vector<Residue> residues;
+    residues.reserve(m_ports.size());
+    for (const Port* port : m_ports)
+    {
+        residues.push_back({port->lastServed,
+                            port->backoff,
+                            port->singles,
+                            port->train,
+                            port->recentMaxQueuedBytes});
+        residues.back().train.source = nullptr;
+    }
+    return residues;
+}
+
+void
+BlockGauge::Leave(const std::vector<Residue>& residues)
+{
+    for (size_t i = 0; i < m_ports.size(); ++i)
+    {
+        Port& port = *m_ports[i];
+        port.lastServed = residues[i].lastServed;
+        port.backoff = residues[i].backoff;
+        port.singles = residues[i].singles;
+        port.train = residues[i].train;
+        port.recentMaxQueuedBytes = std::max(port.recentMaxQueuedBytes, residues[i].maxQueuedBytes);
+    }
 }
 
 BlockGauge::Traffic

@@ -3,6 +3,7 @@
 #ifndef THEMIS_BLOCK_GAUGE_H
 #define THEMIS_BLOCK_GAUGE_H
 
+#include "model/fabric/port.h"
 #include "model/topology/links.h"
 
 #include "ns3/themis-message-transport.h"
@@ -13,10 +14,9 @@ namespace ns3::themis
 {
 
 class Fabric;
-struct Port;
 
-/// Reads the state of the links within a block: the NPUs that differ in the lowest dimensions
-/// alone.
+/// Reads and sets the state of the links within a block: the NPUs that differ in the lowest
+/// dimensions alone.
 class BlockGauge
 {
   public:
@@ -34,6 +34,16 @@ class BlockGauge
         void Add(const Traffic& before, const Traffic& after);
     };
 
+    /// What traffic leaves behind in a quiet port.
+    struct Residue
+    {
+        std::array<uint8_t, DATA_CLASSES> lastServed;
+        uint8_t backoff;
+        uint8_t singles;
+        Port::Train train;
+        uint64_t maxQueuedBytes; ///< since Mark
+    };
+
     /// \param npus of the block, folded or not \param dimensions how many it spans
     BlockGauge(Fabric& fabric, const std::vector<uint32_t>& npus, uint32_t dimensions);
 
@@ -46,8 +56,13 @@ class BlockGauge
     /// \return when the last frame arrived; or nothing, while any is on its way or waits
     std::optional<Time> GetQuietSince() const;
     /// \return all that its quiet ports remember, and that bears on later traffic
-    std::vector<uint64_t> ListHabits() const;
+    std::vector<uint8_t> ListHabits() const;
     Traffic Read() const;
+    /// Starts to measure the depth of the queues anew.
+    void Mark();
+    std::vector<Residue> ListResidues() const;
+    /// Leaves the ports as traffic has left those of a like block.
+    void Leave(const std::vector<Residue>& residues);
 
   private:
     uint32_t m_dimensions;

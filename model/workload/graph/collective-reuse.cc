@@ -2,9 +2,9 @@
 
 #include "collective-reuse.h"
 
+#include "isolation.h"
 #include "model/collective/collective-engine.h"
 #include "model/fabric/fabric.h"
-#include "model/fabric/ticks.h"
 
 namespace ns3::themis
 {
@@ -12,68 +12,39 @@ namespace ns3::themis
 namespace
 {
 
-/// \return whether every message either stays within a block, or joins NPUs at the same place of
-/// two. Then only a block's own NPUs put anything on its links, ACKs included.
-bool
-KeepsToBlocks(const GraphWorkload& workload, uint32_t size)
-{
-    const auto keeps = [size](const Grouping& group) {
-        const auto isWithin = [&](const Grouping::Digit& digit) {
-            return digit.size == 1 || size % (digit.stride * digit.size) == 0;
-        };
-        const auto isAcross = [&](const Grouping::Digit& digit) {
-            return digit.size == 1 || digit.stride % size == 0;
-        };
-        const std::vector<uint32_t>& ranks = group.ranks;
-        const auto sharesBlock = [&](uint32_t rank) { return rank / size == ranks[0] / size; };
-        const auto sharesPlace = [&](uint32_t rank) { return rank % size == ranks[0] % size; };
-        const auto all = [](const auto& list, const auto& test) {
-            return std::all_of(list.begin(), list.end(), test);
-        };
-        return (all(group.digits, isWithin) && all(ranks, sharesBlock)) ||
-               (all(group.digits, isAcross) && all(ranks, sharesPlace));
-    };
-    const auto strays = [size](const Operation& operation) {
-        return operation.type > Operation::Type::RECEIVE ||
-               (operation.type > Operation::Type::COLLECTIVE &&
-                operation.peer % static_cast<int32_t>(size) != 0);
-    };
-    return std::all_of(workload.groups.begin(), workload.groups.end(), keeps) &&
-           std::none_of(workload.graphs.begin(), workload.graphs.end(), [&](const Graph& graph) {
-               return std::any_of(graph.operations.begin(), graph.operations.end(), strays);
-           });
-}
+/// Of all outcomes together. One takes some hundred bytes.
+constexpr size_t MAX_KEPT_PARTS = 1 << 18;
+/// A collective is followed only if like ones were quiet so many times sooner than it must be.
+constexpr int SAFETY = 4;
 
 } // namespace
 
-struct CollectiveReuse::Recording
+/// What packets make of a collective. Its times count from the first member's start.
+struct CollectiveReuse::Outcome
 {
-    /// Keeps the outcome, unless the block is still busy or has changed.
-    // NOLINTNEXTLINE(performance-unnecessary-value-param): the event's copy keeps it alive.
-    static void Close(std::shared_ptr<Recording> self)
-    {
-        const BlockGauge& gauge = self->block.gauge;
-        const std::optional<Time> quiet = gauge.GetQuietSince();
-        self->outcome.traffic.Add(self->before, gauge.Read());
-        if (quiet && self->outcome.traffic.drops == 0 &&
-            gauge.ListHabits() == std::get<2>(self->key))
-        {
-            self->outcome.quiet = *quiet - self->start;
-            self->block.outcomes[self->key] = self->outcome;
-        }
-    }
-
-    Block& block;
     Key key;
-    Outcome outcome;
-    size_t running;
-    BlockGauge::Traffic before = block.gauge.Read();
-    Time start = Simulator::Now();
+    Block* block; ///< in which it runs
+    Time start;
+    BlockGauge::Traffic before;
+    std::vector<Time> leads{};
+    std::vector<std::optional<Time>> ends{};
+    std::vector<std::vector<std::function<void()>>> waiting{}; ///< for each of those
+    std::vector<Block*> followers{};
+    size_t ended = 0;
     Time undisturbedUntil = Time::Max();
+
+    // Once it is closed.
+    std::optional<Time> quiet{};
+    BlockGauge::Traffic traffic{};
+    std::vector<BlockGauge::Residue> residues{};
 };
 
-CollectiveReuse::CollectiveReuse(const GraphWorkload& workload, Fabric& fabric, bool controlled)
-    : m_fabric(fabric)
+CollectiveReuse::CollectiveReuse(const GraphWorkload& workload,
+                                 Fabric& fabric,
+                                 bool controlled,
+                                 bool follows)
+    : m_fabric(fabric),
+      m_follows(follows)
 {
     const Topology& topology = fabric.GetRoutes().GetTopology();
     uint32_t size = 1;
@@ -93,11 +64,12 @@ CollectiveReuse::CollectiveReuse(const GraphWorkload& workload, Fabric& fabric, 
 }
 
 CollectiveReuse::Block*
-CollectiveReuse::FindBlock(const std::vector<uint32_t>& npus)
+CollectiveReuse::FindBlock(const Part& part)
 {
+    const std::vector<uint32_t>& npus = part.collective.communicator.GetNpus();
     const auto size = static_cast<uint32_t>(npus.size());
     const auto dimensions = m_dimensions.find(size);
-    if (dimensions == m_dimensions.end() || npus[0] % size != 0 ||
+    if (part.lead.IsZero() || dimensions == m_dimensions.end() || npus[0] % size != 0 ||
         npus.back() != npus[0] + size - 1)
     {
         return nullptr;
@@ -113,137 +85,219 @@ CollectiveReuse::FindBlock(const std::vector<uint32_t>& npus)
 }
 
 void
-CollectiveReuse::Issue(NpuApplication& npu,
-                       const Collective& collective,
-                       const Time& lead,
-                       std::function<void()> done)
+CollectiveReuse::Announce(const Part& part)
 {
-    Block* block = lead.IsZero() ? nullptr : FindBlock(collective.communicator.GetNpus());
-    if (!block)
+    if (Block* block = FindBlock(part))
     {
-        npu.IssueAtOnce(collective, std::move(done));
-        return;
+        block->members.emplace(part.npu->GetNpu(), Member{part});
     }
-    if (block->arrived.empty())
-    {
-        Simulator::ScheduleNow(&CollectiveReuse::Resolve, this, block);
-    }
-    block->arrived.push_back({&npu, collective, lead, std::move(done)});
 }
 
 void
-CollectiveReuse::Resolve(Block* block)
+CollectiveReuse::Issue(const Part& part, std::function<void()> done)
 {
-    std::vector<Member> members = std::exchange(block->arrived, {});
-    const auto getPlan = [](const Member& member) {
-        return GetEngine(*member.npu).GetPlan(member.collective);
-    };
-    const Member& first = members[0];
-    const auto plan = getPlan(first);
-    const auto joins = [&](const Member& member) {
-        const Collective& own = member.collective;
-        return own.communicator.GetLabel() == first.collective.communicator.GetLabel() &&
-               own.priority == first.collective.priority && getPlan(member) == plan;
-    };
-    if (members.size() < block->gauge.CountNpus() || plan->worthReplanning ||
-        !std::all_of(members.begin(), members.end(), joins) || !block->gauge.GetQuietSince())
+    Block* block = FindBlock(part);
+    if (!block)
     {
-        for (const Member& member : members)
-        {
-            member.npu->IssueAtOnce(member.collective, member.done);
-        }
+        part.npu->IssueAtOnce(part.collective, std::move(done));
         return;
     }
-    Key key{plan, first.collective.priority, block->gauge.ListHabits()};
-    std::sort(members.begin(), members.end(), [](const Member& a, const Member& b) {
-        return a.npu->GetNode()->GetId() < b.npu->GetNode()->GetId();
-    });
-    if (const auto known = block->outcomes.find(key);
-        known == block->outcomes.end() || !Replay(known->second, members))
+    const auto member = block->members.emplace(part.npu->GetNpu(), Member{part}).first;
+    NS_ASSERT_MSG(member->second.part.start == Simulator::Now(),
+                  "a part comes as it was announced");
+    if (member->second.launch)
     {
-        Record(*block, std::move(key), members);
+        block->members.extract(member).mapped().launch(std::move(done));
+        return;
+    }
+    // Others may come in this instant without an announcement.
+    member->second.done = std::move(done);
+    if (!std::exchange(block->deciding, true))
+    {
+        Simulator::ScheduleNow(&CollectiveReuse::Decide, this, block);
+    }
+}
+
+std::optional<CollectiveReuse::Key>
+CollectiveReuse::MakeKey(Block& block)
+{
+    if (block.members.size() < block.gauge.CountNpus())
+    {
+        return std::nullopt;
+    }
+    const auto getPlan = [](const Part& part) {
+        return GetEngine(*part.npu).GetPlan(part.collective);
+    };
+    const auto identify = [&](const Part& part) {
+        return std::tuple(part.iteration,
+                          part.collective.communicator.GetLabel(),
+                          part.collective.priority,
+                          getPlan(part));
+    };
+    const Part& first = block.members.begin()->second.part;
+    const auto identity = identify(first);
+    std::vector<int64_t> starts;
+    for (const auto& [npu, member] : block.members)
+    {
+        if (member.launch || identify(member.part) != identity)
+        {
+            return std::nullopt;
+        }
+        starts.push_back((member.part.start - Simulator::Now()).GetTimeStep());
+    }
+    const Plan& plan = *std::get<3>(identity);
+    if (plan.worthReplanning || !block.gauge.GetQuietSince())
+    {
+        return std::nullopt;
+    }
+    return Key{{plan.description, plan.bytes, plan.grid->GetSize(), first.collective.priority},
+               starts,
+               block.gauge.ListHabits()};
+}
+
+void
+CollectiveReuse::Decide(Block* block)
+{
+    block->deciding = false;
+    if (const std::optional<Key> key = MakeKey(*block))
+    {
+        const auto known = m_outcomes.find(*key);
+        known != m_outcomes.end() && MayGoBy(*known->second, *block) ? Replay(*block, known->second)
+                                                                     : Record(*block, *key);
+    }
+    for (auto next = block->members.begin(); next != block->members.end();)
+    {
+        if (const auto issued = next++; issued->second.done)
+        {
+            const Member member = std::move(block->members.extract(issued).mapped());
+            member.launch ? member.launch(member.done)
+                          : member.part.npu->IssueAtOnce(member.part.collective, member.done);
+        }
     }
 }
 
 bool
-CollectiveReuse::Replay(const Outcome& outcome, const std::vector<Member>& members)
+CollectiveReuse::MayGoBy(const Outcome& outcome, const Block& block) const
 {
-    for (size_t i = 0; i < members.size(); ++i)
-    {
-        if (outcome.ends[i] + members[i].lead <= outcome.quiet)
-        {
-            return false;
-        }
-    }
-    reusedParts += members.size();
-    reusedTraffic.Add({}, outcome.traffic);
-    for (size_t i = 0; i < members.size(); ++i)
-    {
-        CollectiveEngine& engine = GetEngine(*members[i].npu);
-        ProgressMonitor& monitor = engine.GetMonitor();
-        monitor.NoteIssued(engine.GetSettings().stallTimeout);
-        monitor.After(outcome.ends[i], [&monitor, done = members[i].done] {
-            monitor.NoteFinished();
-            done();
-        });
-    }
-    return true;
+    const auto tail = m_tails.find(std::get<Sort>(outcome.key));
+    size_t i = 0;
+    return std::all_of(block.members.begin(), block.members.end(), [&](const auto& entry) {
+        const Time& lead = entry.second.part.lead;
+        const size_t member = i++;
+        // With no less time than that has, it is safe if that turns out to be.
+        return outcome.quiet
+                   ? *outcome.ends[member] + lead > *outcome.quiet
+                   : m_follows && tail != m_tails.end() && lead >= outcome.leads[member] &&
+                         outcome.leads[member] > tail->second * SAFETY;
+    });
 }
 
 void
-CollectiveReuse::Record(Block& block, Key key, const std::vector<Member>& members)
+CollectiveReuse::Replay(Block& block, const std::shared_ptr<Outcome>& outcome)
 {
-    const auto recording = std::make_shared<Recording>(
-        Recording{block, std::move(key), {std::vector<Time>(members.size())}, members.size()});
-    for (size_t i = 0; i < members.size(); ++i)
+    outcome->quiet ? Apply(*outcome, block) : outcome->followers.push_back(&block);
+    size_t i = 0;
+    for (auto& [npu, member] : block.members)
     {
-        const Member& member = members[i];
-        member.npu->IssueAtOnce(
-            member.collective,
-            [recording, i, lead = member.lead, done = member.done] {
-                const Time now = Simulator::Now();
-                Time& until = recording->undisturbedUntil;
-                recording->outcome.ends[i] = now - recording->start;
-                until = Min(until, now + lead - TimeStep(1));
-                if (--recording->running == 0 && until >= now)
-                {
-                    Simulator::Schedule(until - now, &Recording::Close, recording);
-                }
-                done();
-            });
+        CollectiveEngine* engine = &GetEngine(*member.part.npu);
+        member.launch = [outcome, engine, i = i++, start = Simulator::Now()](
+                            std::function<void()> done) {
+            ProgressMonitor& monitor = engine->GetMonitor();
+            monitor.NoteIssued(engine->GetSettings().stallTimeout);
+            // The outcome holds this while it is under way, and so is there.
+            const auto finish = [&monitor, &end = outcome->ends[i], start, done = std::move(done)] {
+                monitor.After(start + *end - Simulator::Now(), [&monitor, done] {
+                    monitor.NoteFinished();
+                    done();
+                });
+            };
+            outcome->ends[i] ? finish() : outcome->waiting[i].push_back(finish);
+        };
     }
 }
 
-std::vector<Time>
-ListLeads(const Graph& graph, const GraphBinding& binding)
+void
+CollectiveReuse::Record(Block& block, const Key& key)
 {
-    const size_t count = graph.operations.size();
-    std::vector<Time> toCollective(count, Days(1));
-    std::vector<Time> toEnd(count);
-    std::vector<Time> leads(count);
-    const std::vector<uint32_t> order = graph.Sort();
-    for (auto index = order.rbegin(); index != order.rend(); ++index)
+    block.gauge.Mark();
+    const auto outcome =
+        std::make_shared<Outcome>(Outcome{key, &block, Simulator::Now(), block.gauge.Read()});
+    outcome->ends.resize(block.members.size());
+    outcome->waiting.resize(block.members.size());
+    if ((m_keptParts += m_outcomes.count(key) > 0 ? 0 : block.members.size()) > MAX_KEPT_PARTS)
     {
-        for (auto [edge, end] = graph.GetEdges(*index); edge != end; ++edge)
-        {
-            if (edge->carried)
-            {
-                continue;
-            }
-            const Operation& next = graph.operations[edge->to];
-            const Time duration =
-                next.Communicates() ? Time(0) : FromPicoseconds(binding.GetDuration(next));
-            toCollective[*index] =
-                Min(toCollective[*index],
-                    next.type == Operation::Type::COLLECTIVE ? Time(0)
-                                                             : duration + toCollective[edge->to]);
-            toEnd[*index] =
-                next.lingers ? toEnd[*index] : Max(toEnd[*index], duration + toEnd[edge->to]);
-        }
-        leads[*index] =
-            graph.operations[*index].lingers ? Time(0) : Min(toCollective[*index], toEnd[*index]);
+        m_outcomes.clear();
+        m_keptParts = 0;
     }
-    return leads;
+    m_outcomes.emplace(key, outcome);
+    for (auto& [npu, member] : block.members)
+    {
+        member.launch = [this, outcome, i = outcome->leads.size(), part = member.part](
+                            std::function<void()> done) {
+            part.npu->IssueAtOnce(part.collective, [this, outcome, i, done = std::move(done)] {
+                NoteEnd(outcome, i);
+                done();
+            });
+        };
+        outcome->leads.push_back(member.part.lead);
+    }
+}
+
+void
+CollectiveReuse::NoteEnd(const std::shared_ptr<Outcome>& outcome, size_t member)
+{
+    const Time now = Simulator::Now();
+    outcome->ends[member] = now - outcome->start;
+    for (const auto& finish : std::exchange(outcome->waiting[member], {}))
+    {
+        finish();
+    }
+    Time& until = outcome->undisturbedUntil;
+    until = Min(until, now + outcome->leads[member] - TimeStep(1));
+    if (++outcome->ended == outcome->ends.size())
+    {
+        Simulator::Schedule(Max(until - now, Time(0)), &CollectiveReuse::Close, this, outcome);
+    }
+}
+
+void
+CollectiveReuse::Close(const std::shared_ptr<Outcome>& outcome)
+{
+    const BlockGauge& gauge = outcome->block->gauge;
+    const std::optional<Time> quiet = gauge.GetQuietSince();
+    outcome->traffic.Add(outcome->before, gauge.Read());
+    Time& tail = m_tails[std::get<Sort>(outcome->key)];
+    if (!quiet || outcome->undisturbedUntil < Simulator::Now() || outcome->traffic.drops > 0)
+    {
+        tail = Days(1);
+        if (const auto kept = m_outcomes.find(outcome->key);
+            kept != m_outcomes.end() && kept->second == outcome)
+        {
+            m_outcomes.erase(kept);
+        }
+        if (!outcome->followers.empty())
+        {
+            misled = true;
+            Simulator::Stop();
+        }
+        return;
+    }
+    const auto [first, last] = std::minmax_element(outcome->ends.begin(), outcome->ends.end());
+    outcome->quiet = Max(*quiet - outcome->start, **last);
+    outcome->residues = gauge.ListResidues();
+    tail = Max(tail, *outcome->quiet - **first);
+    for (Block* follower : std::exchange(outcome->followers, {}))
+    {
+        Apply(*outcome, *follower);
+    }
+}
+
+void
+CollectiveReuse::Apply(const Outcome& outcome, Block& block)
+{
+    block.gauge.Leave(outcome.residues);
+    reusedParts += outcome.ends.size();
+    reusedTraffic.Add({}, outcome.traffic);
 }
 
 } // namespace ns3::themis

@@ -5,82 +5,91 @@
 
 #include "block-gauge.h"
 #include "graph-binding.h"
-#include "model/schedule/plan.h"
 
 namespace ns3::themis
 {
 
 /**
- * Gives a collective the outcome that packets gave it before, when all that this depends on is the
- * same. That is so if its members are a whole block of the lowest dimensions, they all issue it in
- * one instant, the block's links are quiet and their ports in the same state, and nothing else can
- * touch those links until they are quiet again. Any other collective runs on packets.
+ * Gives a collective the outcome that packets give a like one, when all that this depends on is the
+ * same. That is so if its members are a whole block of the lowest dimensions, they issue it with
+ * the same gaps between them, the block's links are quiet and their ports in the same state, and
+ * nothing else can touch those links until they are quiet again. Any other collective runs on
+ * packets.
+ *
+ * The like one may be in any block, and may still be under way: its members then end no later.
  */
 class CollectiveReuse
 {
   public:
-    /// \param workload its rank n is on NPU n. Nothing else runs, and no link changes or loses
-    /// packets. \param controlled whether links without credits have congestion control
-    CollectiveReuse(const GraphWorkload& workload, Fabric& fabric, bool controlled);
+    /// An NPU's part in a collective. Nothing else may start on the NPU until that has ended.
+    struct Part
+    {
+        NpuApplication* npu;
+        Collective collective;
+        uint32_t iteration;
+        Time start;
+        Time lead; ///< from its end until the NPU issues another, at the least
+    };
 
     /**
-     * Issues an NPU's part in a collective, in this instant.
-     * \param lead how long after its end the NPU issues the next, at the least. It must have no
-     * other pending, and start none before that.
+     * \param workload its rank n is on NPU n. Nothing else runs, and no link changes or loses
+     * packets. \param controlled whether links without credits have congestion control \param
+     * follows whether a collective may go by one that is still under way
      */
-    void Issue(NpuApplication& npu,
-               const Collective& collective,
-               const Time& lead,
-               std::function<void()> done);
+    CollectiveReuse(const GraphWorkload& workload, Fabric& fabric, bool controlled, bool follows);
 
-    uint64_t reusedParts = 0;          ///< one for each member of each collective
+    /// Tells of the next part that an NPU will issue, so that those of others need not wait for it.
+    void Announce(const Part& part);
+    /// Issues a part, in this instant.
+    void Issue(const Part& part, std::function<void()> done);
+
+    uint64_t reusedParts = 0;
     BlockGauge::Traffic reusedTraffic; ///< that their packets would have been
+    /// A collective that others followed has left its links busy for too long. That has stopped the
+    /// simulator, and the run is void.
+    bool misled = false;
 
   private:
     struct Member
     {
-        NpuApplication* npu;
-        Collective collective;
-        Time lead;
-        std::function<void()> done;
+        Part part;
+        std::function<void()> done{};                        ///< once it is issued
+        std::function<void(std::function<void()>)> launch{}; ///< once its way is decided
     };
-
-    /// Its times count from the issue.
-    struct Outcome
-    {
-        std::vector<Time> ends; ///< of the members, in the order of their NPUs
-        Time quiet{};
-        BlockGauge::Traffic traffic{};
-    };
-
-    /// A plan, which has the members; its priority; and the ports' habits.
-    using Key = std::tuple<std::shared_ptr<const Plan>, uint8_t, std::vector<uint64_t>>;
 
     struct Block
     {
         BlockGauge gauge;
-        std::vector<Member> arrived{}; ///< in this instant
-        std::map<Key, Outcome> outcomes{};
+        std::map<uint32_t, Member> members{}; ///< by NPU, until they are launched
+        bool deciding = false;                ///< at the end of this instant
     };
 
-    /// A collective that runs on packets, to be remembered.
-    struct Recording;
+    /// A plan's description, the bytes, the size of the block, and the priority.
+    using Sort = std::tuple<std::string, uint64_t, size_t, uint8_t>;
+    /// With the members' starts after the first, and the ports' habits.
+    using Key = std::tuple<Sort, std::vector<int64_t>, std::vector<uint8_t>>;
+    struct Outcome;
 
-    /// \return null unless these NPUs are a block whose links no others use
-    Block* FindBlock(const std::vector<uint32_t>& npus);
-    void Resolve(Block* block);
-    /// \return false if an NPU may go on before the block would be quiet
-    bool Replay(const Outcome& outcome, const std::vector<Member>& members);
-    static void Record(Block& block, Key key, const std::vector<Member>& members);
+    /// \return null unless the members are a block whose links no others use
+    Block* FindBlock(const Part& part);
+    void Decide(Block* block);
+    /// \return nothing unless all members are known, and have the block to themselves
+    static std::optional<Key> MakeKey(Block& block);
+    bool MayGoBy(const Outcome& outcome, const Block& block) const;
+    void Replay(Block& block, const std::shared_ptr<Outcome>& outcome);
+    void Record(Block& block, const Key& key);
+    void NoteEnd(const std::shared_ptr<Outcome>& outcome, size_t member);
+    void Close(const std::shared_ptr<Outcome>& outcome);
+    void Apply(const Outcome& outcome, Block& block);
 
     Fabric& m_fabric;
+    bool m_follows;
     std::map<uint32_t, uint32_t> m_dimensions; ///< of the blocks that keep to themselves, by size
     std::map<std::pair<uint32_t, uint32_t>, Block> m_blocks; ///< by first NPU and size
+    std::map<Key, std::shared_ptr<Outcome>> m_outcomes;
+    size_t m_keptParts = 0;
+    std::map<Sort, Time> m_tails; ///< the longest so far from a member's end until all was quiet
 };
-
-/// \return for each operation, the least time from its end until the rank issues a collective that
-/// waits for it, or ends its iteration
-std::vector<Time> ListLeads(const Graph& graph, const GraphBinding& binding);
 
 } // namespace ns3::themis
 

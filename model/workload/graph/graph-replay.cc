@@ -2,6 +2,7 @@
 
 #include "graph-replay.h"
 
+#include "isolation.h"
 #include "model/collective/collective-engine.h"
 #include "model/fabric/ticks.h"
 #include "model/transport/packed-content.h"
@@ -80,9 +81,9 @@ GraphReplay::GetSums()
 }
 
 const CollectiveReuse&
-GraphReplay::Reuse(Fabric& fabric, bool controlled)
+GraphReplay::Reuse(Fabric& fabric, bool controlled, bool follows)
 {
-    return m_reuse.emplace(m_binding.workload, fabric, controlled);
+    return m_reuse.emplace(m_binding.workload, fabric, controlled, follows);
 }
 
 RankReplay::RankReplay(GraphReplay& replay, uint32_t rank)
@@ -141,8 +142,9 @@ RankReplay::Proceed()
         if (!unit.busy && !unit.ready.empty())
         {
             unit.busy = true;
-            Start(unit.ready.top());
+            const Task task = unit.ready.top();
             unit.ready.pop();
+            Start(task);
         }
     }
     UpdateActivity();
@@ -174,6 +176,7 @@ RankReplay::Start(Task task)
         const Time duration = FromPicoseconds(m_replay.m_binding.GetDuration(operation));
         m_engine.GetMonitor().NoteBusy(duration);
         Simulator::Schedule(duration, &RankReplay::Expire, this, task);
+        Foresee(task, duration);
     }
     else if (m_engine.lateness.IsStrictlyPositive() && CanStraggle(operation))
     {
@@ -198,21 +201,13 @@ RankReplay::Issue(Task task)
         m_pending.insert(m_pending.end(),
                          collective ? 1 + static_cast<uint8_t>(operation.kind) : MESSAGING),
         Simulator::Now()};
-    if (collective && m_pending.size() > FEW_PENDING && !m_engine.GetSettings().newestFirst)
+    if (collective && m_replay.m_reuse && IsAlone())
+    {
+        m_replay.m_reuse->Issue(MakePart(task, Simulator::Now()), [this, flight] { Land(flight); });
+    }
+    else if (collective && m_pending.size() > FEW_PENDING && !m_engine.GetSettings().newestFirst)
     {
         Queue(operation, flight);
-    }
-    else if (collective && m_replay.m_reuse && IsAlone())
-    {
-        std::vector<Time>& leads = m_replay.m_leads[&m_graph];
-        if (leads.empty())
-        {
-            leads = ListLeads(m_graph, m_replay.m_binding);
-        }
-        m_replay.m_reuse->Issue(m_application,
-                                m_replay.m_binding.MakeCollective(operation, m_rank),
-                                leads[task.second],
-                                [this, flight] { Land(flight); });
     }
     else
     {
@@ -234,6 +229,35 @@ RankReplay::IsAlone() const
            std::all_of(m_units.begin(), m_units.end(), [](const Unit& unit) {
                return unit.ready.empty();
            });
+}
+
+CollectiveReuse::Part
+RankReplay::MakePart(Task collective, const Time& start)
+{
+    std::vector<Time>& leads = m_replay.m_leads[&m_graph];
+    if (leads.empty())
+    {
+        leads = ListLeads(m_graph, m_replay.m_binding);
+    }
+    const auto [iteration, index] = collective;
+    return {&m_application,
+            m_replay.m_binding.MakeCollective(m_graph.operations[index], m_rank),
+            iteration,
+            start,
+            leads[index]};
+}
+
+void
+RankReplay::Foresee(Task task, const Time& duration)
+{
+    const auto [edge, end] = m_graph.GetEdges(task.second);
+    if (m_replay.m_reuse && end - edge == 1 && !edge->carried &&
+        m_graph.operations[edge->to].type == Type::COLLECTIVE &&
+        GetNeeds(task.first)[edge->to] == 1 && IsAlone())
+    {
+        m_replay.m_reuse->Announce(
+            MakePart({task.first, edge->to}, Simulator::Now() + duration + m_engine.lateness));
+    }
 }
 
 void

@@ -81,8 +81,11 @@ class RankReplay
     void Queue(const Operation& collective, const Flight& flight);
     /// \return whether an operation's end may let another start
     bool MayRelease(Task task) const;
-    /// \return whether nothing else can start until the operation that is being issued has ended
+    /// \return whether nothing else can start until the operation that is being started has ended
     bool IsAlone() const;
+    CollectiveReuse::Part MakePart(Task collective, const Time& start);
+    /// Announces the collective that is sure to follow an operation that has just started, if any.
+    void Foresee(Task task, const Time& duration);
     void Communicate(const Operation& operation, std::function<void()> done);
     void Land(const Flight& flight);
     void Finish(Task task);
@@ -123,7 +126,7 @@ class GraphReplay : public WorkloadRun
     const ReplaySums& GetSums();
     /// Has collectives that repeat take their outcome from the first time. Call it before any rank
     /// starts. \param controlled as CollectiveReuse takes it, whose conditions must hold
-    const CollectiveReuse& Reuse(Fabric& fabric, bool controlled);
+    const CollectiveReuse& Reuse(Fabric& fabric, bool controlled, bool follows);
 
   private:
     friend class RankReplay;
