@@ -114,8 +114,23 @@ class Reuse(ShortcutTest):
             self.assertGreater(run["reused_results"], 16 * 2 * 4 * 2 * 3)
             self.assertLess(run["simulated_hops"], run["packet_hops"])
 
-    def test_members_that_start_apart_are_simulated(self):
-        for run in self.compare(self.CLOS, STEP.format(1), *SLOW_NPU, "--jitter=50us"):
+    def test_members_may_start_apart(self):
+        self.compare(self.CLOS, STEP.format(1), *SLOW_NPU, "--jitter=50ns,50us")
+        for run in self.compare(self.CLOS, STEP.format(1), *SLOW_NPU,
+                                "--fault=straggler(rank=1,delay=2us)"):
+            self.assertGreater(run["reused_results"], 0)
+
+    def test_replicas_go_by_the_first(self):
+        # The forward pass has 16 all-reduces. Two of the servers need simulate only the first.
+        for run in self.compare("--topology=DGX-H100(gpus=4,servers=3)", "--scheduler=nccl",
+                                "--workload=transformer(layers=8,hidden=512,seq=2048,tp=4)",
+                                "--peak-flops=1e13", "--nccl=ALGO=NVLS/Tree"):
+            self.assertEqual(run["simulated_npus"], 12)
+            self.assertGreaterEqual(run["reused_results"], 2 * 4 * 15)
+
+    def test_collectives_that_follow_too_closely_are_simulated(self):
+        for run in self.compare(self.CLOS, STEP.format(1), "--peak-flops=1e18", "--chunks=2",
+                                "--memory-bandwidth=1000000GB/s"):
             self.assertEqual(run["reused_results"], 0)
             self.assertIn("no collective reused", run["shortcuts"])
 

@@ -125,7 +125,7 @@ class GraphReplay : public WorkloadRun
     /// \return the sums up to now
     const ReplaySums& GetSums();
     /// Has collectives that repeat take their outcome from the first time. Call it before any rank
-    /// starts. \param controlled as CollectiveReuse takes it, whose conditions must hold
+    /// starts, and only under the conditions of CollectiveReuse, whose arguments these are.
     const CollectiveReuse& Reuse(Fabric& fabric, bool controlled, bool follows);
 
   private:
