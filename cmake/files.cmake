@@ -61,6 +61,7 @@ set(themis_sources
     helper/results/traces/packet-recorders.cc
     helper/results/traces/recorder.cc
     helper/results/traces/span-recorder.cc
+    helper/results/traces/span-writer.cc
     helper/results/traces/traced-ports.cc
     helper/run/folding.cc
     helper/run/huge-pages.cc
@@ -139,6 +140,7 @@ set(themis_sources
     model/collective/switch-reducer.cc
     model/collective/themis-collective.cc
     model/collective/verifier.cc
+    model/collective/wait-report.cc
     model/core/call.cc
     model/core/path-list.cc
     model/core/radix-scheduler.cc
@@ -171,9 +173,11 @@ set(themis_sources
     model/fabric/ticks.cc
     model/fabric/train-forwarder.cc
     model/fabric/transmitter.cc
+    model/mpi/meetings.cc
     model/mpi/partition-boundary.cc
     model/mpi/partition.cc
     model/mpi/ranks.cc
+    model/mpi/remote-pauses.cc
     model/mpi/stop-barrier.cc
     model/schedule/bound.cc
     model/schedule/draft.cc

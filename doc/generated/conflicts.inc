@@ -26,8 +26,5 @@
      - ``--transport=tcp``
      - only the fabric's own packets cross between processes
    * - a run under MPI
-     - ``--trace`` or ``--pcap``
-     - a trace is one file, and no process sees all that goes into it
-   * - a run under MPI
      - jobs, a flow file, background traffic alone, or a script's own workload
      - their queue, placement and results need a view of all NPUs, which no process has

@@ -4,8 +4,11 @@
 
 #include "model/core/text.h"
 
+#include <array>
+#include <atomic>
 #include <boost/crc.hpp>
 #include <cerrno>
+#include <csignal>
 #include <cstring>
 #include <fstream>
 #include <iomanip>
@@ -31,6 +34,37 @@ ToHex(const Checksum& crc)
     return Concat(std::hex, std::setfill('0'), std::setw(16), crc.checksum());
 }
 
+/// The paths of open drafts, as a signal handler can read them. A run has fewer files than this.
+std::array<std::atomic<const char*>, 1024> g_drafts;
+
+/// \param from null for a free place \param to null to free it
+void
+ReplaceDraft(const char* from, const char* to)
+{
+    for (std::atomic<const char*>& draft : g_drafts)
+    {
+        if (draft == from)
+        {
+            draft = to;
+            return;
+        }
+    }
+}
+
+void
+RemoveDraftsAndEnd(int number)
+{
+    for (const char* path : g_drafts)
+    {
+        if (path)
+        {
+            unlink(path);
+        }
+    }
+    std::signal(number, SIG_DFL);
+    std::raise(number);
+}
+
 } // namespace
 
 OutputFile::OutputFile(std::filesystem::path path)
@@ -42,6 +76,7 @@ OutputFile::OutputFile(std::filesystem::path path)
     {
         Fail();
     }
+    ReplaceDraft(nullptr, m_draft.c_str());
 }
 
 OutputFile::~OutputFile()
@@ -53,6 +88,7 @@ OutputFile::~OutputFile()
     if (!m_draft.empty())
     {
         std::remove(m_draft.c_str());
+        ReplaceDraft(m_draft.c_str(), nullptr);
     }
 }
 
@@ -74,6 +110,7 @@ OutputFile::Commit()
     {
         Fail();
     }
+    ReplaceDraft(m_draft.c_str(), nullptr);
     m_draft.clear();
 }
 
@@ -82,6 +119,19 @@ OutputFile::Fail() const
 {
     const std::string cause = std::strerror(errno);
     throw OutputError(Concat("cannot write ", Quote(m_path.string()), ": ", cause));
+}
+
+void
+RemoveDraftsOnSignals()
+{
+    for (int number : {SIGINT, SIGTERM})
+    {
+        if (struct sigaction action = {};
+            sigaction(number, nullptr, &action) == 0 && action.sa_handler == SIG_DFL)
+        {
+            std::signal(number, RemoveDraftsAndEnd);
+        }
+    }
 }
 
 void

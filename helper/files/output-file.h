@@ -38,6 +38,9 @@ class OutputFile
     std::FILE* m_file = nullptr;
 };
 
+/// From now on, if SIGINT or SIGTERM ends this process, what was not committed is removed first.
+void RemoveDraftsOnSignals();
+
 /// Creates a folder and those above it, unless it is there.
 void MakeFolder(const std::filesystem::path& folder);
 

@@ -9,7 +9,6 @@
 #include "model/fabric/fabric-switch.h"
 #include "model/fabric/fault-injection.h"
 #include "model/fabric/ticks.h"
-#include "model/mpi/ranks.h"
 
 #include "ns3/boolean.h"
 #include "ns3/double.h"
@@ -139,10 +138,7 @@ Simulation::InstallApplications()
     npus.SetAttribute("PlannedRates", StringValue(m_settings.plannedRates));
     npus.SetAttribute("Nccl", StringValue(plan.nccl));
     npus.SetAttribute("Verify", BooleanValue(m_settings.verify));
-    npus.SetFailureCallback([this](const std::string& report) {
-        m_counts.failure = report;
-        m_stop->Abandon();
-    });
+    npus.SetFailureCallback([this](const std::string&) { m_stop->Abandon(); });
     applications = npus.Install(nodes);
     m_monitor = &GetEngine(GetPlanner()).GetMonitor();
     // Faults can make a run far slower than its forecast, and the clock would wrap.
@@ -213,18 +209,13 @@ Simulation::Forecast()
     const double latenessPs = CheckStragglers(*m_settings.faults, *only);
     CheckDuration(std::max(once.GetSeconds() * 1e12, latenessPs) * only->iterations);
     m_forecast = {once * only->iterations, bound * only->iterations, once * only->iterations};
-    if (CountRanks() > 1)
-    {
-        // A process does not see the others' NPUs at work. They report their own troubles.
-        m_monitor->Extend(
-            once + (m_settings.background->IsEmpty() ? Days(1) : FromPicoseconds(latenessPs)));
-    }
 }
 
 void
 Simulation::InstallTraffic()
 {
-    m_stop.emplace(GetFabric(), !m_settings.background->IsEmpty());
+    m_monitor->Join(m_meetings.emplace(GetFabric()));
+    m_stop.emplace(GetFabric(), *m_meetings, !m_settings.background->IsEmpty());
     m_cluster.emplace(ListAllTraffic(m_settings), applications, [this] { NoteJobFinished(); });
     const Job& first = m_settings.traffic.jobs[0];
     if (m_settings.skips)
@@ -263,7 +254,8 @@ Simulation::Record(const TraceSettings& traces, RunFiles& files)
                         applications,
                         m_settings.traffic.jobs,
                         m_forecast.scale,
-                        files};
+                        files,
+                        *m_meetings};
     for (auto add : {AddFctRecorder, AddPacketRecorders, AddSpanRecorder, AddLinkSampler})
     {
         add(run, m_recorders);
@@ -344,7 +336,10 @@ Simulation::NoteJobFinished()
     }
     if (left == 0)
     {
-        FinishRecorders();
+        for (const auto& recorder : m_recorders)
+        {
+            recorder->Finish();
+        }
         m_stop->Cross();
     }
 }
@@ -353,16 +348,6 @@ void
 Simulation::NoteReplan(const ReplanEvent& /* event */)
 {
     ++m_counts.replans;
-}
-
-void
-Simulation::FinishRecorders()
-{
-    for (size_t i = 0; i < m_recorders.size() && !m_recorded; ++i)
-    {
-        m_recorders[i]->Finish();
-    }
-    m_recorded = true;
 }
 
 RunCounts
@@ -395,8 +380,14 @@ RunResult
 Simulation::Finish()
 {
     RunCounts counts = Count();
-    FinishRecorders();
     counts.queues = ListDeepestQueues(GetFabric());
+    m_meetings->Close();
+    const auto [end, failure] = m_monitor->GatherEnding(GetFabric());
+    counts.failure = failure;
+    for (const auto& recorder : m_recorders)
+    {
+        recorder->Close(end.GetPicoSeconds());
+    }
     m_outcomes = m_cluster->GetOutcomes();
     if (m_steady)
     {

@@ -42,7 +42,7 @@ class Simulation
     /// \param progress told now and then what part of the run seems done, from 0 to 1
     void ReportProgress(std::function<void(double)> progress);
 
-    /// Ends the traces, if the run could not. Call it once.
+    /// Ends the traces. Call it once. \throws InputError
     RunResult Finish();
 
     /// \return an application that can plan for all
@@ -94,7 +94,6 @@ class Simulation
     void NoteJobFinished();
     void NoteReplan(const ReplanEvent& event);
     void SampleProgress();
-    void FinishRecorders();
     RunCounts Count() const;
 
     const RunSettings& m_settings;
@@ -105,9 +104,9 @@ class Simulation
     std::optional<Cluster> m_cluster;
     std::optional<SteadyIterations> m_steady;
     const CollectiveReuse* m_reuse = nullptr;
+    std::optional<Meetings> m_meetings;
     std::optional<StopBarrier> m_stop;
     Recorders m_recorders;
-    bool m_recorded = false;
     std::function<void(double)> m_progress;
     RunCounts m_counts; ///< those that are not read from the model
     std::vector<JobOutcome> m_outcomes;

@@ -48,10 +48,6 @@ GetConflicts()
          "only the fabric's own packets cross between processes",
          [](S run, O) { return CountRanks() > 1 && run.IsOnIp(); }},
         {"a run under MPI",
-         "--trace or --pcap",
-         "a trace is one file, and no process sees all that goes into it",
-         [](S, O options) { return CountRanks() > 1 && options.traces.IsAnythingOn(); }},
-        {"a run under MPI",
          "jobs, a flow file, background traffic alone, or a script's own workload",
          "their queue, placement and results need a view of all NPUs, which no process has",
          [](S run, O) {

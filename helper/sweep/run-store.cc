@@ -4,6 +4,7 @@
 
 #include "helper/results/result-fields.h"
 #include "helper/version.h"
+#include "model/mpi/ranks.h"
 
 #include <chrono>
 #include <iostream>
@@ -184,13 +185,24 @@ RunStore::Draft::Draft(const RunStore& store, const RunSettings& settings)
       m_folder(store.m_results / GetFolder(settings)),
       m_traces(store.m_traces.GetFingerprint())
 {
-    m_lock.emplace(m_folder);
+    if (GetOwnRank() == 0)
+    {
+        m_lock.emplace(m_folder);
+    }
+    if (CountRanks() > 1) // There is no parent process to tidy up, and any rank's end ends all.
+    {
+        RemoveDraftsOnSignals();
+    }
 }
 
 void
 RunStore::Draft::Commit(RunResult& result)
 {
     result.folder = GetFolder(m_settings);
+    if (GetOwnRank() > 0)
+    {
+        return;
+    }
     Clear(m_folder, m_traces);
     const Json checksums = files.Commit();
     result.wallSeconds =

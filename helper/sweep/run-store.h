@@ -29,6 +29,7 @@ class RunStore
         Draft(const RunStore& store, const RunSettings& settings);
 
         /// Stores the files and the result, and gives the result its folder.
+        /// Under MPI only rank 0 touches that folder.
         void Commit(RunResult& result);
 
         RunFiles files;

@@ -69,13 +69,14 @@ CheckFolder(const std::string& name, const std::string& origin)
 
 /// On an MPI rank other than 0: takes part in each simulation that rank 0 starts.
 void
-FollowRankZero(const std::vector<RunSettings>& runs)
+FollowRankZero(const std::vector<RunSettings>& runs, const TraceSettings& traces)
 {
     for (std::string index; !(index = GatherFromRanks("")[0]).empty();)
     {
         try
         {
-            Simulate(runs.at(std::stoul(index)));
+            RunFiles none({}, 0);
+            Simulate(runs.at(std::stoul(index)), traces, none, [](double) {});
         }
         catch (const InputError&)
         { // Rank 0 has met the same, and reports it.
@@ -268,7 +269,7 @@ SweepHelper::Run()
 {
     if (GetOwnRank() > 0)
     {
-        FollowRankZero(m_state->runs);
+        FollowRankZero(m_state->runs, m_state->options.traces);
         return {};
     }
     // Asking makes a simulator, which under MPI would be of the wrong kind.
@@ -282,7 +283,7 @@ SweepHelper::Run()
 std::string
 SweepHelper::GetFingerprint() const
 {
-    std::string all;
+    std::string all = m_state->options.traces.GetFingerprint();
     for (const RunSettings& run : m_state->runs)
     {
         all += RunStore::GetFolder(run);

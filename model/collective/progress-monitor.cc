@@ -3,8 +3,12 @@
 #include "progress-monitor.h"
 
 #include "collective-engine.h"
+#include "model/core/byte-packing.h"
 #include "model/fabric/fabric-switch.h"
+#include "model/mpi/meetings.h"
+#include "model/mpi/remote-pauses.h"
 #include "switch-reducer.h"
+#include "wait-report.h"
 
 #include "ns3/log.h"
 #include "ns3/node-list.h"
@@ -22,8 +26,6 @@ NS_LOG_COMPONENT_DEFINE("ThemisProgressMonitor");
 
 namespace
 {
-
-constexpr size_t MAX_REPORTED_WAITS = 12;
 
 void
 CallBack(const std::function<void()>& function)
@@ -82,6 +84,16 @@ void
 ProgressMonitor::SetDeadline(const Time& deadline)
 {
     m_deadline = deadline;
+}
+
+void
+ProgressMonitor::Join(Meetings& meetings)
+{
+    if (CountRanks() > 1)
+    {
+        m_meetings = &meetings;
+        m_topic = meetings.Add([this] { Confer(); });
+    }
 }
 
 void
@@ -163,6 +175,16 @@ ProgressMonitor::MeasureProgress() const
 }
 
 void
+ProgressMonitor::LookForProgress()
+{
+    if (const uint64_t progress = MeasureProgress();
+        std::exchange(m_progress, progress) != progress)
+    {
+        m_busyUntil = Max(m_busyUntil, Simulator::Now());
+    }
+}
+
+void
 ProgressMonitor::ScheduleCheck(const Time& at)
 {
     m_check = Simulator::Schedule(Max(Min(at, m_deadline) - Simulator::Now(), Time(0)),
@@ -178,103 +200,74 @@ ProgressMonitor::Check()
     {
         return; // Once in 2^32 events ns-3 gives one an id that Simulator::Remove passes over.
     }
-    if (const uint64_t progress = MeasureProgress();
-        std::exchange(m_progress, progress) != progress)
+    LookForProgress();
+    if (Simulator::Now() < m_busyUntil + m_patience)
     {
-        m_busyUntil = Max(m_busyUntil, Simulator::Now());
+        if (MeetsDeadline())
+        {
+            ScheduleCheck(m_busyUntil + m_patience);
+        }
     }
-    if (Simulator::Now() >= m_busyUntil + m_patience)
+    else if (m_meetings)
     {
-        Fail(DescribeStall());
+        m_suspectedAt = Simulator::Now();
+        m_meetings->Call(m_topic);
     }
-    else if (MeetsDeadline())
+    else
     {
+        Fail(DescribeStall(false));
+    }
+}
+
+void
+ProgressMonitor::Confer()
+{
+    LookForProgress();
+    std::string own;
+    for (const Time& time : {m_suspectedAt, m_busyUntil, m_patience})
+    {
+        Pack(own, time.GetTimeStep());
+    }
+    Time first = Time::Max();
+    for (const std::string& part : m_meetings->Gather(own))
+    {
+        Unpacker bytes(part);
+        first = Min(first, TimeStep(bytes.Take<int64_t>()));
+        m_busyUntil = Max(m_busyUntil, TimeStep(bytes.Take<int64_t>()));
+        m_patience = Max(m_patience, TimeStep(bytes.Take<int64_t>()));
+    }
+    const bool suspected = std::exchange(m_suspectedAt, Time::Max()) != Time::Max();
+    if (first != Time::Max() && first >= m_busyUntil + m_patience)
+    {
+        m_stalled = true;
+        Fail(DescribeStall(false));
+        m_failure->time = first;
+    }
+    else if (suspected && m_issued != m_finished && MeetsDeadline())
+    {
+        Simulator::Remove(m_check);
         ScheduleCheck(m_busyUntil + m_patience);
     }
 }
 
 std::string
-ProgressMonitor::FindCause(const CollectiveEngine& engine,
-                           const CollectiveWait& wait,
-                           bool trace) const
+ProgressMonitor::DescribeStall(bool allRanks) const
 {
-    const MessageTransport& own = engine.GetTransport();
-    const auto found = m_engines.find(wait.peer);
-    // A wait for a single message has no plan.
-    const bool planned = !wait.description.empty();
-    if (found == m_engines.end())
-    {
-        // Of a switch, or a remote NPU, nothing is known.
-        const auto node = own.GetObject<FabricSwitch>();
-        return planned && wait.peer < own.GetNNpus() &&
-                       (!node || node->GetFabric().IsLocal(wait.peer))
-                   ? "it has not issued that collective"
-                   : "";
-    }
-    const CollectiveEngine& peer = *found->second;
-    if (planned && !peer.HasIssued(wait.collective))
-    {
-        return "it has not issued that collective";
-    }
-    if (const std::string theirs = planned ? peer.DescribePending(wait.collective) : "";
-        !theirs.empty() && theirs != wait.description)
-    {
-        return "it runs " + theirs;
-    }
-    const std::string inward = trace ? peer.GetTransport().DescribeTrouble(own.GetNpu()) : "";
-    return trace && inward.empty() ? own.DescribeTrouble(wait.peer) : inward;
-}
-
-std::string
-ProgressMonitor::DescribeStall() const
-{
-    // A wait with a known cause goes first: the others usually follow from it.
-    std::vector<std::string> causes;
-    std::vector<std::string> others;
-    size_t count = 0;
-    for (const auto& [npu, engine] : m_engines)
-    {
-        for (const CollectiveWait& wait : engine->ListWaits())
-        {
-            const std::string cause = FindCause(*engine, wait, causes.size() < MAX_REPORTED_WAITS);
-            auto& lines = cause.empty() ? others : causes;
-            if (lines.size() < MAX_REPORTED_WAITS)
-            {
-                lines.push_back(Concat("\n  NPU ",
-                                       npu,
-                                       " waits for ",
-                                       wait.peer < engine->GetTransport().GetNNpus()
-                                           ? Concat("NPU ", wait.peer)
-                                           : "its switch",
-                                       " in ",
-                                       wait.place,
-                                       cause.empty() ? "" : ": ",
-                                       cause));
-            }
-            ++count;
-        }
-    }
-    causes.insert(causes.end(), others.begin(), others.end());
-    causes.resize(std::min(causes.size(), MAX_REPORTED_WAITS));
-    std::string report = Concat("stalled: nothing has arrived for ",
-                                m_patience.GetSeconds() * 1e3,
-                                " ms of simulated time");
-    for (const std::string& line : causes)
-    {
-        report += line;
-    }
-    return count > causes.size() ? Concat(report, "\n  and ", count - causes.size(), " more")
-                                 : report;
+    return Concat("stalled: nothing has arrived for ",
+                  m_patience.GetSeconds() * 1e3,
+                  " ms of simulated time",
+                  ReportWaits(m_engines, allRanks));
 }
 
 void
 ProgressMonitor::Fail(const std::string& report)
 {
     NS_LOG_WARN(report);
-    if (std::exchange(m_failed, true))
+    if (m_failure)
     {
         return;
     }
+    m_failure = Ending{Simulator::Now(), report};
     if (!m_callback)
     {
         Simulator::ScheduleNow(Ptr<EventImpl>(Create<FailureEvent>(report)));
@@ -282,6 +275,37 @@ ProgressMonitor::Fail(const std::string& report)
     }
     Simulator::Stop();
     m_callback(report);
+}
+
+ProgressMonitor::Ending
+ProgressMonitor::GatherEnding(Fabric& fabric) const
+{
+    const Ending own = m_failure.value_or(Ending{Simulator::Now(), ""});
+    if (CountRanks() == 1)
+    {
+        return {Simulator::Now(), own.failure};
+    }
+    if (m_stalled)
+    {
+        CopyRemotePauses(fabric);
+        return {own.time, DescribeStall(true)};
+    }
+    std::string packed;
+    Pack(packed, own.time.GetTimeStep());
+    Pack(packed, own.failure);
+    Time last;
+    std::optional<Ending> first;
+    for (const std::string& part : GatherFromRanks(packed))
+    {
+        Unpacker bytes(part);
+        const Ending other{TimeStep(bytes.Take<int64_t>()), bytes.TakeText()};
+        last = Max(last, other.time);
+        if (!other.failure.empty() && (!first || other.time < first->time))
+        {
+            first = other;
+        }
+    }
+    return first.value_or(Ending{last, ""});
 }
 
 } // namespace ns3::themis

@@ -8,12 +8,15 @@
 
 #include <functional>
 #include <map>
+#include <optional>
+#include <string>
 
 namespace ns3::themis
 {
 
 class CollectiveEngine;
-struct CollectiveWait;
+class Fabric;
+class Meetings;
 
 /**
  * Ends a simulation that cannot finish, and says why. It only observes.
@@ -27,6 +30,13 @@ class ProgressMonitor
   public:
     using FailureCallback = std::function<void(const std::string&)>;
 
+    /// How a simulation has ended.
+    struct Ending
+    {
+        Time time;
+        std::string failure; ///< a report, or nothing
+    };
+
     /// Without one, a failure throws SimulationError out of Simulator::Run.
     void SetFailureCallback(FailureCallback callback);
 
@@ -36,7 +46,10 @@ class ProgressMonitor
     /// Fails a run that is still under way after so long.
     void SetDeadline(const Time& deadline);
 
-    /// Adds to all patience, for NPUs whose progress is out of sight.
+    /// Has the monitors of all MPI ranks judge a stall together. Every rank must call this.
+    void Join(Meetings& meetings);
+
+    /// Adds to all patience, for progress that is out of sight.
     void Extend(const Time& more);
 
     /// \param patience how long this collective or message may go without progress
@@ -63,16 +76,19 @@ class ProgressMonitor
     /// Stops the simulator. Only the first failure is reported.
     void Fail(const std::string& report);
 
+    /// Every MPI rank must call this after the simulation.
+    /// \return the first failure on any of them; that of a stall has the waits of all
+    Ending GatherEnding(Fabric& fabric) const;
+
   private:
     uint64_t MeasureProgress() const;
+    void LookForProgress();
     void ScheduleCheck(const Time& at);
     void Check();
+    /// Fails on all ranks if none has made progress.
+    void Confer();
     bool MeetsDeadline();
-    /// \return what is known to keep a wait from ending
-    std::string FindCause(const CollectiveEngine& engine,
-                          const CollectiveWait& wait,
-                          bool trace) const;
-    std::string DescribeStall() const;
+    std::string DescribeStall(bool allRanks) const;
 
     FailureCallback m_callback;
     std::map<uint32_t, const CollectiveEngine*> m_engines; ///< by NPU
@@ -87,7 +103,11 @@ class ProgressMonitor
     Time m_pendingSince;
     Time m_pendingTime;
     EventId m_check;
-    bool m_failed = false;
+    Meetings* m_meetings = nullptr; ///< null unless there are other ranks to ask
+    uint32_t m_topic = 0;
+    Time m_suspectedAt = Time::Max(); ///< a stall, on which the ranks have yet to confer
+    std::optional<Ending> m_failure;
+    bool m_stalled = false; ///< on all ranks
 };
 
 } // namespace ns3::themis

@@ -22,6 +22,7 @@
 #include <utility>
 #endif
 
+#include <algorithm>
 #include <cstdlib>
 #include <numeric>
 
@@ -94,6 +95,45 @@ Transmit(Ptr<Packet> packet, const Time& arrival, uint32_t node)
     MpiInterface::SendPacket(packet, arrival, node, 0);
 }
 
+/// \param sizes of each rank's part
+std::vector<std::string>
+GatherParts(const std::string& own, const std::vector<int>& sizes, bool toAll, MPI_Comm among)
+{
+    std::vector<int> offsets(sizes.size() + 1);
+    std::partial_sum(sizes.begin(), sizes.end(), offsets.begin() + 1);
+    const int size = static_cast<int>(own.size());
+    std::string all(toAll || GetOwnRank() == 0 ? offsets.back() : 0, '\0');
+    if (toAll)
+    {
+        MPI_Allgatherv(own.data(),
+                       size,
+                       MPI_CHAR,
+                       all.data(),
+                       sizes.data(),
+                       offsets.data(),
+                       MPI_CHAR,
+                       among);
+    }
+    else
+    {
+        MPI_Gatherv(own.data(),
+                    size,
+                    MPI_CHAR,
+                    all.data(),
+                    sizes.data(),
+                    offsets.data(),
+                    MPI_CHAR,
+                    0,
+                    among);
+    }
+    std::vector<std::string> parts(sizes.size());
+    for (size_t rank = 0; rank < sizes.size() && !all.empty(); ++rank)
+    {
+        parts[rank] = all.substr(offsets[rank], sizes[rank]);
+    }
+    return parts;
+}
+
 } // namespace
 
 uint32_t
@@ -118,23 +158,71 @@ GatherFromRanks(const std::string& own)
     const int size = static_cast<int>(own.size());
     std::vector<int> sizes(CountRanks());
     MPI_Allgather(&size, 1, MPI_INT, sizes.data(), 1, MPI_INT, GetCommunicator());
-    std::vector<int> offsets(sizes.size() + 1);
-    std::partial_sum(sizes.begin(), sizes.end(), offsets.begin() + 1);
-    std::string all(offsets.back(), '\0');
-    MPI_Allgatherv(own.data(),
-                   size,
-                   MPI_CHAR,
-                   all.data(),
-                   sizes.data(),
-                   offsets.data(),
-                   MPI_CHAR,
-                   GetCommunicator());
-    std::vector<std::string> parts;
-    for (size_t rank = 0; rank < sizes.size(); ++rank)
+    return GatherParts(own, sizes, true, GetCommunicator());
+}
+
+struct RankAssembly::State
+{
+    /// Begins a gathering. \param bytes that this rank brings, or -1 if it leaves
+    void Announce(int bytes)
     {
-        parts.push_back(all.substr(offsets[rank], sizes[rank]));
+        size = bytes;
+        MPI_Iallgather(&size, 1, MPI_INT, sizes.data(), 1, MPI_INT, communicator, &request);
     }
-    return parts;
+
+    MPI_Comm communicator = MPI_COMM_NULL;
+    MPI_Request request = MPI_REQUEST_NULL;
+    int size = 0;
+    std::vector<int> sizes = std::vector<int>(CountRanks());
+    bool over = false; ///< some rank is known to have left
+};
+
+RankAssembly::RankAssembly()
+{
+    if (CountRanks() > 1)
+    {
+        m_state = std::make_unique<State>();
+        // A rank that has left goes on to the simulator's own gatherings.
+        MPI_Comm_dup(GetCommunicator(), &m_state->communicator);
+    }
+}
+
+std::vector<std::string>
+RankAssembly::Gather(const std::string& own, bool toAll)
+{
+    if (!m_state)
+    {
+        return GatherFromRanks(own);
+    }
+    if (!m_state->over)
+    {
+        m_state->Announce(static_cast<int>(own.size()));
+        MPI_Wait(&m_state->request, MPI_STATUS_IGNORE);
+        m_state->over = *std::min_element(m_state->sizes.begin(), m_state->sizes.end()) < 0;
+    }
+    return m_state->over ? std::vector<std::string>()
+                         : GatherParts(own, m_state->sizes, toAll, m_state->communicator);
+}
+
+void
+RankAssembly::Leave()
+{
+    if (m_state && !std::exchange(m_state->over, true))
+    {
+        m_state->Announce(-1);
+    }
+}
+
+void
+RankAssembly::Close()
+{
+    if (m_state)
+    {
+        Leave();
+        MPI_Wait(&m_state->request, MPI_STATUS_IGNORE);
+        MPI_Comm_free(&m_state->communicator);
+        m_state.reset();
+    }
 }
 
 MpiSession::MpiSession()
@@ -205,6 +293,28 @@ GatherFromRanks(const std::string& own)
     return {own};
 }
 
+struct RankAssembly::State
+{
+};
+
+RankAssembly::RankAssembly() = default;
+
+std::vector<std::string>
+RankAssembly::Gather(const std::string& own, bool /* toAll */)
+{
+    return {own};
+}
+
+void
+RankAssembly::Leave()
+{
+}
+
+void
+RankAssembly::Close()
+{
+}
+
 MpiSession::MpiSession()
 {
     if (IsLaunchedWithOthers())
@@ -225,6 +335,8 @@ MpiSession::Distribute()
 }
 
 #endif
+
+RankAssembly::~RankAssembly() = default;
 
 void
 CheckRanksAgree(const std::string& own, const std::string& complaint)
@@ -277,6 +389,18 @@ RankLinks::Send(uint32_t rank, const std::string& bytes)
         Transmit(Create<Packet>(reinterpret_cast<const uint8_t*>(piece.data()), piece.size()),
                  Simulator::Now() + m_delay,
                  m_firstNode + rank);
+    }
+}
+
+void
+RankLinks::Broadcast(const std::string& bytes)
+{
+    for (uint32_t rank = 0; rank < m_sent.size(); ++rank)
+    {
+        if (rank != GetOwnRank())
+        {
+            Send(rank, bytes);
+        }
     }
 }
 

@@ -8,6 +8,7 @@
 
 #include <functional>
 #include <map>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -25,6 +26,31 @@ std::vector<std::string> GatherFromRanks(const std::string& own);
 
 /// Every rank must call this. \throws InputError on all, "MPI rank N <complaint> than rank 0"
 void CheckRanksAgree(const std::string& own, const std::string& complaint);
+
+/// Gathers during a simulation, which a rank may leave at any time without holding up the others.
+class RankAssembly
+{
+  public:
+    /// Every rank must make one at the same point of its script.
+    RankAssembly();
+    ~RankAssembly();
+
+    /**
+     * \param toAll if not, only rank 0 gets the bytes, and the others get empty parts
+     * \return what each rank gave; or no parts, on all ranks, once one of them has left
+     */
+    std::vector<std::string> Gather(const std::string& own, bool toAll = true);
+
+    /// This rank comes to no more gatherings. It does not wait.
+    void Leave();
+
+    /// Every rank must call this after the simulation. From then on all take part again.
+    void Close();
+
+  private:
+    struct State;
+    std::unique_ptr<State> m_state; ///< null with one rank, and after Close
+};
 
 /// Joins the other processes, if mpirun started several.
 class MpiSession
@@ -57,6 +83,8 @@ class RankLinks
 
     /// The bytes arrive after the delay, in the order of sending.
     void Send(uint32_t rank, const std::string& bytes);
+    /// Sends to each of the other ranks.
+    void Broadcast(const std::string& bytes);
 
   private:
     /// What has come from one rank.

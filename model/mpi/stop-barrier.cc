@@ -10,8 +10,9 @@
 namespace ns3::themis
 {
 
-StopBarrier::StopBarrier(Fabric& fabric, bool endless)
-    : m_endless(endless),
+StopBarrier::StopBarrier(Fabric& fabric, Meetings& meetings, bool endless)
+    : m_meetings(meetings),
+      m_endless(endless),
       m_grace(NanoSeconds(100).GetTimeStep())
 {
     if (const auto* boundary = dynamic_cast<const PartitionBoundary*>(fabric.GetBoundary()))
@@ -33,6 +34,7 @@ StopBarrier::Cross()
 void
 StopBarrier::Abandon()
 {
+    m_meetings.Leave();
     Broadcast(-1);
 }
 
@@ -41,12 +43,9 @@ StopBarrier::Broadcast(Tick time)
 {
     std::string bytes;
     Pack(bytes, time);
-    for (uint32_t rank = 0; rank < CountRanks(); ++rank)
+    if (m_links)
     {
-        if (rank != GetOwnRank())
-        {
-            m_links->Send(rank, bytes);
-        }
+        m_links->Broadcast(bytes);
     }
 }
 
@@ -56,12 +55,21 @@ StopBarrier::Receive(Tick time)
     m_last = std::max(m_last, time);
     if (time < 0)
     {
-        Simulator::Stop();
+        Stop();
     }
     else if (--m_missing == 0 && m_endless)
     {
-        Simulator::Stop(TimeStep(m_last + m_grace) - Simulator::Now());
+        Simulator::Schedule(TimeStep(m_last + m_grace) - Simulator::Now(),
+                            &StopBarrier::Stop,
+                            this);
     }
+}
+
+void
+StopBarrier::Stop()
+{
+    m_meetings.Leave();
+    Simulator::Stop();
 }
 
 } // namespace ns3::themis

@@ -3,8 +3,7 @@
 #ifndef THEMIS_STOP_BARRIER_H
 #define THEMIS_STOP_BARRIER_H
 
-#include "model/fabric/fabric.h"
-#include "ranks.h"
+#include "meetings.h"
 
 #include <optional>
 
@@ -16,8 +15,9 @@ namespace ns3::themis
 class StopBarrier
 {
   public:
+    /// \param meetings which a rank leaves when it stops
     /// \param endless other traffic goes on after the NPUs have finished
-    StopBarrier(Fabric& fabric, bool endless);
+    StopBarrier(Fabric& fabric, Meetings& meetings, bool endless);
 
     /// This rank's NPUs have all finished.
     void Cross();
@@ -29,7 +29,9 @@ class StopBarrier
     /// \param time when a rank crossed, or negative if it stopped
     void Broadcast(Tick time);
     void Receive(Tick time);
+    void Stop();
 
+    Meetings& m_meetings;
     bool m_endless;
     Tick m_grace; ///< in which all ranks hear of the last to cross
     Tick m_last = 0;

@@ -19,8 +19,9 @@ class TracesTest(ProgramTest):
         return lambda name: self.rows(f"{self.run_['folder']}/{name}.csv")
 
     def test_tracing_changes_no_result(self):
-        self.sim(*CONGESTED, "--plots=0", "--out=off")
-        self.sim(*CONGESTED, "--plots=0", "--trace=all", "--trace-npus=1,6-9", "--pcap=0,5")
+        self.sim(*CONGESTED, "--plots=0", "--fold=off", "--out=off")
+        self.sim(*CONGESTED, "--plots=0", "--fold=off", "--trace=all", "--trace-npus=1,6-9",
+                 "--pcap=0,5")
         for name in "summary.json", "summary.csv":
             on, off = ((self.folder / out / name).read_bytes() for out in ("results", "off"))
             self.assertEqual(on, off)
@@ -38,8 +39,10 @@ class TracesTest(ProgramTest):
         deepest = max(int(row["max_queue_bytes"]) for row in read("queues"))
         self.assertEqual(deepest, run["max_queue_bytes"])
         self.assertEqual(len(read("chunks")), 16 * 3 * 4)
-        for name in "flows", "chunks", "links":
+        for name in "flows", "chunks":
             self.assertEqual(max(float(row["end_ns"]) for row in read(name)), run["completion_ns"])
+        start, end = (float(read("links")[-1][key]) for key in ("start_ns", "end_ns"))
+        self.assertTrue(start <= run["completion_ns"] < end <= run["completion_ns"] + 100.0005)
         self.assertGreaterEqual(min(float(row["slowdown"]) for row in read("flows")), 1)
         ring = [row for row in read("links") if row["dimension"] == "2"]
         busy = sum(float(r["busy_fraction"]) * (float(r["end_ns"]) - float(r["start_ns"]))

@@ -29,8 +29,8 @@ ChromeTrace::AddSpan(uint32_t npu,
                      uint32_t order,
                      const std::string& track,
                      const std::string& name,
-                     const Time& begin,
-                     const Time& end,
+                     int64_t beginPs,
+                     int64_t endPs,
                      const Json& details)
 {
     if (!m_limit.Admit())
@@ -39,8 +39,8 @@ ChromeTrace::AddSpan(uint32_t npu,
     }
     // Viewers give process and thread 0 to the system, and keep whole nanoseconds.
     const uint32_t process = npu + 1;
-    const int64_t from = ToPicoseconds(begin).count / 1000;
-    const int64_t to = ToPicoseconds(end).count / 1000;
+    const int64_t from = beginPs / 1000;
+    const int64_t to = endPs / 1000;
     if (m_tracks.count(npu) == 0)
     {
         Write({{"ph", "M"},

@@ -23,8 +23,8 @@ class ChromeTrace
                  uint32_t order,
                  const std::string& track,
                  const std::string& name,
-                 const Time& begin,
-                 const Time& end,
+                 int64_t beginPs,
+                 int64_t endPs,
                  const Json& details);
 
     void Finish();

@@ -42,7 +42,7 @@ class FctRecorder : public Recorder
         : m_files(run.files),
           m_file(run.files.Open(PARTIAL_FCT)),
           m_routes(run.npus.Get(0)->GetObject<FabricSwitch>()->GetFabric().GetRoutes()),
-          m_payload(run.npus.Get(0)->GetObject<MessageTransport>()->GetPacketPayload()),
+          m_payload(ListTransports(run)[0]->GetPacketPayload()),
           m_ids(ListNodeIds(run.topology)),
           m_flows(flows)
     {

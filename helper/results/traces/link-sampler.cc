@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
+#include "model/core/byte-packing.h"
 #include "recorder.h"
 #include "traced-ports.h"
 
 #include "ns3/simulator.h"
-#include "ns3/themis-message-transport.h"
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 
 namespace ns3::themis
@@ -27,6 +28,12 @@ constexpr int64_t PATIENCE_IF_GIVEN = 200;
 
 constexpr int64_t MAX_SAMPLES = 1'000'000;
 
+/// In this time all MPI ranks learn that traffic has resumed, or that the last NPU has its result.
+/// One rank keeps to it too, so that the samples are the same.
+constexpr int64_t NOTICE_PS = 100'000;
+
+constexpr int64_t FOREVER = TraceSettings::FOREVER;
+
 /// \return 1, 2 or 5 times a power of ten, at most `most` but at least 1
 int64_t
 RoundDown(int64_t most)
@@ -39,19 +46,26 @@ RoundDown(int64_t most)
     return power * (most >= 5 * power ? 5 : most >= 2 * power ? 2 : 1);
 }
 
-/// Chooses when to sample the ports, and writes the samples.
+/**
+ * Chooses when to sample the ports, and writes the samples. The MPI ranks meet a tick before the
+ * end of each. All of them get the whole sample, and so make the same choices.
+ */
 class LinkSampler : public Recorder
 {
   public:
     explicit LinkSampler(const TracedRun& run)
         : m_settings(run.settings),
+          m_meetings(run.meetings),
+          m_topic(m_meetings.Add([this] { Meet(); }, NOTICE_PS - 1)),
           m_ports(run),
           m_fitted(m_settings.intervalPs == 0),
           m_interval(m_settings.intervalPs),
-          m_totals(run.files.OpenCsv("dimensions.csv",
-                                     "start_ns,end_ns,dimension,busy_fraction,payload_bytes,max_"
-                                     "queue_bytes,pfc_pauses,ecn_marks,drops"))
+          m_duePs(m_settings.fromPs)
     {
+        if (Time::GetResolution() != Time::PS) // The ports count in ticks.
+        {
+            throw InputError("to sample links and queues, call ConfigureSimulator first");
+        }
         const int64_t predicted = ToPicoseconds(run.predicted).count;
         if (m_fitted)
         {
@@ -64,35 +78,42 @@ class LinkSampler : public Recorder
         {
             CheckCount((std::min(predicted, m_settings.toPs) - m_settings.fromPs) / m_interval);
         }
-        if (m_settings.IsOn("links"))
+        if (GetOwnRank() == 0)
         {
-            m_links = &run.files.OpenCsv(
-                "links.csv",
-                "start_ns,end_ns,dimension,from,to,busy_fraction,wire_bytes,data_packets");
+            Open(run.files);
         }
-        if (m_settings.IsOn("queues"))
+        for (const Ptr<MessageTransport>& transport : ListTransports(run))
         {
-            m_queues = &run.files.OpenCsv("queues.csv",
-                                          "start_ns,end_ns,dimension,from,to,queue_bytes,max_queue_"
-                                          "bytes,paused_fraction,pfc_pauses,ecn_marks,drops");
-        }
-        for (uint32_t npu = 0; npu < run.npus.GetN(); ++npu)
-        {
-            const auto transport = run.npus.Get(npu)->GetObject<MessageTransport>();
             transport->TraceConnectWithoutContext("Tx", MakeCallback(&LinkSampler::NoteSent, this));
             transport->TraceConnectWithoutContext("Rx",
                                                   MakeCallback(&LinkSampler::NoteArrived, this));
         }
-        m_next = Simulator::Schedule(PicoSeconds(m_settings.fromPs), &LinkSampler::Start, this);
+        if (m_duePs == 0)
+        {
+            Advance();
+        }
+        PlanMeeting();
     }
 
     void Finish() override
     {
-        m_next.Cancel();
-        if (std::exchange(m_running, false))
+        m_own.finishedPs = GetNowPs();
+        m_meetings.Call(m_topic);
+    }
+
+    void Close(int64_t endPs) override
+    {
+        if (m_started && m_duePs != FOREVER)
         {
-            Sample();
+            m_own.busyUntilPs = m_ports.GetBusyUntilPs();
+            ShareNews();
+            if (m_all.resumedPs <= endPs)
+            {
+                Sample(m_all.resumedPs);
+            }
+            Sample(std::min(std::max(endPs, m_all.busyUntilPs), m_duePs));
         }
+        CheckCount(m_taken);
         for (const LinkSample& sample : std::exchange(m_kept, {}))
         {
             Write(sample);
@@ -100,6 +121,15 @@ class LinkSampler : public Recorder
     }
 
   private:
+    /// What one rank knows, or all do.
+    struct News
+    {
+        int64_t resumedPs = FOREVER; ///< a message has ended a long sample
+        int64_t finishedPs = FOREVER;
+        int64_t underWay = 0;    ///< messages; below 0 if a switch has copied some
+        int64_t busyUntilPs = 0; ///< after a failure, of which some ranks hear late
+    };
+
     static void CheckCount(int64_t samples)
     {
         if (samples > MAX_SAMPLES)
@@ -109,63 +139,136 @@ class LinkSampler : public Recorder
         }
     }
 
-    void Start()
+    void Open(RunFiles& files)
     {
-        m_running = true;
-        m_ports.Start();
-        m_quietSince = m_settings.fromPs;
-        ScheduleNext();
-    }
-
-    void Continue()
-    {
-        Sample();
-        ScheduleNext();
+        m_totals = &files.OpenCsv("dimensions.csv",
+                                  "start_ns,end_ns,dimension,busy_fraction,payload_bytes,max_"
+                                  "queue_bytes,pfc_pauses,ecn_marks,drops");
+        if (m_settings.IsOn("links"))
+        {
+            m_links = &files.OpenCsv(
+                "links.csv",
+                "start_ns,end_ns,dimension,from,to,busy_fraction,wire_bytes,data_packets");
+        }
+        if (m_settings.IsOn("queues"))
+        {
+            m_queues = &files.OpenCsv("queues.csv",
+                                      "start_ns,end_ns,dimension,from,to,queue_bytes,max_queue_"
+                                      "bytes,paused_fraction,pfc_pauses,ecn_marks,drops");
+        }
     }
 
     void NoteSent(const Message& /* message */)
     {
-        ++m_underWay;
-        if (m_running && m_dozing)
+        ++m_own.underWay;
+        if (m_dozing && m_duePs != FOREVER && !m_reading)
         {
-            m_next.Cancel();
-            Sample();
-            m_quietSince = ToPicoseconds(Simulator::Now()).count;
-            ScheduleNext();
+            m_own.resumedPs = GetNowPs();
+            m_reading = m_ports.Read(m_own.resumedPs);
+            m_meetings.Call(m_topic);
         }
     }
 
     void NoteArrived(const Message& /* message */)
     {
-        --m_underWay;
+        --m_own.underWay;
     }
 
-    void ScheduleNext()
+    /// \return false if some rank has stopped
+    bool ShareNews()
     {
-        const int64_t now = ToPicoseconds(Simulator::Now()).count;
-        const int64_t left = m_settings.toPs - now;
-        const int64_t quiet = now - m_quietSince;
-        m_dozing = quiet / m_interval >= (m_fitted ? PATIENCE_IF_FITTED : PATIENCE_IF_GIVEN);
-        // A new message ends the wait by itself, but one that is held up moves on without a word.
-        const int64_t length = !m_dozing         ? m_interval
-                               : m_underWay != 0 ? quiet / PATIENCE_IF_FITTED
-                                                 : quiet;
-        m_running = left > 0;
-        if (m_running)
+        std::string own;
+        Pack(own, m_own);
+        const std::vector<std::string> parts = m_meetings.Gather(own);
+        m_all = {FOREVER, 0};
+        for (const std::string& part : parts)
         {
-            m_next = Simulator::Schedule(PicoSeconds(std::min(length, left)),
-                                         &LinkSampler::Continue,
-                                         this);
+            const auto news = Unpacker(part).Take<News>();
+            m_all = {std::min(m_all.resumedPs, news.resumedPs),
+                     std::max(m_all.finishedPs, news.finishedPs),
+                     m_all.underWay + news.underWay,
+                     std::max(m_all.busyUntilPs, news.busyUntilPs)};
+        }
+        return !parts.empty();
+    }
+
+    std::vector<std::string> ShareReadings(int64_t timePs)
+    {
+        m_own.resumedPs = FOREVER;
+        return m_meetings.Gather(m_reading ? *std::exchange(m_reading, std::nullopt)
+                                           : m_ports.Read(std::max(timePs, GetNowPs())));
+    }
+
+    void Meet()
+    {
+        if (m_duePs == FOREVER || !ShareNews())
+        {
+            return;
+        }
+        if (m_all.resumedPs != FOREVER)
+        {
+            Sample(m_all.resumedPs);
+            m_quietSince = m_all.resumedPs;
+            ChooseNext(m_all.resumedPs, NOTICE_PS);
+        }
+        if (m_all.finishedPs != FOREVER && m_duePs != FOREVER)
+        {
+            m_duePs = std::min(m_duePs, m_all.finishedPs + NOTICE_PS);
+        }
+        if (m_duePs == GetNowPs() + 1)
+        {
+            Advance();
+        }
+        PlanMeeting();
+        if (m_taken > MAX_SAMPLES) // Close throws, when no frame is between the ranks any more.
+        {
+            m_meetings.Leave();
+            Simulator::Stop();
         }
     }
 
-    void Sample()
+    void PlanMeeting()
     {
-        LinkSample sample = m_ports.Take();
+        m_meetings.Plan(m_topic, m_duePs == FOREVER ? NEVER : m_duePs - 1);
+    }
+
+    /// Ends the sample that is due, or starts the first.
+    void Advance()
+    {
+        if (std::exchange(m_started, true))
+        {
+            Sample(m_duePs);
+        }
+        else
+        {
+            m_ports.Start(ShareReadings(m_duePs), m_duePs);
+            m_quietSince = m_duePs;
+        }
+        ChooseNext(m_duePs, 1);
+    }
+
+    /// Sets the end of the sample that starts at a time.
+    void ChooseNext(int64_t startPs, int64_t leastPs)
+    {
+        const int64_t left = m_settings.toPs - startPs;
+        const int64_t quiet = startPs - m_quietSince;
+        m_dozing = quiet / m_interval >= (m_fitted ? PATIENCE_IF_FITTED : PATIENCE_IF_GIVEN);
+        // A new message ends the wait by itself, but one that is held up moves on without a word.
+        const int64_t length = !m_dozing             ? m_interval
+                               : m_all.underWay != 0 ? quiet / PATIENCE_IF_FITTED
+                                                     : quiet;
+        m_duePs = left > 0 && startPs <= m_all.finishedPs
+                      ? startPs + std::min(std::max(length, leastPs), left)
+                      : FOREVER;
+    }
+
+    void Sample(int64_t endPs)
+    {
+        LinkSample sample = m_ports.Take(ShareReadings(endPs), endPs);
         m_quietSince = m_ports.HasMoved() ? sample.endPs : m_quietSince;
         if (!m_fitted)
         {
-            CheckCount(++m_taken);
+            ++m_taken;
             Write(sample);
             return;
         }
@@ -191,7 +294,7 @@ class LinkSampler : public Recorder
 
     void Write(const LinkSample& sample)
     {
-        if (sample.endPs == sample.startPs)
+        if (!m_totals || sample.endPs == sample.startPs)
         {
             return;
         }
@@ -233,34 +336,39 @@ class LinkSampler : public Recorder
         {
             if (const PortReading& sum = sample.dimensions[d]; m_ports.CountNpuPorts(d) > 0)
             {
-                m_totals.WriteRow(Picoseconds{sample.startPs},
-                                  end,
-                                  d + 1,
-                                  static_cast<double>(sum.busyPs) / span / m_ports.CountNpuPorts(d),
-                                  sum.payloadBytes,
-                                  sum.maxQueueBytes,
-                                  sum.pauses,
-                                  sum.marks,
-                                  sum.drops);
+                m_totals->WriteRow(Picoseconds{sample.startPs},
+                                   end,
+                                   d + 1,
+                                   static_cast<double>(sum.busyPs) / span /
+                                       m_ports.CountNpuPorts(d),
+                                   sum.payloadBytes,
+                                   sum.maxQueueBytes,
+                                   sum.pauses,
+                                   sum.marks,
+                                   sum.drops);
             }
         }
     }
 
     const TraceSettings& m_settings;
+    Meetings& m_meetings;
+    Meetings::Topic m_topic;
     TracedPorts m_ports;
     bool m_fitted;      ///< the interval follows the run, so samples are kept until its end
     int64_t m_interval; ///< in picoseconds
+    int64_t m_duePs;    ///< the end of the present sample, or FOREVER after the last
     std::vector<LinkSample> m_kept;
-    CsvWriter& m_totals;
+    CsvWriter* m_totals = nullptr; ///< on rank 0
     CsvWriter* m_links = nullptr;
     CsvWriter* m_queues = nullptr;
     size_t m_portsWritten = 0;
     int64_t m_taken = 0;
-    int64_t m_underWay = 0; ///< messages; below 0 if a switch has copied some
+    News m_own;
+    News m_all;                           ///< as of the last meeting
+    std::optional<std::string> m_reading; ///< of this rank's ports, when its traffic resumed
     int64_t m_quietSince = 0;
-    bool m_running = false;
+    bool m_started = false;
     bool m_dozing = false; ///< the present sample is a long one
-    EventId m_next;
 };
 
 } // namespace

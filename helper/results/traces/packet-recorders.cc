@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
 #include "model/fabric/frame-packet.h"
-#include "recorder.h"
+#include "record-merger.h"
 
-#include "ns3/simulator.h"
+#include <tuple>
 
 namespace ns3::themis
 {
@@ -11,23 +11,50 @@ namespace ns3::themis
 namespace
 {
 
-/// Follows the frames on an NPU's ports, within the dimensions and times that are traced.
+/// A frame on an NPU's port.
+struct Sighting
+{
+    int64_t timePs;
+    uint32_t npu;
+    uint32_t port;
+    uint8_t dimension;
+    bool leaving;
+    Frame frame;
+
+    auto GetOrder() const
+    {
+        return std::tie(timePs, npu, leaving, port);
+    }
+};
+
+/// Follows the frames on some NPUs' ports, within the dimensions and times that are traced.
 class FrameRecorder : public Recorder
 {
   public:
-    FrameRecorder(const TracedRun& run, uint32_t npu)
-        : m_settings(run.settings)
+    FrameRecorder(const TracedRun& run, const std::vector<uint32_t>& npus)
+        : m_settings(run.settings),
+          m_merger(run.meetings, [this](const Sighting& sighting, const std::string& bytes) {
+              Write(sighting, bytes);
+          })
     {
-        const auto nic = run.npus.Get(npu)->GetObject<FabricSwitch>();
-        for (uint32_t i = 0; i < nic->GetNPorts(); ++i)
+        for (uint32_t npu : npus)
         {
-            const Ptr<FabricNetDevice> device = nic->GetDevice(i);
-            if (m_settings.HasDimension(device->GetPort().dimension))
+            const auto nic = run.npus.Get(npu)->GetObject<FabricSwitch>();
+            for (uint32_t i = 0; i < nic->GetNPorts() && nic->GetFabric().IsLocal(npu); ++i)
             {
-                device->GetTraces().frames.ConnectWithoutContext(
-                    MakeBoundCallback(&Filter, this, PeekPointer(device)));
+                const Ptr<FabricNetDevice> device = nic->GetDevice(i);
+                if (m_settings.HasDimension(device->GetPort().dimension))
+                {
+                    device->GetTraces().frames.ConnectWithoutContext(
+                        MakeBoundCallback(&Filter, this, PeekPointer(device)));
+                }
             }
         }
+    }
+
+    void Close(int64_t endPs) override
+    {
+        m_merger.Merge(endPs);
     }
 
   private:
@@ -36,44 +63,57 @@ class FrameRecorder : public Recorder
                        const Frame& frame,
                        bool leaving)
     {
-        const Picoseconds now = ToPicoseconds(Simulator::Now());
-        if (self->m_settings.Overlaps(now.count, now.count))
+        if (const int64_t now = GetNowPs(); self->m_settings.Overlaps(now, now))
         {
-            self->Record(now, *device, frame, leaving);
+            const Port& port = device->GetPort();
+            const Sighting sighting{now,
+                                    port.owner->GetGraphNode(),
+                                    device->GetIfIndex(),
+                                    port.dimension,
+                                    leaving,
+                                    frame};
+            self->m_merger.Add(sighting, self->Keep(sighting, *device));
         }
     }
 
-    virtual void Record(Picoseconds now,
-                        FabricNetDevice& device,
-                        const Frame& frame,
-                        bool leaving) = 0;
+    /// \return what Write needs of the frame's bytes, which only the NPU's own rank can make
+    virtual std::string Keep(const Sighting& /* sighting */, FabricNetDevice& /* device */)
+    {
+        return "";
+    }
+
+    virtual void Write(const Sighting& sighting, const std::string& bytes) = 0;
 
     const TraceSettings& m_settings;
+    RecordMerger<Sighting> m_merger;
 };
 
 class PacketTable : public FrameRecorder
 {
   public:
-    PacketTable(const TracedRun& run, uint32_t npu)
-        : FrameRecorder(run, npu),
-          m_npu(npu),
-          m_table(run.files.OpenCsv("packets.csv",
-                                    "time_ns,npu,port,dimension,event,type,source,destination,"
-                                    "sequence,payload_bytes,wire_bytes"))
+    PacketTable(const TracedRun& run, const std::vector<uint32_t>& npus)
+        : FrameRecorder(run, npus)
     {
+        if (GetOwnRank() == 0)
+        {
+            m_table = &run.files.OpenCsv("packets.csv",
+                                         "time_ns,npu,port,dimension,event,type,source,destination,"
+                                         "sequence,payload_bytes,wire_bytes");
+        }
     }
 
   private:
-    void Record(Picoseconds now, FabricNetDevice& device, const Frame& frame, bool leaving) override
+    void Write(const Sighting& sighting, const std::string& /* bytes */) override
     {
+        const Frame& frame = sighting.frame;
         const auto write = [&](const auto&... fields) {
-            m_table.WriteRow(now,
-                             m_npu,
-                             device.GetIfIndex(),
-                             device.GetPort().dimension + 1,
-                             leaving ? "tx" : "rx",
-                             fields...,
-                             frame.GetWireSize());
+            m_table->WriteRow(Picoseconds{sighting.timePs},
+                              sighting.npu,
+                              sighting.port,
+                              sighting.dimension + 1,
+                              sighting.leaving ? "tx" : "rx",
+                              fields...,
+                              frame.GetWireSize());
         };
         if (frame.type == FrameType::PAUSE)
         {
@@ -102,33 +142,38 @@ class PacketTable : public FrameRecorder
               data ? frame.payload : 0);
     }
 
-    uint32_t m_npu;
-    CsvWriter& m_table;
+    CsvWriter* m_table = nullptr;
 };
 
-/// All ports of an NPU in one file. ns-3's own writer could not make that appear whole.
-class Capture : public FrameRecorder
+/// A file for each NPU, with all its ports. ns-3's own writer could not make that appear whole.
+class Captures : public FrameRecorder
 {
   public:
-    Capture(const TracedRun& run, uint32_t npu)
-        : FrameRecorder(run, npu),
-          m_name(Concat("npu-", npu, ".pcap")),
+    Captures(const TracedRun& run, const std::vector<uint32_t>& npus)
+        : FrameRecorder(run, npus),
           m_files(run.files),
-          m_file(run.files.Open(m_name)),
-          m_limit(run.settings.rowLimit),
-          m_bytes(run.settings.pcapBytes == 0 ? LONGEST_FRAME : run.settings.pcapBytes, '\0')
+          m_keptBytes(run.settings.pcapBytes == 0 ? LONGEST_FRAME : run.settings.pcapBytes)
     {
-        WriteWords({NANOSECOND_MAGIC,
-                    VERSION,
-                    0,
-                    0,
-                    static_cast<uint32_t>(m_bytes.size()),
-                    ETHERNET_LINK});
+        const RowLimit limit(run.settings.rowLimit);
+        for (uint32_t npu : npus)
+        {
+            Capture& capture = m_captures.emplace(npu, Capture{limit, limit}).first->second;
+            if (GetOwnRank() == 0)
+            {
+                capture.file = &run.files.Open(GetName(npu));
+                capture.file->Write(
+                    ToBytes({NANOSECOND_MAGIC, VERSION, 0, 0, m_keptBytes, ETHERNET_LINK}));
+            }
+        }
     }
 
-    ~Capture() override
+    void Close(int64_t endPs) override
     {
-        m_files.NoteLeftOut(m_name, m_limit.CountLeftOut());
+        FrameRecorder::Close(endPs);
+        for (const auto& [npu, capture] : m_captures)
+        {
+            m_files.NoteLeftOut(GetName(npu), capture.written.CountLeftOut());
+        }
     }
 
   private:
@@ -137,7 +182,20 @@ class Capture : public FrameRecorder
     static constexpr uint32_t ETHERNET_LINK = 1;
     static constexpr uint32_t LONGEST_FRAME = 1 << 17;
 
-    void WriteWords(std::initializer_list<uint32_t> words)
+    struct Capture
+    {
+        RowLimit seen;
+        RowLimit written;
+        int64_t lastPs = 0; ///< of a frame within the limit
+        OutputFile* file = nullptr;
+    };
+
+    static std::string GetName(uint32_t npu)
+    {
+        return Concat("npu-", npu, ".pcap");
+    }
+
+    static std::string ToBytes(std::initializer_list<uint32_t> words)
     {
         std::string bytes;
         for (uint32_t word : words)
@@ -147,36 +205,46 @@ class Capture : public FrameRecorder
                 bytes += static_cast<char>(word >> shift);
             }
         }
-        m_file.Write(bytes);
+        return bytes;
     }
 
-    void Record(Picoseconds now, FabricNetDevice& device, const Frame& frame, bool leaving) override
+    std::string Keep(const Sighting& sighting, FabricNetDevice& device) override
     {
-        if (!m_limit.Admit())
+        // The frames of one instant have yet to be put in order, so any of them may be the last.
+        Capture& capture = m_captures.at(sighting.npu);
+        if (!capture.seen.Admit() && sighting.timePs > capture.lastPs)
         {
-            return;
+            return "";
         }
+        capture.lastPs = sighting.timePs;
         const Mac48Address own = Mac48Address::ConvertFrom(device.GetAddress());
         const Mac48Address peer = Mac48Address::ConvertFrom(device.GetPeer()->GetAddress());
-        const Ptr<Packet> packet = MakePacket(frame,
-                                              leaving ? own : peer,
-                                              leaving ? peer : own,
+        const Ptr<Packet> packet = MakePacket(sighting.frame,
+                                              sighting.leaving ? own : peer,
+                                              sighting.leaving ? peer : own,
                                               device.GetPort().owner->GetFabric());
-        const uint32_t kept =
-            packet->CopyData(reinterpret_cast<uint8_t*>(m_bytes.data()), m_bytes.size());
-        const auto [seconds, nanoseconds] = std::lldiv(now.count / 1000, 1'000'000'000);
-        WriteWords({static_cast<uint32_t>(seconds),
-                    static_cast<uint32_t>(nanoseconds),
-                    kept,
-                    packet->GetSize()});
-        m_file.Write({m_bytes.data(), kept});
+        const uint32_t size = std::min(packet->GetSize(), m_keptBytes);
+        std::string kept(size, '\0');
+        packet->CopyData(reinterpret_cast<uint8_t*>(kept.data()), size);
+        const auto [seconds, nanoseconds] = std::lldiv(sighting.timePs / 1000, 1'000'000'000);
+        return ToBytes({static_cast<uint32_t>(seconds),
+                        static_cast<uint32_t>(nanoseconds),
+                        size,
+                        packet->GetSize()}) +
+               kept;
     }
 
-    std::string m_name;
+    void Write(const Sighting& sighting, const std::string& bytes) override
+    {
+        if (Capture& capture = m_captures.at(sighting.npu); capture.written.Admit())
+        {
+            capture.file->Write(bytes);
+        }
+    }
+
     RunFiles& m_files;
-    OutputFile& m_file;
-    RowLimit m_limit;
-    std::string m_bytes;
+    uint32_t m_keptBytes;
+    std::map<uint32_t, Capture> m_captures; ///< by NPU
 };
 
 } // namespace
@@ -184,16 +252,26 @@ class Capture : public FrameRecorder
 void
 AddPacketRecorders(const TracedRun& run, Recorders& recorders)
 {
+    std::vector<uint32_t> listed;
+    std::vector<uint32_t> captured;
     for (uint32_t npu = 0; npu < run.npus.GetN(); ++npu)
     {
         if (run.settings.IsOn("packets") && run.settings.HasNpu(npu, run.topology, true))
         {
-            recorders.push_back(std::make_unique<PacketTable>(run, npu));
+            listed.push_back(npu);
         }
         if (run.settings.pcap.Contains(npu))
         {
-            recorders.push_back(std::make_unique<Capture>(run, npu));
+            captured.push_back(npu);
         }
+    }
+    if (!listed.empty())
+    {
+        recorders.push_back(std::make_unique<PacketTable>(run, listed));
+    }
+    if (!captured.empty())
+    {
+        recorders.push_back(std::make_unique<Captures>(run, captured));
     }
 }
 

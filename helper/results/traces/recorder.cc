@@ -2,6 +2,8 @@
 
 #include "recorder.h"
 
+#include "ns3/simulator.h"
+
 namespace ns3::themis
 {
 
@@ -78,6 +80,17 @@ RunFiles::GetNotes() const
     return m_notes;
 }
 
+std::vector<Ptr<MessageTransport>>
+ListTransports(const TracedRun& run)
+{
+    std::vector<Ptr<MessageTransport>> transports;
+    for (uint32_t i = 0; i < run.applications.GetN(); ++i)
+    {
+        transports.push_back(run.applications.Get(i)->GetNode()->GetObject<MessageTransport>());
+    }
+    return transports;
+}
+
 std::string
 NameNode(Ptr<Node> node)
 {
@@ -88,6 +101,12 @@ Picoseconds
 ToPicoseconds(const Time& time)
 {
     return {time.GetPicoSeconds()};
+}
+
+int64_t
+GetNowPs()
+{
+    return Simulator::Now().GetPicoSeconds();
 }
 
 double

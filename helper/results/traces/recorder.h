@@ -9,9 +9,11 @@
 #include "model/cluster/job.h"
 #include "model/core/text.h"
 #include "model/fabric/fabric-switch.h"
+#include "model/mpi/meetings.h"
 
 #include "ns3/application-container.h"
 #include "ns3/themis-error.h"
+#include "ns3/themis-message-transport.h"
 #include "ns3/themis-topology-helper.h"
 
 #include <list>
@@ -19,7 +21,7 @@
 namespace ns3::themis
 {
 
-/// The files of one run. None appears until Commit.
+/// The files of one run. None appears until Commit. Under MPI only rank 0 opens any.
 class RunFiles
 {
   public:
@@ -55,20 +57,30 @@ struct TracedRun
     const Topology& topology;
     const TopologyHelper& network;
     const NodeContainer& npus;
-    const ApplicationContainer& applications;
+    const ApplicationContainer& applications; ///< of this MPI rank's NPUs
     const std::vector<Job>& jobs;
     Time predicted;
     RunFiles& files;
+    Meetings& meetings;
 };
 
-/// Writes one kind of trace. It only observes, and its memory does not grow with the run.
+/**
+ * Writes one kind of trace. It only observes, and its memory does not grow with the run. Every MPI
+ * rank has the same recorders, which observe its own nodes; those of rank 0 write for all.
+ */
 class Recorder
 {
   public:
     virtual ~Recorder() = default;
 
-    /// The last NPU has its result, or the run has failed. ACKs may still follow.
+    /// The last of this rank's NPUs has its result. ACKs may still follow.
     virtual void Finish()
+    {
+    }
+
+    /// Writes the rest, after the simulation and Meetings::Close. \throws InputError
+    /// \param endPs when the simulation ended or failed; some ranks may have run on for a moment
+    virtual void Close(int64_t /* endPs */)
     {
     }
 };
@@ -90,10 +102,14 @@ void AddFctRecorder(const TracedRun& run, Recorders& recorders);
 /// \return the picoseconds that a message would take with the network to itself
 double GetLoneTime(Routes& routes, uint32_t from, uint32_t to, uint64_t bytes, uint32_t payload);
 
+/// \return those of this MPI rank's NPUs
+std::vector<Ptr<MessageTransport>> ListTransports(const TracedRun& run);
+
 /// \return "npu3" or "switch0"; switches are counted through all dimensions
 std::string NameNode(Ptr<Node> node);
 
 Picoseconds ToPicoseconds(const Time& time);
+int64_t GetNowPs();
 
 } // namespace ns3::themis
 

@@ -1,14 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
-#include "chrome-trace.h"
 #include "model/collective/collective-run.h"
-#include "model/topology/links.h"
+#include "record-merger.h"
+#include "span-writer.h"
 
-#include "ns3/simulator.h"
-
-#include <map>
-#include <tuple>
-#include <utility>
+#include <optional>
 
 namespace ns3::themis
 {
@@ -16,38 +12,30 @@ namespace ns3::themis
 namespace
 {
 
-/// Records what has a start and an end: collectives, stages and messages.
+/// Observes what has a start and an end: collectives, stages, activities and messages.
 class SpanRecorder : public Recorder
 {
   public:
     explicit SpanRecorder(const TracedRun& run)
         : m_settings(run.settings),
           m_topology(run.topology),
-          m_routes(run.npus.Get(0)->GetObject<FabricSwitch>()->GetFabric().GetRoutes()),
-          m_chrome(run)
+          m_merger(run.meetings, [this](const SpanRecord& record, const std::string& name) {
+              m_writer->Write(record, name);
+          })
     {
-        if (m_settings.IsOn("chunks"))
+        if (GetOwnRank() == 0)
         {
-            m_chunks = &run.files.OpenCsv(
-                "chunks.csv",
-                "start_ns,end_ns,npu,collective,chunk,dimension,phase,held_bytes");
-        }
-        if (m_settings.IsOn("activity"))
-        {
-            m_activity = &run.files.OpenCsv("activity.csv", "start_ns,end_ns,npu,activity");
-        }
-        if (m_settings.IsOn("flows"))
-        {
-            m_flows = &run.files.OpenCsv("flows.csv",
-                                         "start_ns,end_ns,source,destination,dimension,collective,"
-                                         "chunk,size_bytes,ideal_ns,slowdown,elapsed_ns");
+            m_writer.emplace(run);
         }
         for (uint32_t npu = 0; npu < run.npus.GetN(); ++npu)
         {
             m_traced.push_back(m_settings.HasNpu(npu, m_topology));
-            const auto transport = run.npus.Get(npu)->GetObject<MessageTransport>();
-            m_payload = transport->GetPacketPayload();
-            if (m_flows)
+        }
+        for (uint32_t i = 0; i < run.applications.GetN(); ++i)
+        {
+            const Ptr<Application> application = run.applications.Get(i);
+            const auto transport = application->GetNode()->GetObject<MessageTransport>();
+            if (m_settings.IsOn("flows"))
             {
                 transport->TraceConnectWithoutContext("Tx",
                                                       MakeCallback(&SpanRecorder::NoteSent, this));
@@ -56,107 +44,79 @@ class SpanRecorder : public Recorder
                     "Rx",
                     MakeCallback(&SpanRecorder::NoteArrived, this));
             }
-            if (m_activity && m_traced.back())
+            if (m_settings.IsOn("activity") && m_traced[transport->GetNpu()])
             {
-                run.applications.Get(npu)->TraceConnectWithoutContext(
+                application->TraceConnectWithoutContext(
                     "Activity",
-                    MakeCallback(&SpanRecorder::RecordActivity, this));
+                    MakeCallback(&SpanRecorder::NoteActivity, this));
             }
-            if (m_chunks && m_traced.back())
+            if (m_settings.IsOn("chunks") && m_traced[transport->GetNpu()])
             {
-                const Ptr<Application> application = run.applications.Get(npu);
                 application->TraceConnectWithoutContext(
                     "StageEnd",
-                    MakeCallback(&SpanRecorder::RecordStage, this));
+                    MakeCallback(&SpanRecorder::NoteStage, this));
                 application->TraceConnectWithoutContext(
                     "CollectiveEnd",
-                    MakeCallback(&SpanRecorder::RecordCollective, this));
+                    MakeCallback(&SpanRecorder::NoteCollective, this));
             }
         }
     }
 
     void Finish() override
     {
-        for (const auto& [key, message] : std::exchange(m_underWay, {}))
+        m_merger.Add({GetNowPs(), SpanRecord::FINISHED});
+    }
+
+    void Close(int64_t endPs) override
+    {
+        m_merger.Merge(endPs);
+        if (m_writer)
         {
-            RecordMessage(message, false);
+            m_writer->Close(endPs);
         }
-        m_finished = true;
-        m_chrome.Finish();
     }
 
   private:
-    /// Messages that agree in all of this make the same row.
-    using MessageKey = std::tuple<Time, uint32_t, uint32_t, uint64_t, uint64_t, uint64_t>;
-
-    static MessageKey GetKey(const Message& message)
+    static SpanRecord MakeRecord(SpanRecord::Kind kind,
+                                 uint32_t npu,
+                                 const Time& start,
+                                 uint64_t bytes = 0)
     {
-        return {message.sendTime,
-                message.source,
-                message.destination,
-                message.tag.context,
-                message.tag.id,
-                message.bytes};
+        return {GetNowPs(), kind, npu, start.GetPicoSeconds(), bytes};
     }
 
-    bool IsInWindow(const Time& start) const
+    void AddIfInWindow(const SpanRecord& record, const std::string& name)
     {
-        return m_settings.Overlaps(ToPicoseconds(start).count,
-                                   ToPicoseconds(Simulator::Now()).count);
-    }
-
-    void RecordCollective(const CollectiveEvent& collective)
-    {
-        if (IsInWindow(collective.start))
+        if (m_settings.Overlaps(record.startPs, record.timePs))
         {
-            m_chrome.AddSpan(collective.npu,
-                             0,
-                             "collectives",
-                             ToString(collective.kind),
-                             collective.start,
-                             Simulator::Now(),
-                             {{"collective", collective.number}, {"bytes", collective.bytes}});
+            m_merger.Add(record, name);
         }
     }
 
-    void RecordActivity(const ActivityEvent& activity)
+    void NoteCollective(const CollectiveEvent& collective)
     {
-        const auto& [npu, name, start] = activity;
-        if (IsInWindow(start))
-        {
-            m_activity->WriteRow(ToPicoseconds(start), ToPicoseconds(Simulator::Now()), npu, name);
-            m_chrome.AddSpan(npu,
-                             2 * MAX_DIMENSIONS + 1,
-                             "activity",
-                             name,
-                             start,
-                             Simulator::Now(),
-                             Json::object());
-        }
+        SpanRecord record =
+            MakeRecord(SpanRecord::COLLECTIVE, collective.npu, collective.start, collective.bytes);
+        record.collective = collective.number;
+        AddIfInWindow(record, ToString(collective.kind));
     }
 
-    void RecordStage(const StageEvent& stage)
+    void NoteActivity(const ActivityEvent& activity)
     {
-        if (!m_settings.HasDimension(stage.dimension) || !IsInWindow(stage.start))
+        AddIfInWindow(MakeRecord(SpanRecord::ACTIVITY, activity.npu, activity.start),
+                      activity.name);
+    }
+
+    void NoteStage(const StageEvent& stage)
+    {
+        if (m_settings.HasDimension(stage.dimension))
         {
-            return;
+            SpanRecord record = MakeRecord(SpanRecord::STAGE, stage.npu, stage.start, stage.bytes);
+            record.collective = stage.collective;
+            record.chunk = stage.chunk;
+            record.dimension = stage.dimension + 1;
+            AddIfInWindow(record, ToString(stage.kind));
         }
-        const uint32_t dimension = stage.dimension + 1;
-        m_chunks->WriteRow(ToPicoseconds(stage.start),
-                           ToPicoseconds(Simulator::Now()),
-                           stage.npu,
-                           stage.collective,
-                           stage.chunk,
-                           dimension,
-                           ToString(stage.kind),
-                           stage.bytes);
-        m_chrome.AddSpan(stage.npu,
-                         dimension,
-                         Concat("dimension ", dimension, " stages"),
-                         Concat(ToString(stage.kind), " of chunk ", stage.chunk),
-                         stage.start,
-                         Simulator::Now(),
-                         {{"collective", stage.collective}, {"bytes", stage.bytes}});
     }
 
     /// \return the highest dimension in which the ends differ, from 0, which every path must cross
@@ -180,81 +140,44 @@ class SpanRecorder : public Recorder
         // The NPUs of a collective are much alike, but a sample of other flows may miss what
         // counts.
         const bool loose = m_settings.npus.IsEmpty() && (message.flow || message.background);
-        return !m_finished && (m_traced[message.source] || loose) &&
+        return (m_traced[message.source] || loose) &&
                m_settings.HasDimension(FindDimension(message));
     }
 
     void NoteSent(const Message& message)
     {
-        if (IsTraced(message))
-        {
-            m_underWay.emplace(GetKey(message), message);
-        }
+        NoteMessage(SpanRecord::SENT, message);
     }
 
     void NoteArrived(const Message& message)
+    {
+        NoteMessage(SpanRecord::ARRIVED, message);
+    }
+
+    void NoteMessage(SpanRecord::Kind kind, const Message& message)
     {
         if (!IsTraced(message))
         {
             return;
         }
-        if (const auto found = m_underWay.find(GetKey(message)); found != m_underWay.end())
-        {
-            m_underWay.erase(found);
-        }
-        RecordMessage(message, true);
-    }
-
-    void RecordMessage(const Message& message, bool arrived)
-    {
-        if (!IsInWindow(message.sendTime))
-        {
-            return;
-        }
-        const uint32_t dimension = FindDimension(message) + 1;
-        const Picoseconds start = ToPicoseconds(message.sendTime);
-        const Picoseconds end = ToPicoseconds(Simulator::Now());
-        const double ideal =
-            GetLoneTime(m_routes, message.source, message.destination, message.bytes, m_payload);
+        SpanRecord record = MakeRecord(kind, message.source, message.sendTime, message.bytes);
+        record.dimension = FindDimension(message) + 1;
+        record.destination = message.destination;
+        record.tag = message.tag;
         // Background traffic and votes are in no collective or chunk.
-        const auto* content = dynamic_cast<const CollectiveContent*>(message.content.get());
-        const std::string chunk =
-            content ? std::to_string(message.tag.id >> CollectiveContent::CHUNK_SHIFT) : "";
-        const Picoseconds elapsed{end.count - start.count};
-        const auto write = [&](const auto& arrival, const auto& slowdown) {
-            m_flows->WriteRow(start,
-                              arrival,
-                              message.source,
-                              message.destination,
-                              dimension,
-                              content ? std::to_string(content->number) : "",
-                              chunk,
-                              message.bytes,
-                              Picoseconds{std::llround(ideal)},
-                              slowdown,
-                              elapsed);
-        };
-        arrived ? write(end, static_cast<double>(elapsed.count) / ideal) : write("", "");
-        m_chrome.AddSpan(message.source,
-                         MAX_DIMENSIONS + dimension,
-                         Concat("dimension ", dimension, " messages"),
-                         Concat("to NPU ", message.destination, arrived ? "" : " (unfinished)"),
-                         message.sendTime,
-                         Simulator::Now(),
-                         {{"chunk", chunk}, {"bytes", message.bytes}});
+        if (const auto* content = dynamic_cast<const CollectiveContent*>(message.content.get()))
+        {
+            record.collective = content->number;
+            record.chunk = message.tag.id >> CollectiveContent::CHUNK_SHIFT;
+        }
+        m_merger.Add(record);
     }
 
     const TraceSettings& m_settings;
     const Topology& m_topology;
-    Routes& m_routes;
-    ChromeTrace m_chrome;
-    CsvWriter* m_chunks = nullptr;
-    CsvWriter* m_flows = nullptr;
-    CsvWriter* m_activity = nullptr;
     std::vector<bool> m_traced; ///< for each NPU
-    uint32_t m_payload = 0;
-    std::multimap<MessageKey, Message> m_underWay;
-    bool m_finished = false;
+    RecordMerger<SpanRecord> m_merger;
+    std::optional<SpanWriter> m_writer; ///< on rank 0
 };
 
 } // namespace

@@ -2,7 +2,7 @@
 
 #include "traced-ports.h"
 
-#include "ns3/simulator.h"
+#include "model/core/byte-packing.h"
 
 #include <algorithm>
 #include <functional>
@@ -20,6 +20,15 @@ constexpr size_t BUSIEST_PORTS = 8;
 constexpr double BUSIEST_MARGIN = 1.25;
 /// By default, of those between the switches of a dimension.
 constexpr uint32_t MAX_INNER_PORTS = 256;
+
+/// What a port's own rank tells the others of it.
+struct PortReport
+{
+    PortReading counters;
+    int64_t atPs;
+    bool paused;
+    bool inFlight; ///< a frame that it has sent
+};
 
 PortReading
 ReadCounters(Port& port, Tick now)
@@ -57,7 +66,7 @@ TracedPorts::TracedPorts(const TracedRun& run)
             device->GetPort().reservations = std::make_unique<Fifo<Port::Train>>();
             const bool onNpu = device->GetNode()->GetId() < graph.npus;
             m_npuPorts[d] += onNpu;
-            m_ends[d].push_back({device, onNpu});
+            m_ends[d].push_back({device, device->GetNode()->GetSystemId(), onNpu});
             // A switch's port goes with the NPU that it leads to, or else with its group's first.
             const uint32_t node = devices.Get(onNpu ? i : i ^ 1)->GetNode()->GetId();
             if (node < graph.npus
@@ -81,15 +90,53 @@ TracedPorts::AddLabel(End& end, uint32_t dimension, int64_t sincePs)
          sincePs});
 }
 
-void
-TracedPorts::Start()
+std::string
+TracedPorts::Read(int64_t atPs) const
 {
-    m_lastPs = ToPicoseconds(Simulator::Now()).count;
+    const uint32_t rank = GetOwnRank();
+    std::string bytes;
+    for (const std::vector<End>& ends : m_ends)
+    {
+        for (const End& end : ends)
+        {
+            if (end.rank == rank)
+            {
+                Port& port = end.device->GetPort();
+                Pack(bytes,
+                     PortReport{ReadCounters(port, atPs),
+                                atPs,
+                                port.paused != 0,
+                                port.lastArrival >= std::max<Tick>(atPs, 1)});
+            }
+        }
+    }
+    return bytes;
+}
+
+int64_t
+TracedPorts::GetBusyUntilPs() const
+{
+    int64_t last = 0;
+    for (const std::vector<End>& ends : m_ends)
+    {
+        for (const End& end : ends)
+        {
+            last = std::max<int64_t>(last, end.device->GetPort().busyUntil);
+        }
+    }
+    return std::min(last, GetNowPs());
+}
+
+void
+TracedPorts::Start(const std::vector<std::string>& readings, int64_t startPs)
+{
+    std::vector<Unpacker> ranks(readings.begin(), readings.end());
+    m_lastPs = startPs;
     for (std::vector<End>& ends : m_ends)
     {
         for (End& end : ends)
         {
-            end.counters = ReadCounters(end.device->GetPort(), m_lastPs);
+            end.counters = ranks[end.rank].Take<PortReport>().counters;
             end.idleUntilPs = m_lastPs;
         }
     }
@@ -135,9 +182,10 @@ TracedPorts::AddBusiest(uint32_t dimension, Measure measure, bool anyRecord, Lin
 }
 
 LinkSample
-TracedPorts::Take()
+TracedPorts::Take(const std::vector<std::string>& readings, int64_t endPs)
 {
-    const int64_t now = ToPicoseconds(Simulator::Now()).count;
+    std::vector<Unpacker> ranks(readings.begin(), readings.end());
+    const int64_t now = std::max(endPs, m_lastPs);
     LinkSample sample{std::exchange(m_lastPs, now), now};
     sample.dimensions.resize(m_ends.size());
     sample.ports.resize(m_labels.size());
@@ -146,10 +194,12 @@ TracedPorts::Take()
     {
         for (End& end : m_ends[d])
         {
-            Port& port = end.device->GetPort();
-            const PortReading counters = ReadCounters(port, now);
+            auto [counters, atPs, paused, inFlight] = ranks[end.rank].Take<PortReport>();
+            // Of an idle port, this alone changes with time.
+            counters.pausedPs =
+                std::max(counters.pausedPs + (paused ? now - atPs : 0), end.counters.pausedPs);
             PortReading grown = counters.Since(std::exchange(end.counters, counters));
-            m_moved = m_moved || grown.busyPs > 0 || !port.wire.IsEmpty();
+            m_moved = m_moved || grown.busyPs > 0 || inFlight;
             end.total.Extend(grown);
             if (end.total.busyPs == 0 && end.total.pausedPs == 0 && end.total.drops == 0 &&
                 end.total.maxQueueBytes == 0)

@@ -13,6 +13,7 @@ namespace ns3::themis
 /**
  * Reads the counters of all ports, which costs the packets nothing, and chooses those that get rows
  * of their own: the ports of the traced NPUs and, unless the user named those, the busiest others.
+ * Each MPI rank reads its own ports, and takes in what all have read.
  */
 class TracedPorts
 {
@@ -27,11 +28,20 @@ class TracedPorts
         int64_t sincePs;   ///< its first reading covers all from then on
     };
 
-    /// Starts counting, now.
-    void Start();
+    /// \return the counters of this rank's ports \param atPs now, or a tick later at a meeting
+    std::string Read(int64_t atPs) const;
 
-    /// \return what happened since the last call, or since Start
-    LinkSample Take();
+    /// \return until when this rank's ports have been sending, but at most now
+    int64_t GetBusyUntilPs() const;
+
+    /// Starts counting. \param readings what Read gave on each rank at that time
+    void Start(const std::vector<std::string>& readings, int64_t startPs);
+
+    /**
+     * \param readings what Read gave on each rank: at the end, or near it if its ports were idle
+     * \return what happened since the last call, or since Start
+     */
+    LinkSample Take(const std::vector<std::string>& readings, int64_t endPs);
 
     /// \return whether the last sample saw a frame on some link
     bool HasMoved() const
@@ -57,6 +67,7 @@ class TracedPorts
     struct End
     {
         Ptr<FabricNetDevice> device;
+        uint32_t rank;
         bool onNpu;
         size_t label = UNTRACED;
         int64_t idleUntilPs = 0; ///< it had done nothing by then

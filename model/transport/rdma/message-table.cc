@@ -26,10 +26,13 @@ struct Copy
     uint32_t source;
     uint8_t priority;
     uint8_t dataClass;
+    uint8_t flagPeriod;
     bool hasContent;
     bool background;
     bool needsReceiver;
     bool collective;
+    bool flow;
+    bool relayed;
 };
 
 } // namespace
@@ -67,10 +70,13 @@ MessageTable::PostCopy(const Outgoing& outgoing) const
               message.source,
               message.priority,
               message.dataClass,
+              message.flagPeriod,
               content != nullptr,
               message.background,
               message.needsReceiver,
-              message.collective});
+              message.collective,
+              message.flow,
+              message.relayed});
     Pack(packed, content ? content->Pack() : "");
     m_config.fabric->GetBoundary()->SendOutOfBand(message.destination, packed);
 }
@@ -98,6 +104,9 @@ MessageTable::AcceptCopy(const std::string& packed)
     outgoing.message.background = copy.background;
     outgoing.message.needsReceiver = copy.needsReceiver;
     outgoing.message.collective = copy.collective;
+    outgoing.message.flow = copy.flow;
+    outgoing.message.relayed = copy.relayed;
+    outgoing.message.flagPeriod = copy.flagPeriod;
 }
 
 const Outgoing&
