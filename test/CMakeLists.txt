@@ -56,7 +56,7 @@ endif()
 
 find_package(GTest)
 if(GTest_FOUND)
-  set(units algorithm control inputs report schedule search topology units)
+  set(units algorithm control inputs report schedule search shortest-paths topology units)
   list(TRANSFORM units REPLACE "(.+)" "test/unit/\\1-test.cc")
   themis_join(units ${units})
   add_executable(themis-unit-tests ${units})

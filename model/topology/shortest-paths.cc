@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <limits>
 #include <queue>
+#include <utility>
 
 namespace ns3::themis
 {
@@ -18,6 +19,10 @@ constexpr uint64_t NPU_COST = 1ULL << 32;
 constexpr size_t MAX_KEPT_BYTES = 256 << 20;
 /// An NPU's link that is this many times slower than another is no equal of it.
 constexpr uint64_t MUCH_SLOWER = 4;
+/// With more candidates to try at every node, one search for all nodes costs less.
+constexpr size_t MAX_RELAYS = 64;
+/// A search that has reached one in so many nodes goes on to all.
+constexpr size_t NEAR_SHARE = 8;
 
 } // namespace
 
@@ -221,36 +226,163 @@ ShortestPaths::CountLinks(const Node& from, const Node& to)
     return rack.distances[from.place];
 }
 
-const std::vector<uint64_t>&
-ShortestPaths::GetCosts(uint32_t to)
+uint32_t
+ShortestPaths::CountDirectLinks(const Node& from, uint32_t to)
 {
+    uint32_t least = NONE;
+    for (const Edge& edge : from.edges)
+    {
+        if (edge.neighbour == to)
+        {
+            return 1;
+        }
+        const Node& next = m_nodes[edge.neighbour];
+        const uint32_t links = next.npu ? NONE : CountLinks(next, m_nodes[to]);
+        least = std::min(least, links == NONE ? NONE : links + 2);
+    }
+    return least;
+}
+
+void
+ShortestPaths::FindRelays()
+{
+    m_relays.emplace();
+    for (uint32_t index = 0; index < m_nodes.size() && !m_relaysAreMany; ++index)
+    {
+        const std::vector<uint32_t>& racks = m_nodes[index].racks;
+        m_relaysAreMany = racks.size() * racks.size() > MAX_RELAYS;
+        for (size_t i = 0; i < racks.size() && !m_relaysAreMany; ++i)
+        {
+            for (size_t j = 0; j < i; ++j)
+            {
+                (*m_relays)[std::minmax(m_racks[racks[i]].component, m_racks[racks[j]].component)]
+                    .push_back(index);
+            }
+        }
+    }
+}
+
+std::optional<uint32_t>
+ShortestPaths::CountRelayedLinks(const Node& from, uint32_t to)
+{
+    if (from.npu)
+    {
+        return CountDirectLinks(from, to);
+    }
+    if (!m_relays)
+    {
+        FindRelays();
+    }
+    std::vector<uint32_t> relays;
+    for (const Edge& edge : m_nodes[to].edges)
+    {
+        if (m_nodes[edge.neighbour].npu)
+        {
+            relays.push_back(edge.neighbour);
+        }
+    }
+    for (uint32_t rack : m_nodes[to].racks)
+    {
+        const auto found = m_relays->find(std::minmax(from.component, m_racks[rack].component));
+        if (found != m_relays->end())
+        {
+            if (found->second.size() > MAX_RELAYS)
+            {
+                return std::nullopt;
+            }
+            relays.insert(relays.end(), found->second.begin(), found->second.end());
+        }
+    }
+    if (m_relaysAreMany || relays.size() > MAX_RELAYS)
+    {
+        return std::nullopt;
+    }
+    uint32_t least = NONE;
+    for (uint32_t relay : relays)
+    {
+        if (const uint32_t links = CountLinks(from, m_nodes[relay]); links != NONE)
+        {
+            least = std::min(least, links + 1 + CountDirectLinks(m_nodes[relay], to));
+        }
+    }
+    return least;
+}
+
+uint64_t
+ShortestPaths::Costs::Find(uint32_t node) const
+{
+    if (!all.empty())
+    {
+        return all[node];
+    }
+    const auto found = std::lower_bound(near.begin(), near.end(), std::pair(node, uint64_t{0}));
+    return found != near.end() && found->first == node ? found->second : UNREACHED;
+}
+
+const ShortestPaths::Costs&
+ShortestPaths::GetCosts(uint32_t from, uint32_t to)
+{
+    // Each search goes at least twice as far as the last, so all of them cost as much as two.
+    size_t wanted = 0;
     if (const auto found = m_costs.find(to); found != m_costs.end())
     {
-        return found->second;
+        if (!found->second.all.empty() || found->second.Find(from) != UNREACHED)
+        {
+            return found->second;
+        }
+        wanted = 2 * found->second.near.size();
     }
-    MakeRoom(m_nodes.size() * sizeof(uint64_t));
-    std::vector<uint64_t>& costs = m_costs[to];
-    costs.assign(m_nodes.size(), UNREACHED);
+    std::vector<uint64_t>& labels = m_labels;
+    labels.resize(m_nodes.size(), UNREACHED);
+    std::vector<uint32_t> reached{to};
     // A link has one of two costs, so a queue for each stays in order, and Dijkstra needs no heap.
     std::array<std::queue<std::pair<uint64_t, uint32_t>>, 2> open;
-    open[0].emplace(costs[to] = 0, to);
-    while (!open[0].empty() || !open[1].empty())
+    open[0].emplace(labels[to] = 0, to);
+    uint64_t radius = UNREACHED; // The labels up to it are final.
+    for (size_t settled = 0; !open[0].empty() || !open[1].empty(); ++settled)
     {
         auto& least =
             open[open[0].empty() || (!open[1].empty() && open[1].front() < open[0].front())];
         const auto [cost, index] = least.front();
         least.pop();
+        const bool few = reached.size() * NEAR_SHARE < m_nodes.size();
+        if (few && cost >= labels[from] && settled >= wanted)
+        {
+            radius = cost;
+            break;
+        }
         const Node& node = m_nodes[index];
         const uint64_t further = cost + 1 + node.npu * NPU_COST;
         for (const Edge& edge : node.edges)
         {
-            if (further < costs[edge.neighbour])
+            if (uint64_t& label = labels[edge.neighbour]; further < label)
             {
-                open[node.npu].emplace(costs[edge.neighbour] = further, edge.neighbour);
+                if (few && label == UNREACHED)
+                {
+                    reached.push_back(edge.neighbour);
+                }
+                open[node.npu].emplace(label = further, edge.neighbour);
             }
         }
     }
-    return costs;
+    Costs costs;
+    if (radius == UNREACHED)
+    {
+        costs.all = std::exchange(labels, {});
+    }
+    else
+    {
+        std::sort(reached.begin(), reached.end());
+        for (uint32_t index : reached)
+        {
+            if (const uint64_t cost = std::exchange(labels[index], UNREACHED); cost <= radius)
+            {
+                costs.near.emplace_back(index, cost);
+            }
+        }
+    }
+    MakeRoom(costs.all.size() * sizeof(costs.all[0]) + costs.near.size() * sizeof(costs.near[0]));
+    return m_costs[to] = std::move(costs);
 }
 
 std::vector<ShortestPaths::Exit>
@@ -292,11 +424,21 @@ ShortestPaths::ListExits(uint32_t from, uint32_t to)
     });
     if (exits.empty() && m_npusForward)
     {
-        const std::vector<uint64_t>& costs = GetCosts(target->second);
+        bool known = true;
         keepCheapest([&](uint32_t next) {
-            return costs[next] == UNREACHED ? UNREACHED
-                                            : costs[next] + m_nodes[next].npu * NPU_COST;
+            const std::optional<uint32_t> links = CountRelayedLinks(m_nodes[next], target->second);
+            known = known && links;
+            return links.value_or(NONE) == NONE ? UNREACHED : *links;
         });
+        if (exits.empty() || !known)
+        {
+            exits.clear();
+            const Costs& costs = GetCosts(source->second, target->second);
+            keepCheapest([&](uint32_t next) {
+                const uint64_t cost = costs.Find(next);
+                return cost == UNREACHED ? UNREACHED : cost + m_nodes[next].npu * NPU_COST;
+            });
+        }
     }
     if (exits.size() > 1 && m_graph.IsEdgeList())
     {

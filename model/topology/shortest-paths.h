@@ -17,6 +17,8 @@ namespace ns3::themis
  * Routes over some of a graph's links. A path is shortest by the NPUs that must forward on it, and
  * then by its count of links. Distances are worked out when first needed. Where no NPU forwards
  * they are kept for switches alone, and shared by the NPUs that hang from the same ones.
+ * Paths through one NPU are put together from those. Only longer ones need a search from their
+ * destination, which goes little further than the nodes that ask.
  */
 class ShortestPaths
 {
@@ -84,6 +86,16 @@ class ShortestPaths
         std::vector<uint32_t> distances{}; ///< in links, by place in the component
     };
 
+    /// The costs of the paths to one NPU.
+    struct Costs
+    {
+        std::vector<uint64_t> all;                       ///< by node, once they are many
+        std::vector<std::pair<uint32_t, uint64_t>> near; ///< until then of the nearest, by node
+
+        /// \return the highest number if the node is not among them, or has no path
+        uint64_t Find(uint32_t node) const;
+    };
+
     void FindComponents();
     void FindRacks();
     void FindServerSwitches();
@@ -91,8 +103,14 @@ class ShortestPaths
 
     /// \return the links from a switch to the nearest of an NPU's switches, or NONE
     uint32_t CountLinks(const Node& from, const Node& to);
-    /// \return by node, the cost of its paths to an NPU when NPUs forward
-    const std::vector<uint64_t>& GetCosts(uint32_t to);
+    /// \return the links from one NPU to another by switches alone, or NONE
+    uint32_t CountDirectLinks(const Node& from, uint32_t to);
+    /// \return the links from a node to an NPU, if exactly one other NPU forwards, which may be
+    ///         that node; NONE if there is no such path; none if the candidates are too many
+    std::optional<uint32_t> CountRelayedLinks(const Node& from, uint32_t to);
+    void FindRelays();
+    /// \return the costs to an NPU when NPUs forward, of all nodes that are as near as `from`
+    const Costs& GetCosts(uint32_t from, uint32_t to);
     /// Forgets all distances if so many more would take too much memory.
     void MakeRoom(size_t bytes);
 
@@ -105,7 +123,11 @@ class ShortestPaths
     std::vector<Node> m_nodes;
     std::vector<uint32_t> m_componentSizes;
     std::vector<Rack> m_racks;
-    std::map<uint32_t, std::vector<uint64_t>> m_costs; ///< by destination
+    /// By two components, the NPUs that have links to both. It is made when first needed.
+    std::optional<std::map<std::pair<uint32_t, uint32_t>, std::vector<uint32_t>>> m_relays;
+    bool m_relaysAreMany = false;      ///< too many to list
+    std::map<uint32_t, Costs> m_costs; ///< by destination
+    std::vector<uint64_t> m_labels;    ///< by node, for a search, which leaves them unreached
     size_t m_keptBytes = 0;
 };
 
