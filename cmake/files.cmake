@@ -148,6 +148,7 @@ set(themis_sources
     model/core/units.cc
     model/core/word-file.cc
     model/fabric/admission-control.cc
+    model/fabric/batch-calendar.cc
     model/fabric/ecn-marker.cc
     model/fabric/endpoint-timers.cc
     model/fabric/fabric-channel.cc
@@ -159,6 +160,7 @@ set(themis_sources
     model/fabric/fault-injection.cc
     model/fabric/flow-control.cc
     model/fabric/frame-packet.cc
+    model/fabric/inbox.cc
     model/fabric/ip-interface.cc
     model/fabric/nic.cc
     model/fabric/node-context.cc
@@ -223,6 +225,7 @@ set(themis_sources
     model/transport/congestion/timely.cc
     model/transport/early-data.cc
     model/transport/mailbox.cc
+    model/transport/rdma/callback-watch.cc
     model/transport/rdma/loss-recovery.cc
     model/transport/rdma/message-table.cc
     model/transport/rdma/queue-pair-table.cc

@@ -163,6 +163,95 @@ THEMIS_TEST(IncastStillQueuesAndPauses)
     THEMIS_EXPECT_EQ(counters.drops + bed.CountLeftovers(), 0);
 }
 
+THEMIS_TEST(LossyLinksKeepTrainsAndLoseTheSamePackets)
+{
+    std::vector<double> arrivals;
+    std::vector<std::vector<uint64_t>> lostBytes;
+    for (const char* fidelity : {"packet", "train"})
+    {
+        Testbed bed("Switch(2,400Gbps,1us)");
+        bed.fabric.SetTransportAttribute("Recovery", StringValue("selective-repeat"));
+        Install(bed, fidelity);
+        // Only the way of the data is lossy.
+        const auto uplink = DynamicCast<FabricNetDevice>(bed.nodes.Get(0)->GetDevice(0))->GetPeer();
+        const auto downlink = DynamicCast<FabricNetDevice>(bed.nodes.Get(1)->GetDevice(0));
+        uplink->SetErrorRate(2e-4);
+        downlink->SetErrorRate(2e-4);
+        bed.Send(0, 1, 128 * MIB, &arrivals.emplace_back());
+        Simulator::Run();
+        const FabricCounters counters = bed.fabric.GetCounters();
+        lostBytes.push_back({uplink->GetPort().droppedBytes, downlink->GetPort().droppedBytes});
+        THEMIS_EXPECT(lostBytes.back()[0] > 0 && lostBytes.back()[1] > 0);
+        THEMIS_EXPECT_EQ(counters.arrivedBytes + lostBytes.back()[0] + lostBytes.back()[1],
+                         counters.sentBytes);
+        // Single packets take a batch at each node for every microsecond, of which there are 2700.
+        THEMIS_EXPECT(arrivals.size() == 1 || Simulator::GetEventCount() < 1000);
+    }
+    THEMIS_EXPECT(lostBytes[1] == lostBytes[0]);
+    THEMIS_EXPECT_NEAR(arrivals[1], arrivals[0], 1e-3);
+}
+
+THEMIS_TEST(PacketsThatFormNoTrainKeepTheirExactTimes)
+{
+    // These controllers send no trains. The first network has a hundred senders in step, and the
+    // second has links that are far longer than a node's shortest.
+    for (const char* topology :
+         {"Switch(101,100Gbps,1us)", "Ring(3,400Gbps,20ns)_Clos(12,100Gbps,3us,leaf=4,spines=2)"})
+    {
+        for (const char* controller : {"hpcc", "dctcp"})
+        {
+            std::vector<std::vector<double>> arrivals;
+            for (const char* fidelity : {"packet", "train"})
+            {
+                Testbed bed(topology);
+                bed.fabric.SetTransportAttribute("CongestionControl", StringValue(controller));
+                Install(bed, fidelity);
+                const uint32_t npus = bed.topology.GetNNpus();
+                std::vector<double>& times = arrivals.emplace_back(2 * (npus - 1));
+                for (uint32_t npu = npus - 1; npu > 0; --npu)
+                {
+                    bed.Send(npu, 0, 100000, &times[npu - 1]);
+                    bed.Send(npu,
+                             1 + (npu + npus / 2) % (npus - 1),
+                             200000,
+                             &times[npus - 2 + npu]);
+                }
+                Simulator::Run();
+                THEMIS_EXPECT_EQ(bed.fabric.GetCounters().pfcPauses, 0);
+            }
+            NS_TEST_EXPECT_MSG_EQ((arrivals[1] == arrivals[0]),
+                                  true,
+                                  topology << " " << controller);
+        }
+    }
+}
+
+THEMIS_TEST(SenderIsCalledBackOnTimeThoughItsLinkSpeedsUp)
+{
+    for (const auto& [fidelity, rate] :
+         {std::pair("packet", 400), {"packet", 4000}, {"train", 400}, {"train", 4000}})
+    {
+        const double speed = rate / 400.0;
+        Testbed bed("Switch(2,400Gbps,2us)");
+        // TIMELY sends single packets, and has no window.
+        bed.fabric.SetTransportAttribute("CongestionControl", StringValue("timely"));
+        Install(bed, fidelity);
+        Message message{1, 60 * 4096};
+        message.awaitsAck = false;
+        double left = 0;
+        bed.nodes.Get(0)->GetObject<MessageTransport>()->Send(message, [&] {
+            left = Simulator::Now().GetSeconds();
+        });
+        After(Seconds(24.5 * PACKET_SECONDS), [&] {
+            bed.nodes.Get(0)->GetDevice(0)->SetAttribute(
+                "DataRate",
+                DataRateValue(DataRate(std::llround(speed * 400e9))));
+        });
+        Simulator::Run();
+        THEMIS_EXPECT_NEAR(left, (25 + 35 / speed) * PACKET_SECONDS, 1e-5);
+    }
+}
+
 THEMIS_TEST(AgreesWithPacketsOnRandomNetworks)
 {
     constexpr int SEEDS = 40;
@@ -258,6 +347,9 @@ ThemisTestSuite<LoneMessageTakesItsIdealTimeInFewEvents,
                 SlowingALinkCutsItsTrain,
                 QueuedPacketsLeaveAtTheRateOfTheirTime,
                 IncastStillQueuesAndPauses,
+                LossyLinksKeepTrainsAndLoseTheSamePackets,
+                PacketsThatFormNoTrainKeepTheirExactTimes,
+                SenderIsCalledBackOnTimeThoughItsLinkSpeedsUp,
                 AgreesWithPacketsOnRandomNetworks,
                 AgreesWithPacketsUnderContention>
     g_trainSuite("themis-train");

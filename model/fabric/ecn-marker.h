@@ -31,21 +31,49 @@ class EcnMarker
     {
     }
 
-    /// Counts the mark too. \param queued the wire bytes that wait behind the packet
-    bool ShouldMark(Port& port, const Frame& packet, uint64_t queued);
+    /// Counts the mark too. \pre the packet has ECT
+    /// \param queued the wire bytes that wait behind the packet
+    [[gnu::always_inline]] bool ShouldMark(Port& port, const Frame& packet, uint64_t queued)
+    {
+        return !(packet.flags & Frame::CONGESTION) &&
+               static_cast<double>(queued) * port.ticksPerByte >
+                   GetRange(port, packet.ecn == 2).first &&
+               Decide(port, packet, queued);
+    }
 
     /// \return the ticks of queue up to which no packet is marked
-    double GetThreshold(const Port& port) const;
+    double GetThreshold(const Port& port) const
+    {
+        return std::min(GetRange(port, false).first, GetRange(port, true).first);
+    }
 
     Settings settings;
 
   private:
     /// \return the ticks of queue at which marking starts, and from which it is certain
     std::pair<double, double> GetRange(const Port& port, bool step) const;
+    /// ShouldMark, for a queue that is long enough.
+    bool Decide(Port& port, const Frame& packet, uint64_t queued);
 
     NodeContext& m_node;
     const SharedBuffer& m_buffer;
 };
+
+[[gnu::always_inline]] inline std::pair<double, double>
+EcnMarker::GetRange(const Port& port, bool step) const
+{
+    const QueueLevel& start = step ? settings.step : settings.min;
+    const QueueLevel& end = step ? settings.step : settings.max;
+    const double low = start.GetTicks(port.ticksPerByte);
+    const double high = end.GetTicks(port.ticksPerByte);
+    // Marks must come before pauses and drops, however fast the port.
+    const double ceiling = m_buffer.GetDepth() / 2 * port.ticksPerByte;
+    if (!start.yields || low <= ceiling)
+    {
+        return {low, high};
+    }
+    return {ceiling, end.yields ? high * ceiling / low : high};
+}
 
 } // namespace ns3::themis
 

@@ -41,6 +41,9 @@ class FabricEndpoint
     /// The last packet of a run with Run::reports has begun to leave, and will have left at a time.
     virtual void NoteDeparture(const Run& run, Tick time) = 0;
 
+    /// The rate or the delay of one of the node's links may be about to change.
+    virtual void NoteLinkChange() = 0;
+
     /// Routes have changed.
     virtual void Refresh() = 0;
 };

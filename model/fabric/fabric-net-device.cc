@@ -166,11 +166,13 @@ FabricNetDevice::Attach(Ptr<FabricChannel> channel, Ptr<FabricNetDevice> peer)
 void
 FabricNetDevice::UpdateImpairment()
 {
-    m_port.impaired = m_port.down || m_errorRate > 0 || m_errorModel;
-    if (m_port.impaired && m_port.owner)
+    const bool impaired = m_port.down || m_errorRate > 0 || m_errorModel;
+    if ((impaired || m_port.impaired) && m_port.owner)
     {
         m_port.owner->StopTrains(m_port);
     }
+    m_port.impaired = impaired;
+    m_sparedUpTo = 0;
 }
 
 void
@@ -204,6 +206,37 @@ FabricNetDevice::GetErrorModel() const
     return m_errorModel;
 }
 
+inline bool
+FabricNetDevice::Strikes(bool data, uint64_t number, uint64_t salt) const
+{
+    m_port.owner->GetFabric().BreakSymmetry("a link may lose packets");
+    // Loss has draws of its own, so a rate that never strikes moves no mark. Data and the rest
+    // have theirs apart, so trains, whose ACKs come in another order, lose the same packets.
+    return ToUniform(Mix(Mix(~salt, 2ULL * m_port.index + data), number)) < m_errorRate;
+}
+
+uint32_t
+FabricNetDevice::CountSpared(uint32_t limit, uint64_t salt)
+{
+    if (m_port.down || m_errorModel)
+    {
+        return 0;
+    }
+    const uint64_t next = m_lossDraws[1];
+    m_sparedUpTo = std::exchange(m_sparedSalt, salt) == salt ? std::max(m_sparedUpTo, next) : next;
+    while (m_sparedUpTo < next + limit && !Strikes(true, m_sparedUpTo, salt))
+    {
+        ++m_sparedUpTo;
+    }
+    return std::min<uint64_t>(m_sparedUpTo - next, limit);
+}
+
+void
+FabricNetDevice::NoteSpared(uint32_t packets)
+{
+    m_lossDraws[1] += packets;
+}
+
 bool
 FabricNetDevice::Loses(const Frame& frame, uint64_t salt)
 {
@@ -211,12 +244,8 @@ FabricNetDevice::Loses(const Frame& frame, uint64_t salt)
     {
         return m_port.down;
     }
-    m_port.owner->GetFabric().BreakSymmetry("a link may lose packets");
-    // Loss has draws of its own, so a rate that never strikes moves no mark. Data and the rest
-    // have theirs apart, so trains, whose ACKs come in another order, lose the same packets.
     const bool data = frame.type == FrameType::DATA;
-    const uint64_t draw = Mix(Mix(~salt, 2ULL * m_port.index + data), m_lossDraws[data]++);
-    return ToUniform(draw) < m_errorRate ||
+    return Strikes(data, m_lossDraws[data]++, salt) ||
            (m_errorModel &&
             m_errorModel->IsCorrupt(
                 MakePacket(frame, GetPeer()->m_address, m_address, m_port.owner->GetFabric())));

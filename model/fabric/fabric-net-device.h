@@ -43,6 +43,10 @@ class FabricNetDevice : public NetDevice
     /// \return whether a frame that arrives is lost to a failed link, or to corruption
     /// \param salt the node's, from which the draws follow
     bool Loses(const Frame& frame, uint64_t salt);
+    /// \return how many of the next data packets, up to a limit, are sure to arrive intact
+    uint32_t CountSpared(uint32_t limit, uint64_t salt);
+    /// So many of those have arrived.
+    void NoteSpared(uint32_t packets);
     /// For the channel.
     void SetLinkUp(bool up);
 
@@ -79,6 +83,8 @@ class FabricNetDevice : public NetDevice
 
     Ptr<FabricQueue> GetQueue() const;
     void UpdateImpairment();
+    /// \return whether ErrorRate strikes the frame that has a number among those of its kind
+    bool Strikes(bool data, uint64_t number, uint64_t salt) const;
 
     Port m_port;
     std::unique_ptr<PortTraces> m_traces;
@@ -88,6 +94,8 @@ class FabricNetDevice : public NetDevice
     DataRate m_rate;
     double m_errorRate = 0;
     std::array<uint64_t, 2> m_lossDraws{}; ///< made so far: for other frames, and for data
+    uint64_t m_sparedUpTo = 0; ///< the draws for data below this are known to spare their packets
+    uint64_t m_sparedSalt = 0; ///< with which that is so
     Ptr<ErrorModel> m_errorModel;
     TracedCallback<> m_linkChanged;
     Mac48Address m_address;

@@ -180,6 +180,7 @@ FabricSwitch::Join(std::shared_ptr<Fabric> fabric, int64_t stream)
     }
     m_node.fabric = std::move(fabric);
     m_node.loop.SetContext(GetObject<Node>()->GetId());
+    m_node.loop.SetCalendar(m_node.trains ? &m_node.fabric->GetCalendar() : nullptr);
     SetStream(stream);
 }
 

@@ -57,11 +57,16 @@ void
 FabricSwitch::StopTrains(Port& port)
 {
     m_trains.Stop(port);
+    if (m_node.endpoint)
+    {
+        m_node.endpoint->NoteLinkChange();
+    }
 }
 
 void
 FabricSwitch::Refresh()
 {
+    m_selector.Refresh();
     for (Port* port : m_node.ports)
     {
         StopTrains(*port);
@@ -99,13 +104,18 @@ FabricSwitch::ImportOutOfBand(const std::string& bytes)
 }
 
 Tick
-FabricSwitch::GetMaxSlack() const
+FabricSwitch::SurveyLinks()
 {
     const Boundary* boundary = m_node.fabric->GetBoundary();
     Tick slack = boundary ? boundary->GetMaxSlack() : NEVER;
-    for (const Port* port : m_node.ports)
+    for (Port* port : m_node.ports)
     {
         slack = std::min(slack, port->peer ? port->delay : NEVER);
+        if (port->peer && !port->remote && port->peer->owner->GetLoop().GetCalendar())
+        {
+            port->peerLoop = &port->peer->owner->GetLoop();
+            port->peerIndex = port->peer->index;
+        }
     }
     return m_node.ports.empty() ? 0 : slack;
 }
@@ -125,7 +135,7 @@ FabricSwitch::Prefetch(Tick until)
     {
         const Port& port = *m_node.ports[events[i].GetPort()];
         port.wire.Prefetch();
-        __builtin_prefetch(port.peer);
+        __builtin_prefetch(&port.peer->wire);
         __builtin_prefetch(port.lastEgress);
         __builtin_prefetch(port.queues[DATA_CLASS].GetAddress());
         __builtin_prefetch(port.queues[ACK_CLASS].GetAddress());
@@ -142,6 +152,37 @@ FabricSwitch::Prefetch(Tick until)
     }
 }
 
+[[gnu::always_inline]] inline void
+FabricSwitch::RunEvent()
+{
+    const NodeEventQueue::Entry event = m_node.loop.Pop();
+    if (event.GetTask() == NodeEventQueue::RECEIVE)
+    {
+        Receive(GetPort(event.GetPort()));
+    }
+    else if (event.GetTask() == NodeEventQueue::TRANSMIT)
+    {
+        m_queues.Transmit(GetPort(event.GetPort()));
+    }
+    else if (event.GetTask() == NodeEventQueue::RECEIVE_EXPRESS)
+    {
+        ReceiveExpress(GetPort(event.GetPort()));
+    }
+    else if (event.GetTask() == NodeEventQueue::WAKE_ENDPOINT)
+    {
+        m_node.endpoint->Wake(event.time);
+    }
+    else if (event.GetTask() == NodeEventQueue::OBSERVE)
+    {
+        GetPort(event.GetPort()).traces->Observe(event.time);
+        m_transmitter.ScheduleObservation(GetPort(event.GetPort()));
+    }
+    else
+    {
+        m_ip.Inject();
+    }
+}
+
 void
 FabricSwitch::RunBatch(Tick until)
 {
@@ -149,35 +190,60 @@ FabricSwitch::RunBatch(Tick until)
     {
         Prefetch(until);
     }
+    if (m_node.loop.GetInbox().GetNextTime() <= until)
+    {
+        RunInbox(until);
+    }
     while (m_node.loop.HasDue(until))
     {
-        const NodeEventQueue::Entry event = m_node.loop.Pop();
-        if (event.GetTask() == NodeEventQueue::RECEIVE)
-        {
-            Receive(GetPort(event.GetPort()));
-        }
-        else if (event.GetTask() == NodeEventQueue::TRANSMIT)
-        {
-            m_queues.Transmit(GetPort(event.GetPort()));
-        }
-        else if (event.GetTask() == NodeEventQueue::RECEIVE_EXPRESS)
-        {
-            ReceiveExpress(GetPort(event.GetPort()));
-        }
-        else if (event.GetTask() == NodeEventQueue::WAKE_ENDPOINT)
-        {
-            m_node.endpoint->Wake(event.time);
-        }
-        else if (event.GetTask() == NodeEventQueue::OBSERVE)
-        {
-            GetPort(event.GetPort()).traces->Observe(event.time);
-            m_transmitter.ScheduleObservation(GetPort(event.GetPort()));
-        }
-        else
-        {
-            m_ip.Inject();
-        }
+        RunEvent();
     }
+}
+
+void
+FabricSwitch::RunInbox(Tick until)
+{
+    NodeEventLoop& loop = m_node.loop;
+    NodeEventQueue& events = loop.GetQueue();
+    FramePool& frames = loop.GetCalendar()->frames;
+    DueFrames& due = loop.GetCalendar()->due;
+    const uint32_t begin = due.GetSize();
+    for (uint32_t i = 0; !m_node.isNpu && i < events.GetSize() && events[i].time <= until; ++i)
+    {
+        const Fifo<Frame>& queue = m_node.ports[events[i].GetPort()]->queues[DATA_CLASS];
+        __builtin_prefetch(queue.GetAddress());
+        __builtin_prefetch(queue.GetAddress(2));
+    }
+    due.Take(loop.GetInbox(), until);
+    const uint32_t end = due.GetSize();
+    for (uint32_t i = begin; i < end; ++i)
+    {
+        __builtin_prefetch(&frames[due[i].slot]);
+    }
+    for (uint32_t i = begin; i < end; ++i)
+    {
+        const Inbox::Entry entry = due[i];
+        while (events.Front() < entry)
+        {
+            RunEvent();
+        }
+        loop.SetNow(entry.time);
+        const Frame frame = frames[entry.slot];
+        frames.Free(entry.slot);
+        Port& port = GetPort(entry.GetPort());
+        if (entry.GetTask() == NodeEventQueue::RECEIVE_EXPRESS)
+        {
+            ReceiveExpress(port, frame);
+            continue;
+        }
+        NS_ASSERT_MSG(!port.attachedTo, "a frame arrives in the middle of a train");
+        if (m_watchesTies)
+        {
+            WatchForTie(frame);
+        }
+        Receive(port, frame);
+    }
+    due.Shrink(begin);
 }
 
 [[gnu::always_inline]] inline void
@@ -185,7 +251,7 @@ FabricSwitch::Receive(Port& port)
 {
     if (port.attachedTo)
     {
-        m_trains.Detach(port, NEVER);
+        m_trains.Finish(port);
         return;
     }
     if (m_watchesTies)
@@ -199,10 +265,20 @@ FabricSwitch::Receive(Port& port)
     // A callback may have the neighbour catch up, and a folded port may be its own peer. Both add
     // to the wire, and then a copy is safer.
     const Frame& front = port.wire.Front();
-    const Frame& packet =
-        m_node.loop.IsExact() || (front.flags & Frame::PROMPT) || port.peer == & port
-            ? m_inHand = front
-            : front;
+    const bool looped = port.peer == &port;
+    Receive(port,
+            m_node.loop.IsExact() || (front.flags & Frame::PROMPT) || looped ? m_inHand = front
+                                                                             : front);
+    port.wire.Pop();
+    if (!port.wire.IsEmpty())
+    {
+        m_node.loop.Add(port.wire.GetNextTime(), NodeEventQueue::RECEIVE, port.index);
+    }
+}
+
+[[gnu::always_inline]] inline void
+FabricSwitch::Receive(Port& port, const Frame& packet)
+{
     const bool lost = port.impaired && m_devices[port.index]->Loses(packet, m_node.salt);
     if (port.traces && !lost)
     {
@@ -229,11 +305,6 @@ FabricSwitch::Receive(Port& port)
     {
         m_ip.Receive(packet);
     }
-    port.wire.Pop();
-    if (!port.wire.IsEmpty())
-    {
-        m_node.loop.Add(port.wire.GetNextTime(), NodeEventQueue::RECEIVE, port.index);
-    }
 }
 
 void
@@ -256,14 +327,19 @@ FabricSwitch::ReceiveExpress(Port& port)
     {
         m_node.loop.Add(port.express.GetNextTime(), NodeEventQueue::RECEIVE_EXPRESS, port.index);
     }
+    ReceiveExpress(port, frame);
+}
+
+void
+FabricSwitch::ReceiveExpress(Port& port, Frame frame)
+{
     if (frame.type == FrameType::CUT)
     {
         m_trains.ReceiveCut(port, frame);
         return;
     }
-    if (port.impaired && m_devices[port.index]->Loses(frame, m_node.salt))
+    if (port.impaired && LosesExpress(port, frame))
     {
-        m_admission.Drop(port, frame, DropReason::ARRIVING);
         return;
     }
     for (uint32_t i = 0; port.traces && i <= frame.repeats; ++i)
@@ -285,6 +361,30 @@ FabricSwitch::ReceiveExpress(Port& port)
         ack.trafficClass = egress.GetNextClass(port, frame);
         m_transmitter.SendExpress(egress, ack);
     }
+}
+
+bool
+FabricSwitch::LosesExpress(Port& port, Frame& frame)
+{
+    // Each of the ACKs for which a frame stands takes its own chance. The last has the news.
+    Frame one = frame;
+    one.repeats = 0;
+    for (uint32_t left = port.down ? 0 : frame.repeats; left > 0; --left)
+    {
+        Frame earlier = one;
+        earlier.attachment = 0;
+        if (m_devices[port.index]->Loses(earlier, m_node.salt))
+        {
+            m_admission.Drop(port, earlier, DropReason::ARRIVING);
+            --frame.repeats;
+        }
+    }
+    const bool lost = m_devices[port.index]->Loses(one, m_node.salt);
+    if (lost)
+    {
+        m_admission.Drop(port, one, DropReason::ARRIVING);
+    }
+    return lost;
 }
 
 void

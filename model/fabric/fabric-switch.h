@@ -96,11 +96,19 @@ class FabricSwitch : public Object, private NodeEventLoop::Client
     Value GetBufferSetting() const;
 
     void RunBatch(Tick until) override;
-    Tick GetMaxSlack() const override;
+    Tick SurveyLinks() override;
     void Prefetch(Tick until);
+    /// Runs the frames of the inbox up to a time, and the events that come before the last.
+    void RunInbox(Tick until);
+    void RunEvent();
 
+    // Each pair takes the next frame off a wire, and handles a frame from there or from the inbox.
     void Receive(Port& port);
+    void Receive(Port& port, const Frame& packet);
     void ReceiveExpress(Port& port);
+    void ReceiveExpress(Port& port, Frame frame);
+    /// \return whether an impaired link loses the frame; it may also lose some of its repeats
+    bool LosesExpress(Port& port, Frame& frame);
     /// Breaks the symmetry if a frame comes in the same instant as another for the same NPU.
     void WatchForTie(const Frame& frame);
     void ReceivePause(Port& port, const Frame& pause);

@@ -51,6 +51,10 @@ Fabric::DescribeLink(uint32_t link) const
 void
 Fabric::Close()
 {
+    if (!IsClosed())
+    {
+        m_calendar.Stop();
+    }
     m_nodes.clear();
 }
 

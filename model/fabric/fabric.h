@@ -3,6 +3,7 @@
 #ifndef THEMIS_FABRIC_H
 #define THEMIS_FABRIC_H
 
+#include "batch-calendar.h"
 #include "boundary.h"
 #include "endpoint-timers.h"
 #include "model/topology/routes.h"
@@ -111,6 +112,11 @@ class Fabric
         return m_timers;
     }
 
+    BatchCalendar& GetCalendar()
+    {
+        return m_calendar;
+    }
+
     /// \return a handle, which is never 0
     uint32_t Attach();
     Attachment& Get(uint32_t handle);
@@ -125,6 +131,7 @@ class Fabric
     const char* m_breach = nullptr;
     std::vector<FabricSwitch*> m_nodes;
     EndpointTimers m_timers;
+    BatchCalendar m_calendar;
     std::unique_ptr<Boundary> m_boundary;
     std::deque<Attachment> m_attachments;
     std::vector<uint32_t> m_released;

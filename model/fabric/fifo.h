@@ -9,6 +9,18 @@
 namespace ns3::themis
 {
 
+/// Has the cache fetch some memory.
+[[gnu::always_inline]] inline void
+PrefetchRange(const void* begin, const void* end)
+{
+    const auto* line = static_cast<const char*>(begin);
+#pragma GCC unroll 16
+    for (; line < static_cast<const char*>(end); line += 64)
+    {
+        __builtin_prefetch(line);
+    }
+}
+
 /**
  * A queue of plain values in one growing ring. Unlike std::deque it allocates nothing until it is
  * used, and nothing in a steady state; a large network has millions of these, mostly empty.

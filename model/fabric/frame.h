@@ -99,7 +99,7 @@ struct Frame
     uint32_t train : 1;      ///< it may be sent by reservation, in a train or beside one
     uint32_t background : 1; ///< its arrival is no progress of a collective or a workload
 
-    uint32_t GetWireSize() const
+    [[gnu::always_inline]] uint32_t GetWireSize() const
     {
         return themis::GetWireSize(type, payload);
     }

@@ -47,6 +47,14 @@ Nic::RequestWake(Tick clock, Tick time)
     m_node.loop.Request(clock, time, NodeEventQueue::WAKE_ENDPOINT, 0);
 }
 
+void
+Nic::RequestExactWake(Tick time)
+{
+    const Tick clock = Simulator::Now().GetTimeStep();
+    RequestWake(clock, time);
+    m_node.loop.RequestExactBatch(clock, time);
+}
+
 uint64_t
 Nic::CountUntakenBytes(bool withBackground) const
 {

@@ -61,6 +61,8 @@ class Nic
     void ReleaseExact();
     /// Has FabricEndpoint::Wake called at a time.
     void RequestWake(Tick clock, Tick time);
+    /// The same, and the simulator's clock will show that time.
+    void RequestExactWake(Tick time);
 
     /// \return the payload that has come in trains which the endpoint has yet to take
     uint64_t CountUntakenBytes(bool withBackground) const;

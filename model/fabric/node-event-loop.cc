@@ -23,8 +23,12 @@ class NodeEventLoop::BatchEvent : public EventImpl
   private:
     void Notify() override
     {
-        const Tick clock = m_deadline ? m_loop->PopDeadline() : Simulator::Now().GetTimeStep();
-        NS_ASSERT(clock == Simulator::Now().GetTimeStep());
+        if (m_deadline)
+        {
+            m_loop->MeetDeadline(false);
+            return;
+        }
+        const Tick clock = Simulator::Now().GetTimeStep();
         m_loop->RunBatch(clock, clock);
     }
 
@@ -46,11 +50,24 @@ NodeEventLoop::SetContext(uint32_t context)
 }
 
 void
+NodeEventLoop::SetCalendar(BatchCalendar* calendar)
+{
+    m_calendar = calendar;
+}
+
+inline Tick
+NodeEventLoop::GetNextTime()
+{
+    return std::min(m_inbox.GetNextTime(), m_events.Front().time);
+}
+
+void
 NodeEventLoop::Stop()
 {
     m_deadlineEvent->Cancel();
     m_exactEvent->Cancel();
-    m_events = {};
+    m_events.Clear();
+    m_inbox = {};
 }
 
 void
@@ -62,7 +79,7 @@ NodeEventLoop::RequestExactBatch(Tick clock, Tick time) const
 void
 NodeEventLoop::CatchUp()
 {
-    if (!m_inBatch && !m_events.IsEmpty())
+    if (!m_inBatch && GetNextTime() != NEVER)
     {
         const Tick clock = Simulator::Now().GetTimeStep();
         RunBatch(clock, clock - 1);
@@ -82,9 +99,9 @@ NodeEventLoop::BeginChange()
 void
 NodeEventLoop::EndChange()
 {
-    if (!m_inBatch && !m_events.IsEmpty())
+    if (!m_inBatch && GetNextTime() != NEVER)
     {
-        SetDeadline(Simulator::Now().GetTimeStep(), m_events.GetNextTime() + m_slack);
+        SetDeadline(Simulator::Now().GetTimeStep(), GetNextTime());
     }
 }
 
@@ -112,12 +129,32 @@ NodeEventLoop::ReleaseExact()
     --m_exactHolds;
 }
 
-inline Tick
-NodeEventLoop::PopDeadline()
+void
+NodeEventLoop::AddDeadline(Tick clock, Tick time)
 {
-    const Tick deadline = std::exchange(m_deadline, m_laterDeadlines.back());
-    m_laterDeadlines.pop_back();
-    return deadline;
+    if (m_deadline != NEVER)
+    {
+        m_laterDeadlines.push_back(m_deadline);
+    }
+    const bool shared = m_calendar && m_slack > 0;
+    m_deadline = shared ? std::max(time - time % m_slack + m_slack, clock) : time + m_slack;
+    if (!shared || !m_calendar->Add(*this, clock, m_deadline))
+    {
+        Schedule(*m_deadlineEvent, m_deadline - clock);
+    }
+}
+
+void
+NodeEventLoop::MeetDeadline(bool shared)
+{
+    const Tick clock = std::exchange(m_deadline, NEVER);
+    NS_ASSERT(clock == Simulator::Now().GetTimeStep());
+    if (!m_laterDeadlines.empty())
+    {
+        m_deadline = m_laterDeadlines.back();
+        m_laterDeadlines.pop_back();
+    }
+    RunBatch(clock, clock - shared);
 }
 
 void
@@ -128,7 +165,7 @@ NodeEventLoop::Schedule(EventImpl& event, Tick delay) const
     Simulator::ScheduleWithContext(m_context, TimeStep(delay), &event);
 }
 
-void
+[[gnu::always_inline]] inline void
 NodeEventLoop::RunBatch(Tick clock, Tick until)
 {
     m_clock = clock;
@@ -138,12 +175,12 @@ NodeEventLoop::RunBatch(Tick clock, Tick until)
     if (m_maxSlackIsStale)
     {
         m_maxSlackIsStale = false;
-        m_maxSlack = m_client.GetMaxSlack();
+        m_maxSlack = m_client.SurveyLinks();
     }
     m_slack = IsExact() ? 0 : m_maxSlack;
-    if (!m_events.IsEmpty())
+    if (const Tick next = GetNextTime(); next != NEVER)
     {
-        SetDeadline(clock, m_events.GetNextTime() + m_slack);
+        SetDeadline(clock, next);
     }
 }
 

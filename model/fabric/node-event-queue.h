@@ -8,6 +8,9 @@
 
 #include "ns3/assert.h"
 
+#include <utility>
+#include <vector>
+
 namespace ns3::themis
 {
 
@@ -33,6 +36,7 @@ class NodeEventQueue
     {
         Tick time;
         uint32_t order; ///< the task above the port
+        uint32_t slot;  ///< of the frame, in an Inbox
 
         Task GetTask() const
         {
@@ -46,70 +50,112 @@ class NodeEventQueue
 
         bool operator<(const Entry& other) const
         {
-            return time != other.time ? time < other.time : order < other.order;
+            return time - (order < other.order) < other.time;
         }
     };
 
+    static Entry MakeEntry(Tick time, Task task, uint32_t port, uint32_t slot = 0)
+    {
+        return {time, task << PORT_BITS | port, slot};
+    }
+
+    NodeEventQueue()
+    {
+        MakeRoom();
+    }
+
+    NodeEventQueue(const NodeEventQueue&) = delete;
+    NodeEventQueue& operator=(const NodeEventQueue&) = delete;
+
+    void Clear()
+    {
+        m_end = m_front;
+        m_end->time = NEVER;
+    }
+
     bool IsEmpty() const
     {
-        return m_entries.IsEmpty();
+        return m_front == m_end;
     }
 
     uint32_t GetSize() const
     {
-        return m_entries.GetSize();
+        return m_end - m_front;
     }
 
-    const Entry& operator[](uint32_t index)
+    const Entry& operator[](uint32_t index) const
     {
-        return m_entries[index];
+        return m_front[index];
     }
 
-    Tick GetNextTime()
+    /// \return if it is empty, an entry whose time is NEVER
+    const Entry& Front() const
     {
-        return m_entries.Front().time;
+        return *m_front;
     }
 
     Entry Pop()
     {
-        const Entry entry = m_entries.Front();
-        m_entries.Pop();
+        const Entry entry = *m_front;
+        m_front++->time = BEFORE_ALL;
         return entry;
     }
 
     /// A busy port comes round again after all the others, so the search starts at the back.
     [[gnu::always_inline]] void Add(Tick time, Task task, uint32_t port)
     {
-        const Entry entry{time, task << PORT_BITS | port};
-        uint32_t place = m_entries.GetSize();
-        m_entries.Push();
-        for (; place > 0 && entry < m_entries[place - 1]; --place)
+        if (m_end == m_limit)
         {
-            m_entries[place] = m_entries[place - 1];
+            MakeRoom();
         }
-        m_entries[place] = entry;
+        const Entry entry = MakeEntry(time, task, port);
+        Entry* place = m_end++;
+        m_end->time = NEVER;
+        for (; entry < place[-1]; --place)
+        {
+            *place = place[-1];
+        }
+        *place = entry;
     }
 
     /// The entry must be there, once.
     void Remove(Task task, uint32_t port)
     {
-        uint32_t place = m_entries.GetSize() - 1;
-        while (m_entries[place].order != (task << PORT_BITS | port))
+        Entry* place = m_end - 1;
+        while (place->order != (task << PORT_BITS | port))
         {
-            NS_ASSERT_MSG(place > 0, "no such event");
+            NS_ASSERT_MSG(place > m_front, "no such event");
             --place;
         }
-        for (; place > 0; --place)
-        {
-            m_entries[place] = m_entries[place - 1];
-        }
-        m_entries.Pop();
+        std::copy_backward(m_front, place, place + 1);
+        Pop();
     }
 
   private:
     static constexpr unsigned PORT_BITS = 29;
+    static constexpr Tick BEFORE_ALL = -1;
 
-    Fifo<Entry> m_entries;
+    /// Moves the entries to the start of an array of which they fill less than half.
+    [[gnu::noinline]] void MakeRoom()
+    {
+        const size_t size = GetSize();
+        std::vector<Entry> old;
+        if (m_entries.size() < 2 * (size + 2))
+        {
+            old = std::exchange(m_entries, std::vector<Entry>(4 * (size + 2)));
+        }
+        m_end = std::copy(m_front, m_end, &m_entries[1]);
+        m_front = &m_entries[1];
+        m_limit = &m_entries.back();
+        m_front[-1].time = BEFORE_ALL;
+        m_end->time = NEVER;
+    }
+
+    // The entries lie between one whose time is BEFORE_ALL and one whose time is NEVER.
+    Entry* m_front = nullptr;
+    Entry* m_end = nullptr;
+    Entry* m_limit = nullptr;
+    std::vector<Entry> m_entries;
 };
 
 } // namespace ns3::themis

@@ -61,17 +61,13 @@ OutputQueues::Annotate(Port& port, const Frame& packet, uint8_t trafficClass)
             packet.type == FrameType::IP && m_node.fabric->Get(packet.attachment).bare;
         return packet.flags;
     }
-    const uint64_t queued = port.pairBytes[trafficClass / 2];
-    if (packet.attachment != 0)
-    {
-        m_node.fabric->Get(packet.attachment)
-            .hops.push_back({static_cast<double>(m_node.GetNow()) / m_ticksPerSecond,
-                             port.sentWireBytes,
-                             queued,
-                             8 * m_ticksPerSecond / port.ticksPerByte,
-                             uint64_t{m_node.number} << 32 | port.index});
-    }
-    return packet.flags | (m_marker.ShouldMark(port, packet, queued) ? Frame::CONGESTION : 0);
+    m_node.fabric->Get(packet.attachment)
+        .hops.push_back({static_cast<double>(m_node.GetNow()) / m_ticksPerSecond,
+                         port.sentWireBytes,
+                         port.pairBytes[trafficClass / 2],
+                         8 * m_ticksPerSecond / port.ticksPerByte,
+                         uint64_t{m_node.number} << 32 | port.index});
+    return Mark(port, packet, trafficClass);
 }
 
 void

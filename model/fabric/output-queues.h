@@ -58,7 +58,16 @@ class OutputQueues
     }
 
     void SendQueued(Port& port, uint8_t trafficClass);
-    /// Adds telemetry to a packet that is about to leave. \return its flags, perhaps with a mark
+
+    /// \return the flags of a packet that is about to leave, perhaps with a mark
+    [[gnu::always_inline]] uint8_t Mark(Port& port, const Frame& packet, uint8_t trafficClass)
+    {
+        const bool marks = packet.ecn != 0 && packet.type == FrameType::DATA && !port.credits &&
+                           m_marker.ShouldMark(port, packet, port.pairBytes[trafficClass / 2]);
+        return packet.flags | (marks ? Frame::CONGESTION : 0);
+    }
+
+    /// Like Mark, for a packet with an attachment, to which it adds telemetry.
     uint8_t Annotate(Port& port, const Frame& packet, uint8_t trafficClass);
     static void TraceQueued(Port& egress, Frame packet, uint8_t trafficClass);
 
@@ -92,7 +101,9 @@ OutputQueues::TrySend(Port& egress, const Frame& packet, uint8_t trafficClass)
 OutputQueues::Enqueue(Port& egress, const Frame& packet, uint8_t trafficClass, uint32_t ingress)
 {
     // The frame keeps the class that it is charged to; its queue is its class on the next link.
-    Frame& queued = egress.queues[trafficClass].Push();
+    Fifo<Frame>& queue = egress.queues[trafficClass];
+    Frame& queued = queue.Push();
+    __builtin_prefetch(queue.GetAddress(queue.GetSize() + 3));
     queued = packet;
     queued.ingress = ingress;
     egress.backlog |= 1U << trafficClass;
@@ -172,13 +183,13 @@ OutputQueues::SendQueued(Port& port, uint8_t trafficClass)
     }
     // Popping leaves the frame in place, and nothing is queued before Send has copied it.
     queue.Pop();
+    __builtin_prefetch(queue.GetAddress(4)); // A long queue has left the cache.
     if (queue.IsEmpty())
     {
         port.backlog &= ~(1U << trafficClass);
     }
-    const uint8_t flags = packet.ecn != 0 || packet.attachment != 0
-                              ? Annotate(port, packet, trafficClass)
-                              : packet.flags;
+    const uint8_t flags = packet.attachment != 0 ? Annotate(port, packet, trafficClass)
+                                                 : Mark(port, packet, trafficClass);
     m_transmitter.Send(port,
                        packet,
                        {packet.sequence, packet.payload, trafficClass, flags},

@@ -6,6 +6,7 @@
 #include "routing-policies.h"
 
 #include <cmath>
+#include <utility>
 
 namespace ns3::themis
 {
@@ -13,19 +14,27 @@ namespace ns3::themis
 namespace
 {
 
+/// Ports of equal cost: a range, or a list.
+struct Options : Routes::PortRange
+{
+    const uint32_t* list = nullptr;
+
+    uint32_t operator[](size_t index) const
+    {
+        return list ? list[index] : first + index;
+    }
+};
+
 class PortChoice final : public RoutingPolicy::Choice
 {
   public:
-    PortChoice(const Frame& packet,
-               const std::vector<Port*>& all,
-               const std::vector<uint32_t>& options,
-               Tick now)
+    PortChoice(const Frame& packet, const std::vector<Port*>& all, const Options& options, Tick now)
         : m_packet(packet),
           m_all(all),
           m_options(options),
           m_now(now)
     {
-        ports = options.size();
+        ports = options.count;
         sequence = packet.sequence;
     }
 
@@ -52,9 +61,16 @@ class PortChoice final : public RoutingPolicy::Choice
   private:
     const Frame& m_packet;
     const std::vector<Port*>& m_all;
-    const std::vector<uint32_t>& m_options;
+    Options m_options;
     Tick m_now;
 };
+
+Port&
+AskPolicy(const RoutingPolicy& policy, PortChoice choice, uint64_t hash)
+{
+    choice.hash = hash;
+    return choice.Get(policy.Choose(choice));
+}
 
 } // namespace
 
@@ -62,14 +78,29 @@ void
 PortSelector::SetPolicy(const std::string& name)
 {
     m_policy = &GetRoutingPolicies().Find(name);
+    m_ecmp = m_policy == &GetRoutingPolicies().Find("ecmp");
 }
 
 Port&
 PortSelector::Select(const Frame& packet, Port* ingress)
 {
-    const std::vector<uint32_t>& options =
-        m_node.fabric->GetRoutes().ListPorts(m_node.number, packet.destination);
-    if (options.size() == 1)
+    if (std::exchange(m_stale, false))
+    {
+        m_tree = m_node.fabric->GetRoutes().FindTreeRoutes(m_node.number);
+    }
+    Options options{};
+    if (m_tree)
+    {
+        options = {m_tree->Find(packet.destination)};
+    }
+    else
+    {
+        const std::vector<uint32_t>& ports =
+            m_node.fabric->GetRoutes().ListPorts(m_node.number, packet.destination);
+        options.count = ports.size();
+        options.list = ports.data();
+    }
+    if (options.count == 1)
     {
         if (ingress)
         {
@@ -82,11 +113,14 @@ PortSelector::Select(const Frame& packet, Port* ingress)
     const uint64_t flow = packet.type == FrameType::IP ? packet.sequence
                           : packet.entropy != 0        ? uint32_t{packet.entropy} << 16
                                                        : packet.dataClass << 8 | packet.queuePair;
-    PortChoice choice(packet, m_node.ports, options, m_node.GetNow());
-    choice.hash = Mix(Mix(m_node.salt, uint64_t{packet.source} << 32 | packet.destination), flow);
+    const uint64_t hash =
+        Mix(Mix(m_node.salt, uint64_t{packet.source} << 32 | packet.destination), flow);
     // ACKs and other stacks' packets always keep to one path.
-    const bool data = packet.type == FrameType::DATA || packet.type == FrameType::PROBE;
-    return choice.Get(data ? m_policy->Choose(choice) : choice.hash % options.size());
+    if (m_ecmp || (packet.type != FrameType::DATA && packet.type != FrameType::PROBE))
+    {
+        return *m_node.ports[options[hash % options.count]];
+    }
+    return AskPolicy(*m_policy, {packet, m_node.ports, options, m_node.GetNow()}, hash);
 }
 
 } // namespace ns3::themis

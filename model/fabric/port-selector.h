@@ -31,9 +31,18 @@ class PortSelector
     /// \param ingress if given, it remembers a destination to which only one port leads
     Port& Select(const Frame& packet, Port* ingress = nullptr);
 
+    /// Routes have changed.
+    void Refresh()
+    {
+        m_stale = true;
+    }
+
   private:
     NodeContext& m_node;
     const RoutingPolicy* m_policy = nullptr;
+    bool m_ecmp = false; ///< the policy takes the hash modulo the ports, and need not be asked
+    bool m_stale = true;
+    std::optional<Routes::TreeRoutes> m_tree;
 };
 
 } // namespace ns3::themis

@@ -13,6 +13,7 @@ namespace ns3::themis
 {
 
 class FabricSwitch;
+class NodeEventLoop;
 class PortTraces;
 
 enum class DropReason
@@ -23,7 +24,7 @@ enum class DropReason
 };
 
 /// One end of a link, as the per-packet path sees it. FabricNetDevice is its face to ns-3.
-struct Port
+struct alignas(64) Port
 {
     /// In the masks below, the bits after those of the traffic classes: this NPU's own data, by
     /// class.
@@ -67,17 +68,18 @@ struct Port
         uint64_t acks;
     };
 
-    // Receiving.
-    Wire wire; ///< frames on their way here
-    FabricSwitch* owner = nullptr;
-    uint32_t index = 0; ///< in the owner
+    // The members are grouped by when they are used, so that a packet touches few cache lines.
+
+    // For every frame, coming or going.
+    PortTraces* traces = nullptr; ///< null until a sink is connected
+    Port* lastEgress = nullptr;
     /// Caches a route: that of the last forwarded packet whose only way was lastEgress.
     uint32_t lastDestination = NO_DESTINATION;
-    Port* lastEgress = nullptr;
-    PortTraces* traces = nullptr; ///< null until a sink is connected
-    /// The port that passes on the wire's first run as a train. If the run is for this node, it is
-    /// this port, and the endpoint takes it.
-    Port* attachedTo = nullptr;
+    uint32_t index = 0;                ///< in the owner
+    NodeEventLoop* peerLoop = nullptr; ///< null unless frames may go to the peer's Inbox
+    uint32_t peerIndex = 0;            ///< set with that
+    uint16_t backlog = 0;              ///< queues that have something to send
+    uint16_t paused = 0;               ///< queues that the peer has paused
     uint8_t dimension = 0;
     bool remote = false;   ///< the link crosses a Boundary
     uint8_t dateline = 0;  ///< PAST_DATELINE if frames that leave here cross one, else 0
@@ -85,42 +87,50 @@ struct Port
     /// The link holds its sender back by credits, whatever Pfc says, and marks nothing. That takes
     /// the same course as pauses, which are neither counted nor traced.
     bool credits = false;
-    uint8_t pausing = 0;   ///< classes that the peer must not send
-    uint8_t announced = 0; ///< `pausing` as the peer was last told
-
-    // Sending.
-    uint16_t backlog = 0;                           ///< queues that have something to send
-    uint16_t paused = 0;                            ///< queues that the peer has paused
+    uint8_t pausing = 0;                            ///< classes that the peer must not send
+    uint8_t announced = 0;                          ///< `pausing` as the peer was last told
     std::array<uint8_t, DATA_CLASSES> lastServed{}; ///< the queue of each that sent last
     bool due = false;                               ///< the owner will come back to transmit
-    uint8_t offered = 0; ///< a bit for each data class in which the endpoint has more
-    Port* peer = nullptr;
+    uint8_t offered = 0;         ///< a bit for each data class in which the endpoint has more
+    uint8_t backoff = 0;         ///< grows while trains keep being cut short
+    uint8_t singles = 0;         ///< packets to pass on before the next train
+    bool expressToInbox = false; ///< that is where the last express frame went
+    double speed = 1;            ///< its nominal rate over that of the NPUs' links, but at least 1
+
+    // Sending. With trains, the counters include what is reserved.
     Tick busyUntil = 0;
     Tick lastArrival = 0; ///< at the peer
     Tick delay = 0;
     double ticksPerByte = 0;
+    Tick busyTicks = 0; ///< spent sending, up to busyUntil
+    uint64_t sentWireBytes = 0;
     uint64_t queuedBytes = 0;          ///< wire bytes in `queues`
     uint64_t recentMaxQueuedBytes = 0; ///< since TakeMaxQueuedBytes
-    Tick busyTicks = 0;                ///< spent sending, up to busyUntil
-    uint64_t sentWireBytes = 0;
+    std::array<uint64_t, 6> sent{};    ///< frames, by FrameType
+    Tick lastExpress = 0;              ///< arrival at the peer
+    uint64_t ownPayloadBytes = 0;      ///< sent, of this NPU's own data
 
-    uint64_t ownPayloadBytes = 0;                          ///< sent, of this NPU's own data
-    std::array<uint64_t, 6> sent{};                        ///< frames, by FrameType
+    // Wires.
+    Wire wire; ///< frames on their way here, other than those in the node's Inbox
+    /// The port that passes on the wire's first run as a train, or this one if the endpoint takes
+    /// it.
+    Port* attachedTo = nullptr;
+    FabricSwitch* owner = nullptr;
+    Port* peer = nullptr;
+
+    // Waiting.
     std::array<uint64_t, TRAFFIC_CLASSES / 2> pairBytes{}; ///< queuedBytes, by pair of classes
-    std::array<Run, DATA_CLASSES> ownRuns{}; ///< the quanta that the endpoint handed over
     std::array<Fifo<Frame>, TRAFFIC_CLASSES> queues;
     std::array<Account, TRAFFIC_CLASSES> accounts;
-    double speed = 1; ///< its nominal rate over that of the NPUs' links, but at least 1
+    std::array<Run, DATA_CLASSES> ownRuns{}; ///< the quanta that the endpoint handed over
 
-    // With trains. The counters above include what is reserved.
-    Wire express; ///< frames on their way here that overtake trains
-    Train train;  ///< the last
+    // Sending with trains.
+    alignas(64) Train train; ///< the last
+    Tick lastStart = 0;      ///< of a packet that was sent by reservation
     /// Earlier trains and single packets that may not have begun. They are kept only for a sampler.
     std::unique_ptr<Fifo<Train>> reservations;
-    Tick lastStart = 0;         ///< of a packet that was sent by reservation
-    Tick lastExpress = 0;       ///< arrival at the peer
-    uint8_t backoff = 0;        ///< grows while trains keep being cut short
-    uint8_t singles = 0;        ///< packets to pass on before the next train
+    Wire express;               ///< frames on their way here that overtake trains
+    Tick lossTime = NEVER;      ///< of the attached train's first packet that the link corrupts
     std::set<Tick> rateChanges; ///< when scheduled faults will change the rate
 
     // The extremes since the link came into use, whose frames may still be on their way.
@@ -232,15 +242,10 @@ struct Port
 
     void Prefetch() const
     {
-        for (const char* line = reinterpret_cast<const char*>(this);
-             line < reinterpret_cast<const char*>(&ownRuns[1]);
-             line += 64)
-        {
-            __builtin_prefetch(line);
-        }
-        __builtin_prefetch(&queues[ACK_CLASS]);
-        __builtin_prefetch(&queues[DATA_CLASS + 1]);
+        PrefetchRange(this, &queues[DATA_CLASS + 1]);
         __builtin_prefetch(&accounts[DATA_CLASS]);
+        __builtin_prefetch(&ownRuns[0]);
+        __builtin_prefetch(&ownRuns[0].resumes);
     }
 
     /// Call this after changing `delay` or `ticksPerByte`.

@@ -71,7 +71,10 @@ class SharedBuffer
 
     /// May set a bit of ingress.pausing. \return false if the frame must be dropped
     /// \param queued the bytes in the output queue that it would join
-    bool Admit(Port& ingress, uint8_t trafficClass, uint32_t bytes, uint64_t queued)
+    [[gnu::always_inline]] bool Admit(Port& ingress,
+                                      uint8_t trafficClass,
+                                      uint32_t bytes,
+                                      uint64_t queued)
     {
         Port::Account& account = ingress.accounts[trafficClass];
         const uint8_t bit = 1U << trafficClass;
@@ -95,7 +98,7 @@ class SharedBuffer
     }
 
     /// May clear a bit of ingress.pausing.
-    void Release(Port& ingress, uint8_t trafficClass, uint32_t bytes)
+    [[gnu::always_inline]] void Release(Port& ingress, uint8_t trafficClass, uint32_t bytes)
     {
         Port::Account& account = ingress.accounts[trafficClass];
         const uint64_t fromHeadroom = std::min<uint64_t>(account.headroom, bytes);

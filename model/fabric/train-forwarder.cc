@@ -2,6 +2,7 @@
 
 #include "train-forwarder.h"
 
+#include "fabric-switch.h"
 #include "port-traces.h"
 
 #include "ns3/log.h"
@@ -26,6 +27,14 @@ bool
 KeepsTime(const Port& port, Tick start)
 {
     return port.lastArrival <= start + port.delay;
+}
+
+/// \return when the train that is attached at a port ends, or loses a packet
+Tick
+GetEnd(Port& ingress)
+{
+    return std::min(ingress.wire.GetRun().GetLastTime(),
+                    ingress.impaired ? ingress.lossTime : NEVER);
 }
 
 } // namespace
@@ -89,51 +98,9 @@ TrainForwarder::Send(Port& port, Wire::Entry run, Port* source)
 }
 
 bool
-TrainForwarder::TrySendAhead(Port& ingress, Port& egress, const Frame& frame, uint8_t trafficClass)
+TrainForwarder::MayWait(const Port& ingress, const Port& egress, Tick span) const
 {
-    if (egress.train.count == 0 && frame.repeats == 0)
-    {
-        return false; // Nothing is gained on a port that has never had a train.
-    }
-    if (frame.train && frame.type != FrameType::DATA)
-    {
-        Frame ack = frame;
-        ack.trafficClass = trafficClass;
-        m_transmitter.SendExpress(egress, ack);
-        return true;
-    }
-    Cut(egress);
-    if (!frame.train || !MayReserve(ingress, egress))
-    {
-        return false;
-    }
-    egress.singles -= egress.singles > 0;
-    NoteWait(egress, frame.GetWireSize());
-    egress.lastStart = std::max(egress.busyUntil, m_node.GetNow());
-    m_transmitter.Send(egress,
-                       frame,
-                       {frame.sequence, frame.payload, trafficClass, frame.flags},
-                       egress.lastStart);
-    if (egress.reservations)
-    {
-        egress.NoteReservation({&ingress, egress.lastStart, 1, 1, 0, 1, frame.payload},
-                               m_node.GetNow());
-    }
-    return true;
-}
-
-bool
-TrainForwarder::MayReserve(const Port& ingress, const Port& egress, Tick span) const
-{
-    if (egress.backlog != 0 || egress.paused != 0)
-    {
-        return false;
-    }
     const Tick wait = egress.busyUntil - m_node.GetNow();
-    if (wait <= 0)
-    {
-        return true;
-    }
     // A reservation is timed by the present rate, and a packet that waits cannot be taken back.
     if (const auto change = egress.rateChanges.lower_bound(m_node.GetNow());
         change != egress.rateChanges.end() && *change <= egress.busyUntil + span)
@@ -153,24 +120,23 @@ TrainForwarder::MayReserve(const Port& ingress, const Port& egress, Tick span) c
                std::min<double>(MAX_RESERVED_BYTES, fraction * free) * egress.ticksPerByte;
 }
 
-void
-TrainForwarder::NoteWait(Port& egress, uint32_t wireBytes)
-{
-    if (const Tick wait = egress.busyUntil - m_node.GetNow(); wait > 0)
-    {
-        const auto bytes = static_cast<uint64_t>(static_cast<double>(wait) / egress.ticksPerByte);
-        egress.recentMaxQueuedBytes =
-            std::max<uint64_t>({egress.recentMaxQueuedBytes, bytes, wireBytes});
-    }
-}
-
 bool
 TrainForwarder::TryAttach(Port& ingress)
 {
     Wire::Entry run = ingress.wire.GetRun();
-    if (run.count < 2 || ingress.impaired)
+    if (run.count < 2)
     {
         return false;
+    }
+    if (ingress.impaired)
+    {
+        const uint32_t spared =
+            ingress.owner->GetDevice(ingress.index)->CountSpared(run.count, m_node.salt);
+        if (spared < 2)
+        {
+            return false;
+        }
+        ingress.lossTime = run.time + spared * run.spacing;
     }
     const Frame& first = run.frame;
     if (first.destination == m_node.number)
@@ -205,12 +171,19 @@ TrainForwarder::TryAttach(Port& ingress)
         Send(egress, run, &ingress);
         ingress.attachedTo = &egress;
     }
-    m_node.loop.Add(ingress.wire.GetRun().GetLastTime(), NodeEventQueue::RECEIVE, ingress.index);
+    m_node.loop.Add(GetEnd(ingress), NodeEventQueue::RECEIVE, ingress.index);
     if (ingress.traces)
     {
         m_transmitter.ScheduleObservation(ingress);
     }
     return true;
+}
+
+void
+TrainForwarder::Finish(Port& ingress)
+{
+    const bool loses = ingress.impaired && ingress.lossTime <= ingress.wire.GetRun().GetLastTime();
+    Detach(ingress, loses ? ingress.lossTime : NEVER);
 }
 
 void
@@ -222,6 +195,10 @@ TrainForwarder::Detach(Port& ingress, Tick time)
         time > run.GetLastTime()
             ? run.count
             : std::max<Tick>((time - run.time + run.spacing - 1) / run.spacing, 1);
+    if (ingress.impaired)
+    {
+        ingress.owner->GetDevice(ingress.index)->NoteSpared(arrived);
+    }
     if (ingress.traces)
     {
         ingress.traces->NoteDetached(arrived);
@@ -247,13 +224,9 @@ TrainForwarder::Detach(Port& ingress, Tick time)
 }
 
 void
-TrainForwarder::Cut(Port& egress)
+TrainForwarder::CutOpen(Port& egress)
 {
     Port::Train& train = egress.train;
-    if (!train.open)
-    {
-        return;
-    }
     if (train.source)
     {
         m_node.loop.Remove(NodeEventQueue::RECEIVE, train.source->index);
@@ -331,7 +304,7 @@ TrainForwarder::ReceiveCut(Port& port, const Frame& cut)
             Withdraw(*port.attachedTo, cut.sequence, cut.flags);
         }
         m_node.loop.Remove(NodeEventQueue::RECEIVE, port.index);
-        m_node.loop.Add(std::max(run.GetLastTime(), m_node.GetNow()),
+        m_node.loop.Add(std::max(GetEnd(port), m_node.GetNow()),
                         NodeEventQueue::RECEIVE,
                         port.index);
     }

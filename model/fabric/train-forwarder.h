@@ -44,11 +44,18 @@ class TrainForwarder
 
     /// \return whether the train at the front of a port's wire is passed on, or taken, whole
     bool TryAttach(Port& ingress);
-    /// Takes the attached packets that came before a time off the wire, and leaves the rest single.
-    void Detach(Port& ingress, Tick time);
+    /// An attached train has come to its end, or to a packet that the link corrupts.
+    void Finish(Port& ingress);
 
     /// Ends any train that leaves by a port with the packet that is on its way.
-    void Cut(Port& egress);
+    void Cut(Port& egress)
+    {
+        if (egress.train.open)
+        {
+            CutOpen(egress);
+        }
+    }
+
     /// Takes back the last packets of a port's train. \param flags of the packet that then ends it
     void Withdraw(Port& egress, uint32_t packets, uint8_t flags);
     /// Learns that the peer has withdrawn packets.
@@ -59,8 +66,19 @@ class TrainForwarder
   private:
     /// \param run its time and spacing are those of the first bits' leaving
     void Send(Port& port, Wire::Entry run, Port* source);
+
     /// \param span from the start of the first packet to that of the last
-    bool MayReserve(const Port& ingress, const Port& egress, Tick span = 0) const;
+    bool MayReserve(const Port& ingress, const Port& egress, Tick span = 0) const
+    {
+        return egress.backlog == 0 && egress.paused == 0 &&
+               (egress.busyUntil <= m_node.GetNow() || MayWait(ingress, egress, span));
+    }
+
+    /// \return MayReserve, for a port that is busy
+    bool MayWait(const Port& ingress, const Port& egress, Tick span) const;
+    void CutOpen(Port& egress);
+    /// Takes the attached packets that came before a time off the wire, and leaves the rest single.
+    void Detach(Port& ingress, Tick time);
     /// Counts the wait of a packet that is about to be reserved toward the port's deepest queue.
     void NoteWait(Port& egress, uint32_t wireBytes);
     /// Takes packets off a port's wire, and adds the event for the next.
@@ -72,6 +90,51 @@ class TrainForwarder
     const SharedBuffer& m_buffer;
     const EcnMarker& m_marker;
 };
+
+[[gnu::always_inline]] inline bool
+TrainForwarder::TrySendAhead(Port& ingress, Port& egress, const Frame& frame, uint8_t trafficClass)
+{
+    if (egress.train.count == 0 && frame.repeats == 0)
+    {
+        return false; // Nothing is gained on a port that has never had a train.
+    }
+    if (frame.train && frame.type != FrameType::DATA)
+    {
+        Frame ack = frame;
+        ack.trafficClass = trafficClass;
+        m_transmitter.SendExpress(egress, ack);
+        return true;
+    }
+    Cut(egress);
+    if (!frame.train || !MayReserve(ingress, egress))
+    {
+        return false;
+    }
+    egress.singles -= egress.singles > 0;
+    NoteWait(egress, frame.GetWireSize());
+    egress.lastStart = std::max(egress.busyUntil, m_node.GetNow());
+    m_transmitter.Send(egress,
+                       frame,
+                       {frame.sequence, frame.payload, trafficClass, frame.flags},
+                       egress.lastStart);
+    if (egress.reservations)
+    {
+        egress.NoteReservation({&ingress, egress.lastStart, 1, 1, 0, 1, frame.payload},
+                               m_node.GetNow());
+    }
+    return true;
+}
+
+[[gnu::always_inline]] inline void
+TrainForwarder::NoteWait(Port& egress, uint32_t wireBytes)
+{
+    if (const Tick wait = egress.busyUntil - m_node.GetNow(); wait > 0)
+    {
+        const auto bytes = static_cast<uint64_t>(static_cast<double>(wait) / egress.ticksPerByte);
+        egress.recentMaxQueuedBytes =
+            std::max<uint64_t>({egress.recentMaxQueuedBytes, bytes, wireBytes});
+    }
+}
 
 } // namespace ns3::themis
 

@@ -50,8 +50,18 @@ Transmitter::SendExpress(Port& port, const Frame& frame)
         }
     }
     port.busyUntil = std::max(port.busyUntil, m_node.GetNow() + shortest);
-    port.lastExpress = std::max(port.lastExpress, m_node.GetNow() + shortest + port.delay);
+    // Frames that arrive at the same time keep their order by going the same way.
+    if (const Tick arrival = m_node.GetNow() + shortest + port.delay; arrival > port.lastExpress)
+    {
+        port.lastExpress = arrival;
+        port.expressToInbox = IsSoon(port, arrival);
+    }
     port.lastArrival = std::max(port.lastArrival, port.lastExpress);
+    if (port.expressToInbox)
+    {
+        Post(port, port.lastExpress, NodeEventQueue::RECEIVE_EXPRESS) = frame;
+        return;
+    }
     if (port.peer->express.IsEmpty())
     {
         Notify(port, port.lastExpress, NodeEventQueue::RECEIVE_EXPRESS);

@@ -49,16 +49,23 @@ class Transmitter
         const Tick arrival = port.lastArrival =
             std::max(port.busyUntil + port.delay, port.lastArrival + duration);
 
-        Wire& wire = port.peer->wire;
-        if (wire.IsEmpty())
+        if (IsSoon(port, arrival))
         {
-            Notify(port, arrival, NodeEventQueue::RECEIVE);
+            stamp.Write(Post(port, arrival, NodeEventQueue::RECEIVE) = frame);
+        }
+        else
+        {
+            Wire& wire = port.peer->wire;
+            if (wire.IsEmpty())
+            {
+                Notify(port, arrival, NodeEventQueue::RECEIVE);
+            }
+            wire.Push(frame, stamp, arrival, duration);
         }
         if (stamp.flags & Frame::PROMPT)
         {
             RequestExactArrival(port, frame.destination, arrival);
         }
-        wire.Push(frame, stamp, arrival, duration);
         if (port.traces)
         {
             Trace(port, stamp.Apply(frame), start, queued);
@@ -76,6 +83,19 @@ class Transmitter
     void ScheduleObservation(Port& port);
 
   private:
+    /// \return whether a frame goes to the neighbour's Inbox, and not onto the wire
+    bool IsSoon(const Port& port, Tick arrival) const
+    {
+        // A sampler looks at the wire to see whether anything is on its way.
+        return port.peerLoop && !port.reservations &&
+               port.peerLoop->IsSoon(m_node.loop.GetClock(), arrival);
+    }
+
+    [[gnu::always_inline]] Frame& Post(const Port& port, Tick arrival, NodeEventQueue::Task task)
+    {
+        return port.peerLoop->Post(m_node.loop.GetClock(), arrival, task, port.peerIndex);
+    }
+
     /// Tells the neighbour of the first frame on a wire that is empty.
     void Notify(Port& port, Tick arrival, NodeEventQueue::Task task);
     void RequestExactArrival(const Port& port, uint32_t destination, Tick arrival);

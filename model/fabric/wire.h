@@ -25,12 +25,17 @@ class Wire
         uint8_t trafficClass;
         uint8_t flags;
 
-        Frame Apply(Frame frame) const
+        void Write(Frame& frame) const
         {
             frame.sequence = sequence;
             frame.payload = payload;
             frame.trafficClass = trafficClass;
             frame.flags = flags;
+        }
+
+        Frame Apply(Frame frame) const
+        {
+            Write(frame);
             return frame;
         }
     };
@@ -88,11 +93,7 @@ class Wire
             }
         }
         Entry& entry = m_runs.Push();
-        entry.frame = frame;
-        entry.frame.sequence = stamp.sequence;
-        entry.frame.payload = stamp.payload;
-        entry.frame.trafficClass = stamp.trafficClass;
-        entry.frame.flags = stamp.flags;
+        stamp.Write(entry.frame = frame);
         entry.time = time;
         entry.spacing = duration;
         entry.count = 1;

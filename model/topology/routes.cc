@@ -111,12 +111,6 @@ Routes::ListPorts(uint32_t node, uint32_t destination)
 void
 Routes::ListHealthyPorts(uint32_t node, uint32_t destination)
 {
-    const auto addRange = [this](uint32_t first, uint32_t count) {
-        for (uint32_t port = first; port < first + count; ++port)
-        {
-            m_ports.push_back(port);
-        }
-    };
     if (m_edgeList)
     {
         for (const ShortestPaths::Exit& exit : m_edgeList->ListExits(node, destination))
@@ -125,25 +119,46 @@ Routes::ListHealthyPorts(uint32_t node, uint32_t destination)
         }
         return;
     }
+    PortRange range{};
     if (node < m_graph->npus)
     {
         const Hop hop = GetNextHop(m_topology, node, destination);
-        addRange(m_firstPorts[hop.dimension] + hop.port,
-                 m_topology.GetDimension(hop.dimension).planes);
-        return;
-    }
-    const GraphSwitch& graphSwitch = m_graph->switches[node - m_graph->npus];
-    const uint32_t coordinate =
-        destination % m_strides[graphSwitch.dimension + 1] / m_strides[graphSwitch.dimension];
-    const uint32_t down = (coordinate - graphSwitch.firstCoordinate) / graphSwitch.span;
-    if (coordinate >= graphSwitch.firstCoordinate && down < graphSwitch.downPorts)
-    {
-        addRange(destination % graphSwitch.rails * graphSwitch.downPorts + down, 1);
+        range = {m_firstPorts[hop.dimension] + hop.port,
+                 m_topology.GetDimension(hop.dimension).planes};
     }
     else
     {
-        addRange(graphSwitch.downPorts, graphSwitch.upPorts);
+        range = GetTreeRoutes(node).Find(destination);
     }
+    for (uint32_t port = range.first; port < range.first + range.count; ++port)
+    {
+        m_ports.push_back(port);
+    }
+}
+
+std::optional<Routes::TreeRoutes>
+Routes::FindTreeRoutes(uint32_t node) const
+{
+    return node < m_graph->npus || m_edgeList || !m_failed.empty()
+               ? std::nullopt
+               : std::optional(GetTreeRoutes(node));
+}
+
+Routes::TreeRoutes
+Routes::GetTreeRoutes(uint32_t node) const
+{
+    const GraphSwitch& tree = m_graph->switches[node - m_graph->npus];
+    const uint64_t stride = m_strides[tree.dimension];
+    const uint32_t period = m_strides[tree.dimension + 1];
+    const auto clip = [period](uint64_t npus) {
+        return static_cast<uint32_t>(std::min<uint64_t>(npus, period));
+    };
+    return {period,
+            clip(tree.firstCoordinate * stride),
+            clip(tree.span * stride * tree.downPorts),
+            clip(tree.span * stride),
+            tree.rails,
+            {tree.downPorts, tree.upPorts}};
 }
 
 bool

@@ -6,6 +6,7 @@
 #include "network-graph.h"
 
 #include <map>
+#include <optional>
 #include <set>
 #include <unordered_map>
 
@@ -37,6 +38,39 @@ class Routes
      */
     const std::vector<uint32_t>& ListPorts(uint32_t node, uint32_t destination);
 
+    /// Ports with consecutive numbers.
+    struct PortRange
+    {
+        uint32_t first;
+        uint32_t count;
+    };
+
+    /// The routes of a switch of a tree, in a few numbers.
+    struct TreeRoutes
+    {
+        // Of the NPUs' numbers, modulo `period`, `count` from `first` on lie below the switch.
+        uint32_t period = 0;
+        uint32_t first = 0;
+        uint32_t count = 0;
+        uint32_t perPort = 0;
+        uint32_t rails = 0;
+        PortRange up{}; ///< `first` is also the number of ports that lead down on each rail
+
+        /// \param destination an NPU
+        PortRange Find(uint32_t destination) const
+        {
+            const uint32_t offset = destination % period - first; // It wraps below the first.
+            if (offset >= count)
+            {
+                return up;
+            }
+            return {(rails > 1 ? destination % rails * up.first : 0) + offset / perPort, 1};
+        }
+    };
+
+    /// \return none unless the node is a switch of a tree, and no link has failed
+    std::optional<TreeRoutes> FindTreeRoutes(uint32_t node) const;
+
     /// \return false if ListPorts gives an NPU one port, whatever the destination
     bool MayBranchAtNpus() const
     {
@@ -52,6 +86,7 @@ class Routes
     void SetUsable(uint32_t link, bool usable);
 
   private:
+    TreeRoutes GetTreeRoutes(uint32_t node) const;
     void ListHealthyPorts(uint32_t node, uint32_t destination);
     /// \return false if the node's island has no path, or needs no search
     bool Search(uint32_t node, uint32_t destination);

@@ -204,13 +204,14 @@ LossRecovery::SetTimer(Tick deadline)
     m_config.fabric->GetTimers().Set(*m_config.nic, deadline);
 }
 
-void
+bool
 LossRecovery::CheckTimers(Tick now)
 {
     if (now < m_timerAt)
     {
-        return;
+        return false;
     }
+    bool timedOut = false;
     Tick earliest = NEVER;
     for (Connection& connection : m_queuePairs.GetAll())
     {
@@ -230,11 +231,13 @@ LossRecovery::CheckTimers(Tick now)
             const bool early = ProbesEarly(connection);
             connection.wait.earlyProbes += early;
             connection.wait.timerStart = now;
+            timedOut = timedOut || !early;
             early ? QueueProbe(connection) : TimeOut(connection, now);
         }
         earliest = std::min(earliest, connection.gaveUp ? NEVER : GetDeadline(connection));
     }
     SetTimer(earliest);
+    return timedOut;
 }
 
 void

@@ -40,7 +40,8 @@ class LossRecovery
     /// Fills a run with the probe that is to follow what was sent again, if one is due.
     void CutProbe(Connection& connection, Run& run) const;
     /// Acts on the timeouts that have passed.
-    void CheckTimers(Tick now);
+    /// \return whether a connection has timed out
+    bool CheckTimers(Tick now);
 
   private:
     void Resend(Connection& connection, uint64_t begin, uint64_t end);

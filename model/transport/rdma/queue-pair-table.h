@@ -28,20 +28,26 @@ class QueuePairTable
     /// \return the queue pair of a packet that has come in at a port
     Connection& Find(const Frame& packet, uint32_t port)
     {
-        auto& [key, recent] = m_recent[port % m_recent.size()];
-        if (const uint64_t wanted = MakeKey(packet.source, packet.dataClass, packet.queuePair);
-            wanted != key || !recent)
+        Connection*& last = m_lastHeard[port % m_lastHeard.size()];
+        if (last && last->peer == packet.source && last->number == packet.queuePair &&
+            last->dataClass == packet.dataClass)
+        {
+            return *last;
+        }
+        const uint64_t wanted = MakeKey(packet.source, packet.dataClass, packet.queuePair);
+        auto& [key, recent] = m_recent[wanted * 0x9e3779b97f4a7c15 >> (64 - RECENT_BITS)];
+        if (wanted != key || !recent)
         {
             key = wanted;
             recent = &Get(packet.source, packet.dataClass, packet.queuePair);
         }
-        return *recent;
+        return *(last = recent);
     }
 
     /// \return the queue pair that a port last heard from, or null
     const Connection* GetRecent(uint32_t port) const
     {
-        return m_recent[port % m_recent.size()].second;
+        return m_lastHeard[port % m_lastHeard.size()];
     }
 
     /// \param lane which of the equal ports
@@ -73,14 +79,18 @@ class QueuePairTable
         return uint64_t{peer} << 32 | dataClass << 24 | number;
     }
 
-    Connection& Get(uint32_t peer, uint8_t dataClass, uint32_t number);
+    [[gnu::noinline]] Connection& Get(uint32_t peer, uint8_t dataClass, uint32_t number);
     /// \return an idle queue pair, as if it were new
     Connection& OpenFlow(const Message& message, uint8_t lane);
     void ChoosePort(Connection& connection) const;
     /// Works out what a sender would be configured with: the path's rate and round trip.
     void MeasurePath(Connection& connection, uint32_t npus) const;
 
-    std::array<std::pair<uint64_t, Connection*>, 8> m_recent{}; ///< with their keys, by port
+    static constexpr unsigned RECENT_BITS = 4;
+
+    std::array<Connection*, 8> m_lastHeard{}; ///< by port
+    /// With their keys, by a hash of those.
+    std::array<std::pair<uint64_t, Connection*>, 1U << RECENT_BITS> m_recent{};
     const RdmaConfig& m_config;
     const ControllerTrace& m_newController;
     boost::container::flat_map<uint64_t, Connection*> m_connections;

@@ -33,7 +33,7 @@ RdmaSender::Post(Message message, MessageTransport::SentCallback sent)
 {
     if (sent)
     {
-        m_config.nic->HoldExact(); // Any ACK may be the one that calls back.
+        m_config.nic->HoldExact(); // The CallbackWatch takes this over.
     }
     Outgoing* outgoing = m_messages.Allocate();
     const Tick now = message.sendTime.GetTimeStep();
@@ -109,6 +109,10 @@ RdmaSender::Admit(Outgoing* outgoing)
             m_messages.PostCopy(*stripe);
         }
         m_scheduler.Enter({rank, ++m_turns, &connection, stripe});
+        if (stripe->sent)
+        {
+            m_watch.Add(*stripe, connection);
+        }
     }
 }
 
@@ -304,7 +308,7 @@ RdmaSender::NoteDeparture(const Run& run, Tick time) const
     Simulator::Schedule(TimeStep(time) - Simulator::Now(),
                         &CallBack,
                         std::exchange(outgoing->sent, nullptr));
-    m_config.nic->ReleaseExact();
+    m_watch.Remove(*outgoing);
 }
 
 void
@@ -368,11 +372,14 @@ RdmaSender::Retire(Connection& connection, Tick now)
         {
             const MessageTransport::SentCallback sent =
                 run.callsBack ? std::exchange(run.outgoing->sent, nullptr) : nullptr;
+            if (sent)
+            {
+                m_watch.Remove(*run.outgoing);
+            }
             m_messages.Free(run.outgoing);
             m_queuePairs.Release(connection);
             if (sent)
             {
-                m_config.nic->ReleaseExact();
                 sent();
             }
         }

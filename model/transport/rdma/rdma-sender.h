@@ -3,6 +3,7 @@
 #ifndef THEMIS_RDMA_SENDER_H
 #define THEMIS_RDMA_SENDER_H
 
+#include "callback-watch.h"
 #include "loss-recovery.h"
 #include "message-table.h"
 
@@ -18,13 +19,15 @@ class RdmaSender
                QueuePairTable& queuePairs,
                MessageTable& messages,
                SendScheduler& scheduler,
-               LossRecovery& recovery)
+               LossRecovery& recovery,
+               CallbackWatch& watch)
         : m_config(config),
           m_transport(transport),
           m_queuePairs(queuePairs),
           m_messages(messages),
           m_scheduler(scheduler),
-          m_recovery(recovery)
+          m_recovery(recovery),
+          m_watch(watch)
     {
     }
 
@@ -64,6 +67,7 @@ class RdmaSender
     MessageTable& m_messages;
     SendScheduler& m_scheduler;
     LossRecovery& m_recovery;
+    CallbackWatch& m_watch;
     Fifo<std::pair<Tick, Outgoing*>> m_posted; ///< with their times
     uint64_t m_turns = 0;                      ///< stripes so far
     MessageTransport::Counters m_counters;

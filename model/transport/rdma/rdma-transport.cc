@@ -276,7 +276,7 @@ RdmaTransport::Reconsider(uint32_t peer)
     m_scheduler.Reconsider(peer);
 }
 
-void
+[[gnu::flatten]] void
 RdmaTransport::Accept(const Frame& packet, uint32_t port, Tick now)
 {
     Connection& connection = m_queuePairs.Find(packet, port);
@@ -312,10 +312,12 @@ RdmaTransport::AcceptOutOfBand(const std::string& packed)
     m_messages.AcceptCopy(packed);
 }
 
-bool
+[[gnu::flatten]] bool
 RdmaTransport::Pull(uint32_t port, uint8_t dataClass, Run& run, Tick now)
 {
-    return m_scheduler.Pull(port, dataClass, run, now);
+    const bool more = m_scheduler.Pull(port, dataClass, run, now);
+    m_watch.NotePull();
+    return more;
 }
 
 void
@@ -337,6 +339,12 @@ RdmaTransport::Prefetch(uint32_t port) const
 }
 
 void
+RdmaTransport::NoteLinkChange()
+{
+    m_watch.Distrust(); // A message may now end sooner than was foreseen.
+}
+
+void
 RdmaTransport::Refresh()
 {
     if (!m_queuePairs.GetAll().empty())
@@ -347,16 +355,20 @@ RdmaTransport::Refresh()
     }
 }
 
-void
+[[gnu::flatten]] void
 RdmaTransport::Wake(Tick now)
 {
     if (std::exchange(m_stale, false))
     {
         m_scheduler.Reroute(m_queuePairs);
     }
-    m_recovery.CheckTimers(now);
+    if (m_recovery.CheckTimers(now))
+    {
+        m_watch.Distrust(); // A later timeout may end the run.
+    }
     m_scheduler.WakePaced(now);
     m_sender.AdmitPosted(now);
+    m_watch.Wake(now);
 }
 
 } // namespace ns3::themis

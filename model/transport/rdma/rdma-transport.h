@@ -59,6 +59,7 @@ class RdmaTransport : public MessageTransport, private FabricEndpoint
     bool Pull(uint32_t port, uint8_t dataClass, Run& run, Tick now) override;
     void NoteDeparture(const Run& run, Tick time) override;
     void Prefetch(uint32_t port) const override;
+    void NoteLinkChange() override;
     void Refresh() override;
     void Wake(Tick now) override;
 
@@ -70,7 +71,9 @@ class RdmaTransport : public MessageTransport, private FabricEndpoint
     RdmaReceiver m_receiver{m_config, *this, m_messages};
     SendScheduler m_scheduler{m_config, *this, m_sender};
     LossRecovery m_recovery{m_config, *this, m_queuePairs, m_scheduler};
-    RdmaSender m_sender{m_config, *this, m_queuePairs, m_messages, m_scheduler, m_recovery};
+    CallbackWatch m_watch{m_config};
+    RdmaSender
+        m_sender{m_config, *this, m_queuePairs, m_messages, m_scheduler, m_recovery, m_watch};
     MessageTable m_messages{m_config};
 
     // Attributes, which Attach turns into m_config.

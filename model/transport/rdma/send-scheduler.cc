@@ -77,7 +77,7 @@ SendScheduler::Pull(uint32_t port, uint8_t dataClass, Run& run, Tick now)
         __builtin_prefetch(&turn.connection->unacked);
         Connection& connection = *turn.connection;
         bool more = false;
-        if (turn.outgoing && m_transport.IsHeld(turn.outgoing->message))
+        if (m_mayHold && turn.outgoing && m_transport.IsHeld(turn.outgoing->message))
         {
             NS_LOG_LOGIC(m_config.Describe(connection) << " waits for room at the receiver");
             m_held.push_back(turn);
@@ -158,6 +158,7 @@ SendScheduler::WakePaced(Tick now)
 void
 SendScheduler::Reconsider(uint32_t peer)
 {
+    m_mayHold = true;
     for (SendQueue& queue : m_queues)
     {
         if (CountRecallable(queue, m_config.nic->GetNow()) > 0 &&

@@ -85,6 +85,7 @@ class SendScheduler
     const RdmaConfig& m_config;
     const RdmaTransport& m_transport;
     RdmaSender& m_sender;
+    bool m_mayHold = false;          ///< some peer has said what it has room for
     std::vector<SendQueue> m_queues; ///< for each port and data class
     std::priority_queue<PacingWake, std::vector<PacingWake>, std::greater<>> m_pacing;
     std::vector<Turn> m_held;
