@@ -65,6 +65,7 @@ set(themis_sources
     helper/results/traces/traced-ports.cc
     helper/run/folding.cc
     helper/run/huge-pages.cc
+    helper/run/in-flight.cc
     helper/run/run-counts.cc
     helper/run/simulate.cc
     helper/run/simulation.cc

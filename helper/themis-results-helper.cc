@@ -76,12 +76,32 @@ PrintTables(const Results& results)
               << std::flush;
 }
 
+/// \return a sentence on the runs that were not simulated in full, or nothing
+std::string
+NoteShortcuts(const Results& results)
+{
+    std::set<std::string> texts;
+    size_t count = 0;
+    for (const RunResult& run : results.GetRuns())
+    {
+        count += run.simulatedHops.value_or(run.packetHops) < run.packetHops;
+        texts.insert(run.shortcuts);
+    }
+    return count == 0          ? ""
+           : texts.size() == 1 ? Concat("Shortcuts: ", *texts.begin(), ".")
+                               : Concat("Shortcuts were taken in ",
+                                        count,
+                                        " of the runs, and summary.json says which.");
+}
+
 /// Writes the figures and the report, unless they are not wanted.
 void
 Draw(const Record& record, ResultsFolder& folder)
 {
     const Scenario& scenario = record.scenario;
     const Options options = ReadOptions(scenario);
+    const std::string shortcuts = NoteShortcuts(record.results);
+    std::cout << (shortcuts.empty() ? "" : "\n" + shortcuts);
     if (!options.plots)
     {
         std::cout << "\nResults are in " << folder.GetPath().string() << "\n";
@@ -100,6 +120,10 @@ Draw(const Record& record, ResultsFolder& folder)
     {
         Say("gnuplot is not installed, so the figures' scripts and data are written but not "
             "drawn");
+    }
+    if (!shortcuts.empty())
+    {
+        notes.push_back(shortcuts);
     }
     std::vector<std::string> words = scenario.SpellFlags();
     words.insert(words.begin(), record.program);

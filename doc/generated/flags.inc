@@ -84,7 +84,7 @@
      - auto simulates only once what is provably the same on many NPUs, or the same again later; off simulates every packet of every NPU
    * - ``--steady``
      -
-     - run simulates every iteration; skip stops simulating once iterations are sure to repeat exactly, and adds the rest to the results. By default skip, but run with ``--fold=off``
+     - run simulates every iteration; skip stops simulating once iterations repeat exactly, and adds the rest to the results. By default skip, but run with ``--fold=off``
    * - ``--mtu``
      - ``4096``
      - The payload of a full packet, from 64 to 65488 bytes

@@ -152,7 +152,7 @@ FindFolding(const RunSettings& settings, const NpuApplication& planner)
 {
     if (ChecksCollectives(planner))
     {
-        return {{}, Asymmetry::ALGORITHM};
+        return {{}, Asymmetry::CHECKS};
     }
     const FaultPattern faults(settings);
     return FindFolding(*settings.traffic.jobs[0].GetGraphs(),
@@ -175,6 +175,8 @@ Describe(Asymmetry asymmetry)
         return "the bytes of a chunk do not divide evenly among the members";
     case Asymmetry::FAULTS:
         return "faults strike some NPUs or links and not others";
+    case Asymmetry::CHECKS:
+        return "CheckCollectives sends along a tree";
     default:
         return "ranks differ in their operations, groups or peers";
     }

@@ -220,9 +220,7 @@ Simulation::InstallTraffic()
     const Job& first = m_settings.traffic.jobs[0];
     if (m_settings.skips)
     {
-        m_steady.emplace(first.iterations, first.npus, m_shortcuts.symmetry.GetOrder(), [this] {
-            return Count();
-        });
+        m_steady.emplace(first.iterations, first.npus, GetFabric(), [this] { return Count(); });
         m_cluster->hasNextIteration = [this](uint32_t rank, uint32_t iteration) {
             return m_steady->NoteFinished(rank, iteration);
         };
@@ -235,7 +233,7 @@ Simulation::InstallTraffic()
     m_cluster->Start();
     if (!m_shortcuts.againstReuse && ChecksCollectives(GetPlanner()))
     {
-        m_shortcuts.againstReuse = "each is checked along a tree";
+        m_shortcuts.againstReuse = Describe(Asymmetry::CHECKS);
     }
     if (!m_shortcuts.againstReuse)
     {

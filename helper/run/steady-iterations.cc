@@ -2,6 +2,7 @@
 
 #include "steady-iterations.h"
 
+#include "model/fabric/fabric.h"
 #include "model/schedule/planner.h"
 
 #include "ns3/simulator.h"
@@ -14,17 +15,19 @@ namespace ns3::themis
 namespace
 {
 
-constexpr uint32_t ROUNDS_ALIKE = 3;
+/// Each takes a round or more, after the first of the like ones.
+constexpr uint32_t ROUND_TRIPS = 2;
 
 } // namespace
 
 SteadyIterations::SteadyIterations(uint32_t total,
                                    uint32_t ranks,
-                                   uint32_t fold,
+                                   Fabric& fabric,
                                    std::function<RunCounts()> count)
     : m_total(total),
       m_toRun(m_total),
-      m_simulated(ranks / fold),
+      m_fabric(fabric),
+      m_simulated(ranks / fabric.GetSymmetry().GetOrder()),
       m_count(std::move(count)),
       m_ends(ranks)
 {
@@ -61,11 +64,23 @@ SteadyIterations::Close(const Round& round)
     {
         growth[i] = sums[i] - std::exchange(m_sums[i], sums[i]);
     }
-    m_alike = !round.even ? 0 : round.period == m_period && growth == m_growth ? m_alike + 1 : 1;
+    InFlight inFlight(m_fabric);
+    inFlight.shape.push_back(static_cast<int64_t>(m_open.size()));
+    // Ranks that are ahead must have kept the pace too.
+    const bool alike = growth == m_growth && inFlight.shape == m_shape &&
+                       std::all_of(m_open.begin(), m_open.end(), [this](const Round& open) {
+                           return open.even && open.period == m_period;
+                       });
+    m_shape = inFlight.shape;
+    if (!alike || inFlight.HasCleared(m_tripStart))
+    {
+        m_roundTrips = alike ? m_roundTrips + 1 : 0;
+        m_tripStart = std::move(inFlight);
+    }
     m_period = round.period;
     m_growth = growth;
     ++m_closed;
-    if (m_alike == ROUNDS_ALIKE)
+    if (m_roundTrips == ROUND_TRIPS)
     {
         // Each NPU must run all that any has begun.
         m_toRun = std::min<uint32_t>(m_total, m_closed + m_open.size());

@@ -3,6 +3,7 @@
 #ifndef THEMIS_STEADY_ITERATIONS_H
 #define THEMIS_STEADY_ITERATIONS_H
 
+#include "in-flight.h"
 #include "run-counts.h"
 
 #include <deque>
@@ -12,16 +13,17 @@ namespace ns3::themis
 {
 
 /**
- * Ends a job's iterations once they repeat: when three in a row have taken every rank the same time
- * to the tick, and added the same to every counter.
+ * Ends a job's iterations once they repeat: when several in a row have taken every rank the same
+ * time to the tick, added the same to every counter, and left the same in flight. They must have
+ * lasted for two round trips, since a sender that waits for nobody ends many before its first ACK
+ * has come.
  */
 class SteadyIterations
 {
   public:
-    /// \param fold for how many ranks each stands that is simulated
     SteadyIterations(uint32_t total,
                      uint32_t ranks,
-                     uint32_t fold,
+                     Fabric& fabric,
                      std::function<RunCounts()> count);
 
     /// \param iteration counted from 0 \return whether the NPU has another to run
@@ -43,12 +45,15 @@ class SteadyIterations
 
     uint32_t m_total;
     uint32_t m_toRun;
+    Fabric& m_fabric;
     uint32_t m_simulated;               ///< ranks
     std::function<RunCounts()> m_count; ///< null once they repeat
     std::vector<Time> m_ends;           ///< of each NPU's last iteration
     std::deque<Round> m_open;
     uint32_t m_closed = 0;
-    uint32_t m_alike = 0; ///< rounds in a row
+    uint32_t m_roundTrips = 0; ///< that like rounds in a row have lasted
+    InFlight m_tripStart;
+    std::vector<int64_t> m_shape; ///< of what the last closed round left in flight
     Time m_period;
     Time m_pending; ///< at the end of the last closed round
     Time m_pendingGrowth;

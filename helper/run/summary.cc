@@ -260,14 +260,19 @@ DescribeShortcuts(const RunResult& result,
     }
     if (result.skippedIterations > 0U)
     {
-        text += Concat("; ", *result.skippedIterations, " steady iterations skipped");
+        text += Concat("; ",
+                       *result.skippedIterations,
+                       " of ",
+                       settings.traffic.jobs[0].iterations,
+                       " iterations skipped");
     }
     else if (result.skippedIterations)
     {
         text += settings.againstSkipping
                     ? Concat("; no iteration can be skipped with ", settings.againstSkipping)
-                : settings.skips ? "; no iteration skipped, since too few repeat exactly"
-                                 : "";
+                : settings.skips
+                    ? "; no iteration skipped, since they did not become steady in time"
+                    : "";
     }
     return text;
 }

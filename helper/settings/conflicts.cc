@@ -78,11 +78,12 @@ FindObstacleToSkipping(const RunSettings& run, const Options& options)
         {!run.background->IsEmpty(), "background traffic"},
         {Routes(*run.topology).MayBranchAtNpus(), "several planes, or an edge list"},
         {run.traffic.jobs.size() > 1, "several jobs"},
-        {job.inputPs > 0 || job.stragglers || servers,
-         "a job's input, stragglers or parameter servers"},
+        {job.inputPs > 0 || job.stragglers, "a job's input or stragglers"},
+        {servers, "parameter servers, or a placement that may choose them"},
         {!job.GetGraphs(), "a workload that is no fixed graph"},
         {options.traces.IsAnythingOn() || run.HasFlows(),
          "traces or fct.txt, in which it would leave gaps"},
+        {run.verify && run.given.count("steady") == 0, "--verify, unless --steady=skip is named"},
         {CountRanks() > 1, "MPI"}};
     for (const auto& [holds, cause] : causes)
     {

@@ -147,7 +147,7 @@ ListExecutionSettings()
                 }),
         Setting("steady",
                 "",
-                "run simulates every iteration; skip stops simulating once iterations are sure to "
+                "run simulates every iteration; skip stops simulating once iterations "
                 "repeat exactly, and adds the rest to the results. By default skip, but run with "
                 "--fold=off",
                 [](RunSettings& run, Text text) {

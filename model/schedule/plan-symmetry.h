@@ -19,6 +19,7 @@ enum class Asymmetry
     ADAPTIVE,  ///< ranks agree on rates along a tree
     UNEVEN,    ///< their shares of the bytes differ
     FAULTS,
+    CHECKS, ///< each collective comes with a check of calls
 };
 
 /**

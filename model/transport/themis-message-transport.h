@@ -82,6 +82,8 @@ class MessageTransport : public Object
 
         uint64_t arrivedBytes = 0; ///< of payload in the fabric's own packets, duplicates included
         uint64_t retransmissions = 0; ///< packets
+        uint64_t sentPackets = 0;     ///< of the fabric's own, each counted once
+        uint64_t acknowledgedPackets = 0;
         /// By dimension of the fabric. A message counts at one of its ends only.
         std::array<Payload, 8> dimensions{};
     };

@@ -3,6 +3,7 @@
 
 import unittest
 
+import chakra
 from harness import ProgramTest, outcome
 
 GRID = "--topology=Switch(4,800Gbps,700ns)_Switch(4,400Gbps,1us)"
@@ -60,6 +61,14 @@ class Folding(ShortcutTest):
 
     def test_a_pipeline_keeps_one_npu_of_each_stage(self):
         self.assert_folds(2, GRID, STEP.format(2), *SLOW_NPU, because="differ in their operations")
+
+    def test_traces_that_are_the_same_fold(self):
+        for late, npus in (9, 1), (10, 16):
+            for rank in range(16):
+                (self.folder / f"t.{rank}.et").write_bytes(chakra.trace(
+                    chakra.node(0, chakra.COMPUTE, [], micros=late if rank == 3 else 9),
+                    chakra.all_reduce(1, needs=[0])))
+            self.assert_folds(npus, GRID, "--workload=t", "--chunks=1")
 
     def test_an_nccl_ring_keeps_two_servers(self):
         # It passes through every other server backwards.
@@ -142,6 +151,23 @@ class Reuse(ShortcutTest):
     def test_steady_iterations_are_skipped_by_default(self):
         for run in self.compare(GRID, *SMALL_PLAN, "--iterations=12"):
             self.assertGreater(run["skipped_iterations"], 6)
+
+    def test_iterations_within_one_round_trip_are_not_yet_steady(self):
+        for flags in (["--topology=Switch(3,400Gbps,1us)", "--algorithm=chain", "--size=3072"],
+                      ["--topology=Switch(8,400Gbps,1us)", "--size=4096"],
+                      ["--topology=Switch(3,400Gbps,5us)", "--algorithm=chain", "--size=192KiB",
+                       "--chunks=1"]):
+            self.compare(*flags, "--collective=scatter", "--iterations=1000")
+
+    def test_verify_checks_every_iteration(self):
+        for run in self.compare(GRID, "--size=64KiB", "--iterations=12", "--verify"):
+            self.assertEqual(run["skipped_iterations"], 0)
+
+    def test_a_block_that_shares_its_buffers_is_simulated(self):
+        # Its NPUs forward round both rings.
+        for run in self.compare("--topology=Ring(4,400Gbps,300ns)_Ring(4,100Gbps,1us)",
+                                STEP.format(4), *SLOW_NPU, "--algorithm=direct"):
+            self.assertEqual(run["reused_results"], 0)
 
     def test_parts_of_bytes_add_up_over_skipped_iterations(self):
         self.compare("--topology=Switch(3,100Gbps,1us)", "--size=50001", "--iterations=20",

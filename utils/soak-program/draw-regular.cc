@@ -26,14 +26,16 @@ class RegularDrawer
     void Draw()
     {
         m_dice.Chance(20) ? DrawMachine() : DrawDimensions();
-        m_dice.Chance(55) ? DrawCollective() : DrawTransformer();
+        const bool tiny = m_dice.Chance(15);
+        tiny ? DrawTiny() : m_dice.Chance(55) ? DrawCollective() : DrawTransformer();
         DrawPlan();
         DrawFabric();
         if (m_case.Has("workload") && m_dice.Chance(15))
         {
             m_case.Set("jitter", Text{m_dice.Scale(1, 5000), "ns"});
         }
-        m_case.Set("iterations", m_dice.Pick({1, 1, 1, 2, 8}));
+        m_case.Set("iterations",
+                   tiny ? m_dice.Scale(10, 300) : m_dice.Pick<uint64_t>({1, 1, 1, 2, 8}));
     }
 
   private:
@@ -117,6 +119,25 @@ class RegularDrawer
                                {"ring", "one-way-ring", "direct", "direct2", "halving-doubling"})};
         }
         m_case.Set("algorithm", text);
+    }
+
+    /// Many of these can end within one round trip, on the NPUs that wait for no other.
+    void DrawTiny()
+    {
+        m_case.Set("collective",
+                   m_dice.Pick({"all-reduce",
+                                "all-gather",
+                                "all-to-all",
+                                "broadcast",
+                                "reduce",
+                                "gather",
+                                "scatter",
+                                "scatter"}));
+        m_case.Set("size", m_dice.Scale(1, 1 << 16));
+        if (!m_nccl && m_case.flags["collective"].find("all") != 0 && m_dice.Chance(50))
+        {
+            m_case.Set("algorithm", m_dice.Pick({"chain", "binomial", "direct"}));
+        }
     }
 
     uint64_t DrawDivisor(uint64_t of)

@@ -66,6 +66,11 @@ class QueuePairTable
         return m_all;
     }
 
+    const std::deque<Connection>& GetAll() const
+    {
+        return m_all;
+    }
+
   private:
     /// The queue pairs for flows to one peer in one class.
     struct FlowPairs

@@ -191,6 +191,11 @@ RdmaTransport::GetCounters() const
     Counters counters = m_sender.GetCounters();
     counters.arrivedBytes = m_receiver.arrivedBytes + m_config.nic->CountUntakenBytes(true);
     m_scheduler.DeductRecallable(counters, Simulator::Now().GetTimeStep());
+    for (const Connection& connection : m_queuePairs.GetAll())
+    {
+        counters.sentPackets += connection.sent;
+        counters.acknowledgedPackets += connection.acked;
+    }
     return counters;
 }
 

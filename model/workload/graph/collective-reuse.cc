@@ -17,6 +17,19 @@ constexpr size_t MAX_KEPT_PARTS = 1 << 18;
 /// A collective is followed only if like ones were quiet so many times sooner than it must be.
 constexpr int SAFETY = 4;
 
+/// \return whether a message that keeps to some dimensions in a row may pass through an NPU
+bool
+MayForward(const Topology& topology, uint32_t begin, uint32_t end)
+{
+    uint32_t hops = 0;
+    for (uint32_t d = begin; d < end; ++d)
+    {
+        const Dimension& dimension = topology.GetDimension(d);
+        hops += dimension.wiring == Wiring::RING ? dimension.size / 2 : dimension.size > 1;
+    }
+    return hops > 1;
+}
+
 } // namespace
 
 /// What packets make of a collective. Its times count from the first member's start.
@@ -56,7 +69,10 @@ CollectiveReuse::CollectiveReuse(const GraphWorkload& workload,
         {
             break;
         }
-        if (size *= dimension.size; size > 1 && KeepsToBlocks(workload, size))
+        // An NPU has one buffer for all that it forwards, within the block and beyond.
+        const bool sharesBuffers = MayForward(topology, 0, d + 1) &&
+                                   MayForward(topology, d + 1, topology.GetNDimensions());
+        if (size *= dimension.size; size > 1 && !sharesBuffers && KeepsToBlocks(workload, size))
         {
             m_dimensions[size] = d + 1;
         }

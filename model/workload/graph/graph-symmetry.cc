@@ -25,10 +25,22 @@ class Demands
           m_offsets(workload.graphs.size()),
           m_collectives(workload.graphs.size())
     {
-        for (size_t graph = 0; graph < workload.graphs.size(); ++graph)
+        // A trace has a graph for each rank, and the first stands for those that are the same.
+        const auto precedes = [](const Graph* a, const Graph* b) { return *a < *b; };
+        std::map<const Graph*, uint32_t, decltype(precedes)> distinct(precedes);
+        std::vector<uint32_t> firsts;
+        for (const Graph& graph : workload.graphs)
+        {
+            firsts.push_back(distinct.emplace(&graph, firsts.size()).first->second);
+        }
+        for (const uint32_t graph : workload.graphOfRank)
+        {
+            m_graphOfRank.push_back(firsts[graph]);
+        }
+        for (const auto& [same, graph] : distinct)
         {
             std::set<std::tuple<uint32_t, uint32_t, int32_t, uint32_t>> seen;
-            for (const Operation& operation : workload.graphs[graph].operations)
+            for (const Operation& operation : same->operations)
             {
                 if (operation.type == Operation::Type::COLLECTIVE)
                 {
@@ -57,7 +69,7 @@ class Demands
     bool AddPlans(uint32_t rank)
     {
         const size_t before = m_plans.size();
-        const uint32_t graph = m_workload.graphOfRank[rank];
+        const uint32_t graph = m_graphOfRank[rank];
         for (const Operation* operation : m_collectives[graph])
         {
             if (m_planned.emplace(operation, m_workload.groups[operation->group].Identify(rank))
@@ -109,7 +121,7 @@ class Demands
 
     bool KeepsRoles(const Symmetry::Digit& digit) const
     {
-        const std::vector<uint32_t>& graphs = m_workload.graphOfRank;
+        const std::vector<uint32_t>& graphs = m_graphOfRank;
         for (uint32_t rank = 0; rank < graphs.size(); ++rank)
         {
             const std::set<int32_t>& offsets = m_offsets[graphs[rank]];
@@ -130,6 +142,7 @@ class Demands
     CollectiveEngine& m_engine;
     GraphBinding m_binding;
     bool m_oneOfAKind = false; ///< it has flows, or checks that go along a tree
+    std::vector<uint32_t> m_graphOfRank;
     std::set<uint32_t> m_groups;
     std::vector<std::set<int32_t>> m_offsets;                  ///< of each graph's peers
     std::vector<std::vector<const Operation*>> m_collectives;  ///< one of each sort, by graph
@@ -149,6 +162,7 @@ FindFolding(const GraphWorkload& workload,
     CollectiveEngine& engine = GetEngine(planner);
     const Topology& topology = engine.GetPlanner().GetTopology();
     Demands demands(workload, engine);
+    demands.AddPlans(0);
     // Only the plans of representatives count, and which those are depends on the plans.
     for (;;)
     {

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <tuple>
 
 namespace ns3::themis
 {
@@ -83,6 +84,28 @@ Graph::CountNeeds(bool first) const
         needs[edge.to] += !(first && edge.carried);
     }
     return needs;
+}
+
+bool
+Graph::operator<(const Graph& other) const
+{
+    const auto precedes = [](const auto& own, const auto& others, auto tie) {
+        return std::lexicographical_compare(
+            own.begin(),
+            own.end(),
+            others.begin(),
+            others.end(),
+            [&](const auto& a, const auto& b) { return tie(a) < tie(b); });
+    };
+    const auto tieOperation = [](const Operation& o) {
+        return std::tie(o.type, o.amount, o.kind, o.group, o.peer, o.label, o.priority, o.lingers);
+    };
+    const auto tieEdge = [](const Edge& edge) {
+        return std::tie(edge.from, edge.to, edge.carried);
+    };
+    return precedes(operations, other.operations, tieOperation) ||
+           (!precedes(other.operations, operations, tieOperation) &&
+            precedes(m_edges, other.m_edges, tieEdge));
 }
 
 std::vector<uint32_t>

@@ -86,6 +86,9 @@ class Graph
     /// \return the operations, each after all that it waits for; those behind a cycle are left out
     std::vector<uint32_t> Sort() const;
 
+    /// An order in which graphs are equivalent if they are the same.
+    bool operator<(const Graph& other) const;
+
     std::vector<Operation> operations;
 
   private:
