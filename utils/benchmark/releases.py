@@ -16,8 +16,9 @@ import tempfile
 from typing import List, NamedTuple
 
 ROUNDS = 3
-STEP = ["--topology=DGX-H100(servers=2048)", "--workload=gpt3-175b(tp=8,pp=8)",
-        "--scheduler=themis"]
+LARGE = "--topology=DGX-H100(servers=2048)"
+STEP = "--workload=gpt3-175b(tp=8,pp=8)"
+NCCL = ["--scheduler=nccl", "--fidelity=train"]
 PAPERS_PLAN = ["--chunks=64", "--window=8"]
 
 
@@ -32,12 +33,19 @@ class Row(NamedTuple):
 ROWS = [
     Row("first simulation", [], True),
     Row("first simulation, --fold=off", ["--scheduler=themis", *PAPERS_PLAN], True, ["--fold=off"]),
-    Row("congested Clos, trains", [], True),
+    Row("congested Clos, trains", [
+        "--topology=Clos(1024,400Gbps,2us,leaf=32,spines=32)", "--cc=dcqcn", "--size=32MiB",
+        "--background=poisson(rate=40Gbps,size=1MB)", "--chunks=4", "--window=4",
+        "--scheduler=baseline", "--fidelity=train"], True),
     Row("131,072 NPUs, 1 GiB", [
         "--topology=Switch(32,800Gbps,700ns)_Switch(64,800Gbps,700ns)_Switch(64,400Gbps,1700ns)",
         "--size=1GiB"]),
-    Row("gpt3-175b on 16,384 NPUs", STEP),
-    Row("gpt3-175b on 16,384 NPUs, trains", [*STEP, "--fidelity=train"]),
+    Row("gpt3, 16,384 NPUs, Themis", [LARGE, STEP, "--scheduler=themis"]),
+    Row("gpt3, 16,384 NPUs, Themis, trains",
+        [LARGE, STEP, "--scheduler=themis", "--fidelity=train"]),
+    Row("gpt3, 16,384 NPUs, NCCL's rings",
+        [LARGE, "--workload=gpt3-175b(tp=8,pp=8,vocab=51200)", *NCCL, "--nccl=ALGO=Ring"]),
+    Row("gpt3, 1024 NPUs, NCCL", ["--topology=DGX-H100(servers=128)", STEP, *NCCL]),
     Row("the whole paper", [], program="themis-paper"),
 ]
 
