@@ -28,8 +28,9 @@ class FabricEndpoint
     /// Takes what the endpoint of a remote node gave to Boundary::SendOutOfBand.
     virtual void AcceptOutOfBand(const std::string& bytes) = 0;
 
-    /// Hints that a port is about to have work.
-    virtual void Prefetch(uint32_t port) const = 0;
+    /// Hints that a port is about to have work. It is called for each depth from 0 to 2 in turn,
+    /// and may follow the pointers in what the one before has fetched.
+    virtual void Prefetch(uint32_t port, int depth) const = 0;
 
     /// Answers Nic::RequestWake.
     virtual void Wake(Tick now) = 0;

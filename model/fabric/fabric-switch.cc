@@ -126,10 +126,17 @@ FabricSwitch::Prefetch(Tick until)
 {
     __builtin_prefetch(m_node.endpoint);
     NodeEventQueue& events = GetLoop().GetQueue();
+    const auto prefetchEndpoint = [&](uint32_t event, int depth) {
+        if (m_node.isNpu && m_node.endpoint)
+        {
+            m_node.endpoint->Prefetch(events[event].GetPort(), depth);
+        }
+    };
     uint32_t due = 0;
     for (; due < events.GetSize() && events[due].time <= until; ++due)
     {
         m_node.ports[events[due].GetPort()]->Prefetch();
+        prefetchEndpoint(due, 0);
     }
     for (uint32_t i = 0; i < due; ++i)
     {
@@ -139,16 +146,14 @@ FabricSwitch::Prefetch(Tick until)
         __builtin_prefetch(port.lastEgress);
         __builtin_prefetch(port.queues[DATA_CLASS].GetAddress());
         __builtin_prefetch(port.queues[ACK_CLASS].GetAddress());
-        if (m_node.isNpu && m_node.endpoint)
-        {
-            m_node.endpoint->Prefetch(port.index);
-        }
+        prefetchEndpoint(i, 1);
     }
     for (uint32_t i = 0; i < due; ++i)
     {
         const Port& peer = *m_node.ports[events[i].GetPort()]->peer;
         peer.wire.PrefetchBack();
         __builtin_prefetch(&peer.owner->GetLoop());
+        prefetchEndpoint(i, 2);
     }
 }
 

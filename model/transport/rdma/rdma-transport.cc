@@ -332,15 +332,32 @@ RdmaTransport::NoteDeparture(const Run& run, Tick time)
 }
 
 void
-RdmaTransport::Prefetch(uint32_t port) const
+RdmaTransport::Prefetch(uint32_t port, int depth) const
 {
-    if (const Connection* connection = m_queuePairs.GetRecent(port))
+    constexpr size_t LINE = 64;
+    const auto prefetch = [](const void* object, size_t bytes) {
+        for (size_t offset = 0; offset < bytes; offset += LINE)
+        {
+            __builtin_prefetch(static_cast<const char*>(object) + offset);
+        }
+    };
+    if (depth == 0)
     {
-        __builtin_prefetch(connection);
-        __builtin_prefetch(&connection->unacked);
+        __builtin_prefetch(&m_scheduler);
+        __builtin_prefetch(&m_receiver);
+        __builtin_prefetch(&m_queuePairs);
+        return;
     }
-    __builtin_prefetch(&m_scheduler.GetQueue(port, 0));
-    __builtin_prefetch(&m_receiver);
+    const Connection* connection = m_queuePairs.GetRecent(port);
+    const SendQueue& queue = m_scheduler.GetQueue(port, 0);
+    if (depth == 1)
+    {
+        prefetch(&queue, sizeof(queue));
+        prefetch(connection, connection ? 3 * LINE : 0);
+        return;
+    }
+    queue.PrefetchNext();
+    __builtin_prefetch(connection ? connection->unacked.GetAddress() : nullptr);
 }
 
 void

@@ -58,7 +58,7 @@ class RdmaTransport : public MessageTransport, private FabricEndpoint
     void AcceptOutOfBand(const std::string& packed) override;
     bool Pull(uint32_t port, uint8_t dataClass, Run& run, Tick now) override;
     void NoteDeparture(const Run& run, Tick time) override;
-    void Prefetch(uint32_t port) const override;
+    void Prefetch(uint32_t port, int depth) const override;
     void NoteLinkChange() override;
     void Refresh() override;
     void Wake(Tick now) override;

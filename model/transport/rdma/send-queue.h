@@ -26,6 +26,14 @@ class SendQueue
         return m_ranked.empty() && m_sharing.empty() && !m_served.connection;
     }
 
+    void PrefetchNext() const
+    {
+        if (!m_ranked.empty())
+        {
+            __builtin_prefetch(&m_ranked.top());
+        }
+    }
+
     void Push(Turn turn)
     {
         turn.order = turn.Shares() ? ++m_tickets : turn.order;
