@@ -129,6 +129,17 @@ class Reuse(ShortcutTest):
                                 "--fault=straggler(rank=1,delay=2us)"):
             self.assertGreater(run["reused_results"], 0)
 
+    def test_a_late_receiver_may_end_at_once(self):
+        for rank, micros in enumerate((10, 30)):
+            (self.folder / f"t.{rank}.et").write_bytes(chakra.trace(
+                chakra.node(0, chakra.COMPUTE, [], micros=micros),
+                chakra.node(1, chakra.COLLECTIVE, [0], 0, comm_type=5, comm_size=4096),
+                chakra.node(2, chakra.COMPUTE, [1], micros=100),
+                chakra.all_reduce(3, needs=[2])))
+        for run in self.compare("--topology=Switch(2,400Gbps,1us)", "--workload=t",
+                                "--iterations=4"):
+            self.assertGreater(run["reused_results"], 0)
+
     def test_replicas_go_by_the_first(self):
         # The forward pass has 16 all-reduces. Two of the servers need simulate only the first.
         for run in self.compare("--topology=DGX-H100(gpus=4,servers=3)", "--scheduler=nccl",

@@ -17,6 +17,13 @@ constexpr size_t MAX_KEPT_PARTS = 1 << 18;
 /// A collective is followed only if like ones were quiet so many times sooner than it must be.
 constexpr int SAFETY = 4;
 
+void
+EndPart(ProgressMonitor* monitor, const std::function<void()>& done)
+{
+    monitor->NoteFinished();
+    done();
+}
+
 /// \return whether a message that keeps to some dimensions in a row may pass through an NPU
 bool
 MayForward(const Topology& topology, uint32_t begin, uint32_t end)
@@ -222,10 +229,11 @@ CollectiveReuse::Replay(Block& block, const std::shared_ptr<Outcome>& outcome)
             monitor.NoteIssued(engine->GetSettings().stallTimeout);
             // The outcome holds this while it is under way, and so is there.
             const auto finish = [&monitor, &end = outcome->ends[i], start, done = std::move(done)] {
-                monitor.After(start + *end - Simulator::Now(), [&monitor, done] {
-                    monitor.NoteFinished();
-                    done();
-                });
+                // A late receiver may end at once, and must still hear of it in an event of its
+                // own.
+                const Time delay = start + *end - Simulator::Now();
+                monitor.NoteBusy(delay);
+                Simulator::Schedule(delay, &EndPart, &monitor, done);
             };
             outcome->ends[i] ? finish() : outcome->waiting[i].push_back(finish);
         };
