@@ -378,9 +378,7 @@ TopologyHelper::GetCounters() const
         {
             continue;
         }
-        const auto reducer = fabric.GetNode(node).GetObject<SwitchReducer>();
-        const auto transport =
-            reducer ? reducer->GetTransport() : fabric.GetNode(node).GetObject<MessageTransport>();
+        const auto transport = FindTransport(fabric.GetNode(node));
         const MessageTransport::Counters own =
             transport ? transport->GetCounters() : MessageTransport::Counters();
         counters.retransmissions += own.retransmissions;

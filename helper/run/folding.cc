@@ -2,6 +2,7 @@
 
 #include "folding.h"
 
+#include "helper/settings/conflicts.h"
 #include "model/mpi/ranks.h"
 
 #include "ns3/boolean.h"
@@ -70,36 +71,27 @@ class FaultPattern
     Spells m_spells;                       ///< of slowness
 };
 
-/// \return the first cause that holds, or null
-const char*
-FindFirst(std::initializer_list<std::pair<bool, const char*>> causes)
-{
-    const auto* cause =
-        std::find_if(causes.begin(), causes.end(), [](const auto& one) { return one.first; });
-    return cause == causes.end() ? nullptr : cause->second;
-}
-
-/// Both shortcuts need one workload of graphs, on its own. \param own obstacle of one of them, or
-/// null
+/// Both shortcuts need one workload of graphs, on its own.
+/// \param own obstacle of one of them, or null
 const char*
 FindObstacle(const RunSettings& settings, bool traced, const char* own)
 {
     const Job& job = settings.traffic.jobs[0];
-    return FindFirst({{!settings.folds, "--fold is off"},
-                      {settings.verify, "--verify follows the data of every NPU"},
-                      {settings.HasJobs(), "the run has jobs"},
-                      {settings.HasFlows() || !settings.background->IsEmpty(),
-                       "the run has flows or background traffic"},
-                      {!job.GetGraphs(), "the workload is no fixed graph"},
-                      {IsEdgeList(*settings.topology), "the network is an edge list"},
-                      {job.npus < settings.topology->GetNNpus() ||
-                           !std::is_sorted(job.pinned.begin(), job.pinned.end()),
-                       "the ranks are not all NPUs in order"},
-                      {settings.IsOnIp(), "the transport is TCP"},
-                      {settings.MayLosePackets(), "links may lose packets"},
-                      {own != nullptr, own},
-                      {traced, "traces show single NPUs and packets"},
-                      {CountRanks() > 1, "the run is under MPI"}});
+    return FindFirstCause({{!settings.folds, "--fold is off"},
+                           {settings.verify, "--verify follows the data of every NPU"},
+                           {settings.HasJobs(), "the run has jobs"},
+                           {settings.HasFlows() || !settings.background->IsEmpty(),
+                            "the run has flows or background traffic"},
+                           {!job.GetGraphs(), "the workload is no fixed graph"},
+                           {IsEdgeList(*settings.topology), "the network is an edge list"},
+                           {job.npus < settings.topology->GetNNpus() ||
+                                !std::is_sorted(job.pinned.begin(), job.pinned.end()),
+                            "the ranks are not all NPUs in order"},
+                           {settings.IsOnIp(), "the transport is TCP"},
+                           {settings.MayLosePackets(), "links may lose packets"},
+                           {own != nullptr, own},
+                           {traced, "traces show single NPUs and packets"},
+                           {CountRanks() > 1, "the run is under MPI"}});
 }
 
 } // namespace
@@ -115,7 +107,7 @@ FindObstacleToFolding(const RunSettings& settings, bool traced)
     return FindObstacle(
         settings,
         traced,
-        FindFirst(
+        FindFirstCause(
             {{tiers,
               "the network has leaves and spines, between which each switch chooses by itself"},
              {settings.jitterPs > 0, "the ranks start at random times"},
@@ -134,9 +126,10 @@ FindObstacleToReuse(const RunSettings& settings, bool traced)
     return FindObstacle(
         settings,
         traced,
-        FindFirst({{planes, "messages take the planes in turn"},
-                   {std::any_of(settings.faults->begin(), settings.faults->end(), changesLinks),
-                    "faults change the links"}}));
+        FindFirstCause(
+            {{planes, "messages take the planes in turn"},
+             {std::any_of(settings.faults->begin(), settings.faults->end(), changesLinks),
+              "faults change the links"}}));
 }
 
 bool

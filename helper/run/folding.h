@@ -17,8 +17,8 @@ const char* FindObstacleToReuse(const RunSettings& settings, bool traced);
 /// both
 bool ChecksCollectives(const NpuApplication& application);
 
-/// \param planner an application with the run's settings \pre there is no obstacle \throws
-/// InputError
+/// \param planner an application with the run's settings
+/// \pre there is no obstacle \throws InputError
 Folding FindFolding(const RunSettings& settings, const NpuApplication& planner);
 
 /// \return it in words, to follow "since"

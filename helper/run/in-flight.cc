@@ -35,9 +35,7 @@ InFlight::InFlight(Fabric& fabric)
                               port.singles});
             }
         }
-        const auto reducer = node.GetObject<SwitchReducer>();
-        if (const auto transport =
-                reducer ? reducer->GetTransport() : node.GetObject<MessageTransport>())
+        if (const auto transport = FindTransport(node))
         {
             const MessageTransport::Counters counters = transport->GetCounters();
             sent.push_back(counters.sentPackets);

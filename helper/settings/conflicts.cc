@@ -69,22 +69,27 @@ FindObstacleToSkipping(const RunSettings& run, const Options& options)
         GetSchedulers().Find(job.scheduler.empty() ? run.plan.scheduler : job.scheduler).adapts;
     const bool servers =
         job.strategy ? job.strategy->kind != Strategy::Kind::ALL_REDUCE : !run.traffic.placement;
-    const std::pair<bool, const char*> causes[] = {
-        {run.IsOnIp() || run.controller != "none", "congestion control"},
-        {adapts, "the adaptive scheduler"},
-        {run.routing != "ecmp", "--routing other than ecmp"},
-        {run.loss > 0 || run.Sets("FabricSwitch::Pfc", "false"), "loss, or without PFC"},
-        {faulty, "faults other than stragglers"},
-        {!run.background->IsEmpty(), "background traffic"},
-        {Routes(*run.topology).MayBranchAtNpus(), "several planes, or an edge list"},
-        {run.traffic.jobs.size() > 1, "several jobs"},
-        {job.inputPs > 0 || job.stragglers, "a job's input or stragglers"},
-        {servers, "parameter servers, or a placement that may choose them"},
-        {!job.GetGraphs(), "a workload that is no fixed graph"},
-        {options.traces.IsAnythingOn() || run.HasFlows(),
-         "traces or fct.txt, in which it would leave gaps"},
-        {run.verify && run.given.count("steady") == 0, "--verify, unless --steady=skip is named"},
-        {CountRanks() > 1, "MPI"}};
+    return FindFirstCause(
+        {{run.IsOnIp() || run.controller != "none", "congestion control"},
+         {adapts, "the adaptive scheduler"},
+         {run.routing != "ecmp", "--routing other than ecmp"},
+         {run.loss > 0 || run.Sets("FabricSwitch::Pfc", "false"), "loss, or without PFC"},
+         {faulty, "faults other than stragglers"},
+         {!run.background->IsEmpty(), "background traffic"},
+         {Routes(*run.topology).MayBranchAtNpus(), "several planes, or an edge list"},
+         {run.traffic.jobs.size() > 1, "several jobs"},
+         {job.inputPs > 0 || job.stragglers, "a job's input or stragglers"},
+         {servers, "parameter servers, or a placement that may choose them"},
+         {!job.GetGraphs(), "a workload that is no fixed graph"},
+         {options.traces.IsAnythingOn() || run.HasFlows(),
+          "traces or fct.txt, in which it would leave gaps"},
+         {run.verify && run.given.count("steady") == 0, "--verify, unless --steady=skip is named"},
+         {CountRanks() > 1, "MPI"}});
+}
+
+const char*
+FindFirstCause(std::initializer_list<std::pair<bool, const char*>> causes)
+{
     for (const auto& [holds, cause] : causes)
     {
         if (holds)

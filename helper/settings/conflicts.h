@@ -24,6 +24,9 @@ const std::vector<Conflict>& GetConflicts();
 /// something if iterations were skipped; or null
 const char* FindObstacleToSkipping(const RunSettings& run, const Options& options);
 
+/// \return the words of the first cause that holds, or null
+const char* FindFirstCause(std::initializer_list<std::pair<bool, const char*>> causes);
+
 } // namespace ns3::themis
 
 #endif // THEMIS_CONFLICTS_H

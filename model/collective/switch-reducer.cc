@@ -80,4 +80,11 @@ SwitchReducer::Add(const Message& message)
     }
 }
 
+Ptr<MessageTransport>
+FindTransport(const Object& node)
+{
+    const auto reducer = node.GetObject<SwitchReducer>();
+    return reducer ? reducer->GetTransport() : node.GetObject<MessageTransport>();
+}
+
 } // namespace ns3::themis

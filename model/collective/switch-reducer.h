@@ -38,6 +38,10 @@ class SwitchReducer : public Object
     std::map<Key, std::shared_ptr<CollectiveContent>> m_sums; ///< `parts` counts those to come
 };
 
+/// \param node or any object that is aggregated to it
+/// \return the transport of an NPU or of a switch that reduces, or else null
+Ptr<MessageTransport> FindTransport(const Object& node);
+
 } // namespace ns3::themis
 
 #endif // THEMIS_SWITCH_REDUCER_H

@@ -112,8 +112,8 @@ struct alignas(64) Port
 
     // Wires.
     Wire wire; ///< frames on their way here, other than those in the node's Inbox
-    /// The port that passes on the wire's first run as a train, or this one if the endpoint takes
-    /// it.
+    /// The port that passes on the wire's first run as a train. If the run is for this node, it is
+    /// this port, and the endpoint takes it.
     Port* attachedTo = nullptr;
     FabricSwitch* owner = nullptr;
     Port* peer = nullptr;

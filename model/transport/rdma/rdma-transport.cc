@@ -334,13 +334,6 @@ RdmaTransport::NoteDeparture(const Run& run, Tick time)
 void
 RdmaTransport::Prefetch(uint32_t port, int depth) const
 {
-    constexpr size_t LINE = 64;
-    const auto prefetch = [](const void* object, size_t bytes) {
-        for (size_t offset = 0; offset < bytes; offset += LINE)
-        {
-            __builtin_prefetch(static_cast<const char*>(object) + offset);
-        }
-    };
     if (depth == 0)
     {
         __builtin_prefetch(&m_scheduler);
@@ -352,8 +345,11 @@ RdmaTransport::Prefetch(uint32_t port, int depth) const
     const SendQueue& queue = m_scheduler.GetQueue(port, 0);
     if (depth == 1)
     {
-        prefetch(&queue, sizeof(queue));
-        prefetch(connection, connection ? 3 * LINE : 0);
+        PrefetchRange(&queue, &queue + 1);
+        if (connection)
+        {
+            PrefetchRange(connection, &connection->lines);
+        }
         return;
     }
     queue.PrefetchNext();

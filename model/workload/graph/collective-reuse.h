@@ -33,8 +33,9 @@ class CollectiveReuse
 
     /**
      * \param workload its rank n is on NPU n. Nothing else runs, and no link changes or loses
-     * packets. \param controlled whether links without credits have congestion control \param
-     * follows whether a collective may go by one that is still under way
+     *        packets.
+     * \param controlled whether links without credits have congestion control
+     * \param follows whether a collective may go by one that is still under way
      */
     CollectiveReuse(const GraphWorkload& workload, Fabric& fabric, bool controlled, bool follows);
 

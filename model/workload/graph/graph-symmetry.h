@@ -19,8 +19,9 @@ struct Folding
 /**
  * Finds the digits of the NPUs' numbers that may be turned without changing what any rank does.
  * \param workload its rank n is on NPU n, and it has all NPUs
- * \param planner any application of the network \param suitsFaults tells whether the faults allow a
- * digit \throws InputError
+ * \param planner any application of the network
+ * \param suitsFaults tells whether the faults allow a digit
+ * \throws InputError
  */
 Folding FindFolding(const GraphWorkload& workload,
                     const NpuApplication& planner,
