@@ -94,8 +94,10 @@ set(themis_sources
     helper/studies/nccl-study.cc
     helper/studies/paper.cc
     helper/studies/published.cc
+    helper/studies/robustness-study.cc
     helper/studies/scheduler-study.cc
     helper/studies/study.cc
+    helper/studies/troubled-network.cc
     helper/sweep/process-pool.cc
     helper/sweep/progress-bar.cc
     helper/sweep/run-store.cc
@@ -186,6 +188,7 @@ set(themis_sources
     model/schedule/draft.cc
     model/schedule/epochs.cc
     model/schedule/latency-model.cc
+    model/schedule/link-loads.cc
     model/schedule/load-balancing-scheduler.cc
     model/schedule/nccl/nccl-exchange.cc
     model/schedule/nccl/nccl-layout.cc
@@ -194,16 +197,19 @@ set(themis_sources
     model/schedule/nccl/nccl-selector.cc
     model/schedule/nccl/nccl-settings.cc
     model/schedule/nccl/nccl-trees.cc
+    model/schedule/outlook.cc
     model/schedule/pattern-cost.cc
     model/schedule/plan-symmetry.cc
     model/schedule/planner.cc
     model/schedule/predictor.cc
     model/schedule/refinement.cc
+    model/schedule/relief.cc
     model/schedule/schedulers.cc
     model/schedule/search.cc
     model/schedule/selection.cc
     model/schedule/split.cc
     model/schedule/stages.cc
+    model/schedule/tactics.cc
     model/topology/crossings.cc
     model/topology/edge-list.cc
     model/topology/faults.cc
@@ -234,6 +240,7 @@ set(themis_sources
     model/transport/rdma/rdma-sender.cc
     model/transport/rdma/rdma-transport.cc
     model/transport/rdma/send-scheduler.cc
+    model/transport/rdma/source-ports.cc
     model/transport/tcp/tcp-transport.cc
     model/transport/themis-congestion-control.cc
     model/transport/themis-message-transport.cc
@@ -248,6 +255,7 @@ set(themis_sources
     model/workload/graph/graph-workload.cc
     model/workload/graph/graph.cc
     model/workload/graph/isolation.cc
+    model/workload/graph/overlaps.cc
     model/workload/graph/skew.cc
     model/workload/tasks/dependences.cc
     model/workload/tasks/lowering.cc
@@ -323,6 +331,7 @@ set(themis_examples
     examples/themis-nccl.cc
     examples/themis-paper.cc
     examples/themis-policies.cc
+    examples/themis-robustness-study.cc
     examples/themis-scheduler-study.cc
     examples/themis-scheduler.cc
     examples/themis-sim.cc

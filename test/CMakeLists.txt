@@ -36,6 +36,7 @@ set_tests_properties(themis-watch-example PROPERTIES PASS_REGULAR_EXPRESSION "ch
 add_test(NAME themis-algorithm-example COMMAND themis-algorithm)
 add_test(NAME themis-scheduler-example COMMAND themis-scheduler)
 add_test(NAME themis-nccl-study-example COMMAND themis-nccl-study --trial)
+add_test(NAME themis-robustness-study-example COMMAND themis-robustness-study --trial)
 add_test(NAME themis-scheduler-study-example COMMAND themis-scheduler-study --trial)
 add_test(NAME themis-control-study-example COMMAND themis-control-study --trial)
 add_test(NAME themis-paper-example COMMAND themis-paper --trial)

@@ -13,6 +13,7 @@ cpp_examples = [
      "--plots=0 --out=policies", "True", "False"),
     ("themis-algorithm", "True", "False"),
     ("themis-scheduler", "True", "False"),
+    ("themis-robustness-study --trial", "BUILD_PROFILE != 'debug'", "False"),
     ("themis-scheduler-study --trial", "BUILD_PROFILE != 'debug'", "False"),
     ("themis-control-study --trial", "True", "False"),
     ("themis-tasks --workload=solver --topology=DGX-H100 --plots=0 --out=tasks", "True", "False"),

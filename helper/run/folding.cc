@@ -149,6 +149,7 @@ FindFolding(const RunSettings& settings, const NpuApplication& planner)
     }
     const FaultPattern faults(settings);
     return FindFolding(*settings.traffic.jobs[0].GetGraphs(),
+                       settings.traffic.jobs[0].computeScale,
                        planner,
                        [&](const Symmetry::Digit& digit) { return faults.IsInvariant(digit); });
 }

@@ -136,6 +136,7 @@ Simulation::InstallApplications()
     npus.SetAttribute("Chunks", UintegerValue(plan.chunks));
     npus.SetAttribute("Window", UintegerValue(plan.window));
     npus.SetAttribute("PlannedRates", StringValue(m_settings.plannedRates));
+    npus.SetAttribute("Paths", StringValue(PATHS_NAMES[!m_settings.plan.costs.spreads]));
     npus.SetAttribute("Nccl", StringValue(plan.nccl));
     npus.SetAttribute("Verify", BooleanValue(m_settings.verify));
     npus.SetFailureCallback([this](const std::string&) { m_stop->Abandon(); });
@@ -408,9 +409,7 @@ Simulation::Finish()
         if (collective.Communicates())
         {
             GraphBinding binding(*only->GetGraphs(), only->pinned, 1);
-            ShowChoices(result,
-                        m_settings,
-                        GetPlanner().Explain(binding.MakeCollective(collective, 0)));
+            ShowChoices(result, m_settings, GetPlanner().Explain(binding.MakeAlone(collective, 0)));
         }
     }
     else if (const auto& chosen = GetEngine(GetPlanner()).GetPlanner().GetNcclChoices();

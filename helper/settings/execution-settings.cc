@@ -6,6 +6,7 @@
 #include "model/core/units.h"
 #include "model/schedule/nccl/nccl-settings.h"
 #include "model/schedule/schedulers.h"
+#include "model/topology/crossings.h"
 #include "model/topology/framing.h"
 #include "setting.h"
 
@@ -118,6 +119,19 @@ ListExecutionSettings()
                     return run.plannedRates = text;
                 })
             .StandsFor({"NpuApplication::PlannedRates"}),
+        Setting("paths",
+                PATHS_NAMES[0],
+                "How a stage uses equal paths under ECMP: spread stripes each message over all, by "
+                "queue "
+                "pairs with chosen source ports; hashed has one queue pair for each peer",
+                [](RunSettings& run, Text text) {
+                    const size_t choice = Choose("use of paths", text, PATHS_NAMES);
+                    run.plan.costs.spreads = choice == 0;
+                    return PATHS_NAMES[choice];
+                })
+            .StandsFor({"NpuApplication::Paths"})
+            .Needs("leaves and spines, or an edge list",
+                   [](const RunSettings& run) { return MayHaveEqualPaths(*run.topology); }),
         Setting("nccl",
                 "",
                 "NCCL's variables, joined by +, such as ALGO=Ring/Tree+PROTO=^LL+NCHANNELS=8. "

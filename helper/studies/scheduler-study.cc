@@ -4,6 +4,7 @@
 #include "model/core/text.h"
 #include "model/schedule/schedulers.h"
 #include "studies.h"
+#include "troubled-network.h"
 
 #include <algorithm>
 #include <boost/algorithm/string/join.hpp>
@@ -18,7 +19,6 @@ namespace
 using Flags = Study::Flags;
 using Words = Study::Words;
 
-const Words SCHEDULERS = {"baseline", "themis", "optimal", "adaptive"};
 const std::string FIRST = "Switch(4,800Gbps,700ns)_";
 const std::string SWITCHES = FIRST + "Switch(8,800Gbps,1700ns)";
 constexpr uint32_t NPUS = 32;

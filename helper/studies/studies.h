@@ -14,6 +14,9 @@ void RerunPaper(Study& study, bool allSizes);
 /// When Themis helps, when it hurts, and what optimal and adaptive recover.
 void CompareSchedulers(Study& study);
 
+/// The schedulers on random networks with faults, controllers and other traffic.
+void CompareOnRandomNetworks(Study& study, uint32_t firstSeed, uint32_t networks);
+
 /// What Themis and optimal gain or lose against NCCL, on each real machine.
 void CompareWithNccl(Study& study);
 

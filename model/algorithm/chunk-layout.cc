@@ -7,14 +7,18 @@
 namespace ns3::themis
 {
 
-ChunkLayout::ChunkLayout(const Hierarchy& hierarchy, uint32_t rank, ByteRange chunk)
+ChunkLayout::ChunkLayout(const Hierarchy& hierarchy,
+                         uint32_t rank,
+                         ByteRange chunk,
+                         const Relief& relief)
     : m_levels(&hierarchy.GetLevels()),
       m_rank(rank),
       m_owners(hierarchy.GetSize()),
       m_rounds(chunk.end / m_owners - chunk.begin / m_owners),
       m_firstOwner(chunk.begin % m_owners),
       m_nextOwner(chunk.end % m_owners),
-      m_held{0, chunk.GetSize()}
+      m_held{0, chunk.GetSize()},
+      m_relief(relief)
 {
 }
 
@@ -46,6 +50,14 @@ ChunkLayout::GetPiece(uint32_t level, const CollectiveAlgorithm::Piece& transfer
 uint64_t
 ChunkLayout::GetBoundary(uint32_t level, uint32_t digit) const
 {
+    if (!m_relief.IsNone())
+    {
+        const Level& group = (*m_levels)[level];
+        const uint32_t cut = m_relief.cuts[level];
+        const uint32_t below =
+            Relief::WHOLE * digit - (digit > group.GetDigit(m_relief.rank) ? cut : 0);
+        return m_held.begin + m_held.GetSize() * below / (Relief::WHOLE * group.size - cut);
+    }
     uint64_t boundary = m_held.begin + m_rounds * (m_owners / (*m_levels)[level].size) * digit;
     if (m_firstOwner != m_nextOwner)
     {

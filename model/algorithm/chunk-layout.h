@@ -35,6 +35,20 @@ struct Piece
     }
 };
 
+/// How an all-reduce spares one rank: in each level, all ranks at its place get a smaller share.
+struct Relief
+{
+    static constexpr uint32_t WHOLE = 16;
+
+    uint32_t rank = 0;
+    std::array<uint8_t, MAX_DIMENSIONS> cuts{}; ///< by level, in parts of WHOLE, and below that
+
+    bool IsNone() const
+    {
+        return cuts == decltype(cuts){};
+    }
+};
+
 /**
  * Says which bytes of a chunk one rank handles, as the chunk is scattered level by level.
  *
@@ -42,12 +56,18 @@ struct Piece
  * So each rank owns the same amount to within a byte, whatever the chunks and their orders.
  * Within a chunk the bytes are numbered from 0, sorted by their owner's digit in the level that is
  * scattered first, then by the next, which makes every share one range.
+ *
+ * An all-reduce leaves no rank with bytes of its own, so with a Relief it simply cuts each range in
+ * proportion.
  */
 class ChunkLayout
 {
   public:
     /// Starts with the whole chunk, which is a range of the collective's bytes.
-    ChunkLayout(const Hierarchy& hierarchy, uint32_t rank, ByteRange chunk);
+    ChunkLayout(const Hierarchy& hierarchy,
+                uint32_t rank,
+                ByteRange chunk,
+                const Relief& relief = {});
 
     /// Keeps only the rank's own share, as a reduce-scatter in this level does.
     void Scatter(uint32_t level);
@@ -75,6 +95,7 @@ class ChunkLayout
     uint32_t m_firstOwner;    ///< of the chunk's first byte
     uint32_t m_nextOwner;     ///< of the byte after the chunk
     ByteRange m_held;
+    Relief m_relief;
 };
 
 } // namespace ns3::themis

@@ -59,6 +59,7 @@ CollectiveEngine::Complete(PlanSettings settings) const
     settings.costs.payloadBytes = m_transport->GetPacketPayload();
     settings.costs.quantumPackets = m_transport->GetQuantumPackets();
     settings.reachesSwitches = m_transport->ReachesSwitches();
+    settings.costs.evenPaths = m_transport->LoadsPathsEvenly(settings.costs.spreads);
     return settings;
 }
 
@@ -101,10 +102,14 @@ CollectiveEngine::GetPlan(const Collective& collective)
                                 ", but the communicator has ranks 0 to ",
                                 group.hierarchy->GetSize() - 1));
     }
-    auto found =
-        m_domain->GetPlanner().GetPlan(group.hierarchy,
-                                       {collective.kind, collective.bytes, root, collective.sizes},
-                                       Complete(m_settings.plan));
+    auto found = m_domain->GetPlanner().GetPlan(group.hierarchy,
+                                                {collective.kind,
+                                                 collective.bytes,
+                                                 root,
+                                                 collective.sizes,
+                                                 Demand::Route::NONE,
+                                                 collective.taken},
+                                                Complete(m_settings.plan));
     for (const Algorithm* algorithm : found->algorithms)
     {
         if (algorithm->inNetwork && !m_transport->ReachesSwitches())
@@ -243,13 +248,15 @@ CollectiveEngine::GetPlanner() const
 RateMeter&
 CollectiveEngine::GetMeter(uint32_t dimension)
 {
-    return m_meters[dimension];
+    return m_meters
+        .try_emplace(dimension, [this] { return m_transport->GetCounters().retransmissions; })
+        .first->second;
 }
 
 RateAgreement&
 CollectiveEngine::GetRateAgreement(const Executor::Order& order)
 {
-    return m_agreements.try_emplace(order.id.first, *this, order, order.plan->rates).first->second;
+    return m_agreements.try_emplace(order.id.first, *this, order).first->second;
 }
 
 Time

@@ -42,11 +42,14 @@ CollectiveRun::CollectiveRun(CollectiveEngine& engine, Order order)
       m_context(MakeContext(Mix(m_order.id.first, m_order.id.second))),
       m_content(Introduce()),
       m_admitted(m_order.plan->hierarchy->GetLevels().size()),
-      m_inFlight(m_admitted.size())
+      m_inFlight(m_admitted.size()),
+      m_sent(m_admitted.size()),
+      m_messages(m_admitted.size()),
+      m_offered(m_admitted.size())
 {
     if (GetPlan().worthReplanning)
     {
-        m_replanner = std::make_unique<Replanner>(m_engine, m_order, [this](const Plan& plan) {
+        m_replanner = std::make_shared<Replanner>(m_engine, m_order, [this](const Plan& plan) {
             Follow(plan);
         });
     }
@@ -98,6 +101,10 @@ CollectiveRun::Progress()
     m_progressing = false;
     if (m_chunksLeft == 0 && m_unsent == 0 && !m_failed)
     {
+        if (m_replanner)
+        {
+            m_replanner->Finish();
+        }
         m_engine.Finish(m_order.id, m_verifier && !m_admitted.empty());
     }
 }
@@ -107,11 +114,8 @@ CollectiveRun::AdmitAll()
 {
     for (uint32_t level = 0; level < m_admitted.size(); ++level)
     {
+        SendInOrder(level); // A new plan may have another order.
         Admit(level);
-    }
-    if (m_replanner)
-    {
-        m_replanner->NoteAdmitted(m_admitted);
     }
 }
 
@@ -133,8 +137,11 @@ CollectiveRun::Admit(uint32_t level)
         {
             m_verifier->Open(stage.chunk);
         }
-        m_flights.push_back(
-            {this, &stage, StageRole(*m_plan, stage, m_order.rank), Simulator::Now()});
+        m_flights.push_back({this,
+                             &stage,
+                             StageRole(*m_plan, stage, m_order.rank),
+                             Simulator::Now(),
+                             m_admitted[level] - 1});
         Trace(m_engine.GetTraces().stageStart, m_flights.back());
         m_flights.back().self = std::prev(m_flights.end());
         StartStep(m_flights.back());
@@ -173,25 +180,58 @@ CollectiveRun::StartStep(Flight& flight)
     {
         const Time overhead = FromPicoseconds(overheadPs);
         m_engine.GetMonitor().NoteBusy(overhead);
-        Simulator::Schedule(overhead, &CollectiveRun::SendStep, this, &flight);
+        Simulator::Schedule(overhead, &CollectiveRun::Offer, this, &flight);
     }
     else
     {
-        Send(flight, step);
+        Offer(&flight);
     }
 }
 
 void
-CollectiveRun::SendStep(Flight* flight)
+CollectiveRun::Offer(Flight* flight)
 {
-    Send(*flight, GetStep(*flight));
+    const uint32_t level = flight->stage->level;
+    if (m_plan->schedule.sends[level].empty())
+    {
+        Send(*flight, GetStep(*flight));
+        return;
+    }
+    m_offered[level].push_back(flight);
+    const bool nested = std::exchange(m_progressing, true);
+    SendInOrder(level);
+    m_progressing = nested;
+    Progress();
+}
+
+void
+CollectiveRun::SendInOrder(uint32_t level)
+{
+    const std::vector<Schedule::Send>& sends = m_plan->schedule.sends[level];
+    std::vector<Flight*>& offered = m_offered[level];
+    while (!offered.empty())
+    {
+        const auto next = std::find_if(offered.begin(), offered.end(), [&](const Flight* flight) {
+            return flight->place == sends[m_sent[level]].place;
+        });
+        if (next == offered.end())
+        {
+            return;
+        }
+        Flight& flight = **next;
+        offered.erase(next);
+        ++m_sent[level];
+        Send(flight, GetStep(flight));
+    }
 }
 
 void
 CollectiveRun::Send(Flight& flight, const Step& step)
 {
-    const uint64_t turn =
-        (m_order.turn << URGENCY_BITS | flight.stage->urgency) + 1; // 0 is for no order.
+    // Equal turns leave in the order of sending.
+    const uint32_t urgency =
+        m_plan->schedule.sends[flight.stage->level].empty() ? flight.stage->urgency : 0;
+    const uint64_t turn = (m_order.turn << URGENCY_BITS | urgency) + 1; // 0 is for no order.
     // A step that receives nothing ends when its messages have left, and so hears no ACK to measure
     // by.
     const MessageTransport::SentCallback acknowledged =
@@ -224,6 +264,8 @@ CollectiveRun::Send(Flight& flight, const Step& step)
                         MakeContent(flight, transfer),
                         m_order.dataClass};
         message.collective = true;
+        message.spread = m_plan->costs.spreads;
+        message.queuePair = message.spread ? m_messages[flight.stage->level]++ : 0;
         message.flagPeriod = GetFlagPeriod(m_plan->costs.protocol);
         // A switch passes this on. All who get an all-reduce's sum have added to it, and so begun.
         message.needsReceiver =

@@ -47,6 +47,7 @@ class CollectiveRun : public Executor
         const Stage* stage;
         StageRole role;
         Time start;
+        uint32_t place; ///< among the level's admissions
         uint32_t step = 0;
         uint32_t missing = 0; ///< of the step's arrivals, and its sending
         uint64_t unreducedBytes = 0;
@@ -61,7 +62,9 @@ class CollectiveRun : public Executor
     void AdmitAll();
     void Admit(uint32_t level);
     void StartStep(Flight& flight);
-    void SendStep(Flight* flight);
+    /// A step could be sent. It is, as soon as the plan's order allows.
+    void Offer(Flight* flight);
+    void SendInOrder(uint32_t level);
     void Send(Flight& flight, const Step& step);
     void Accept(Flight& flight, uint32_t index, const Message& message);
     /// Counts off one of the things that a step waits for.
@@ -80,13 +83,16 @@ class CollectiveRun : public Executor
 
     CollectiveEngine& m_engine;
     const Plan* m_plan = nullptr;
-    std::unique_ptr<Replanner> m_replanner; ///< if it adapts
+    std::shared_ptr<Replanner> m_replanner; ///< if it adapts
     uint64_t m_context;
     std::shared_ptr<CollectiveContent> m_content; ///< of every message, unless they are verified
     std::unique_ptr<Verifier> m_verifier;
     std::vector<uint8_t> m_stagesDone; ///< for each chunk
     std::vector<uint32_t> m_admitted;  ///< for each level
     std::vector<uint32_t> m_inFlight;
+    std::vector<size_t> m_sent;                  ///< steps
+    std::vector<uint8_t> m_messages;             ///< that were sent, in their lowest bits
+    std::vector<std::vector<Flight*>> m_offered; ///< whose step waits for its turn
     size_t m_chunksLeft = 0;
     size_t m_unsent = 0; ///< watched messages that have not left
     std::list<Flight> m_flights;

@@ -60,6 +60,9 @@ struct Collective
     /// For an uneven all-to-all of N members, in place of `bytes`: what rank i sends to rank j is
     /// at i x N + j. All members need the whole table, and should share one copy.
     std::shared_ptr<const std::vector<uint64_t>> sizes{};
+    /// For each dimension, the part of its bandwidth that other collectives are expected to take
+    /// meanwhile, from 0 to 1. The plan takes account of it, so all members must give the same.
+    std::vector<double> taken{};
 };
 
 /// One end of a message between two members of a communicator. Messages of the same tag between the

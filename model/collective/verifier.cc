@@ -223,7 +223,8 @@ Verifier::Close(const Stage& last)
     const uint64_t due = dealt(bytes.end) - dealt(bytes.begin);
     const uint64_t next =
         chunk + 1 < m_plan->chunks.size() ? m_plan->chunks[chunk + 1].bytes.begin : m_plan->bytes;
-    if (owned.GetSize() != due || bytes.end != next || m_plan->chunks[0].bytes.begin != 0)
+    const bool owns = m_plan->chunks[chunk].relief.IsNone();
+    if ((owns && owned.GetSize() != due) || bytes.end != next || m_plan->chunks[0].bytes.begin != 0)
     {
         return Concat("chunk ", chunk, " is not cut from the buffer as it should be");
     }

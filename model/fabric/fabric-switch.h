@@ -29,6 +29,13 @@ class FabricSwitch : public Object, private NodeEventLoop::Client
     /// Makes this the fabric's next node. It must be aggregated to its Node. \throws InputError
     void Join(std::shared_ptr<Fabric> fabric, int64_t stream);
     void SetStream(int64_t stream);
+
+    /// \return what goes into its hashes
+    uint64_t GetSalt() const
+    {
+        return m_node.salt;
+    }
+
     /// Adds the device to this switch's node, as the next port.
     void AddPort(Ptr<FabricNetDevice> device);
 

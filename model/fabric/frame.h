@@ -47,6 +47,8 @@ enum class FrameType : uint8_t
 constexpr uint32_t PROBE_WEIGHT = 1024;
 /// An NPU's lasting connections to a peer have the numbers below, one for each equal port.
 constexpr uint32_t FIRST_FLOW_QUEUE_PAIR = 256;
+/// From here on they are for spread messages, with the path's number above the port's.
+constexpr uint32_t FIRST_SPREAD_QUEUE_PAIR = 1 << 23;
 
 /// \return the bytes on the wire
 [[gnu::always_inline]] constexpr uint32_t
@@ -88,7 +90,7 @@ struct Frame
     uint32_t ingress;    ///< the port whose share of the buffer holds the frame, or LOCAL
     uint32_t attachment; ///< in the Fabric, or 0
     uint16_t payload;    ///< bytes
-    uint16_t entropy;    ///< tells the flows of a queue pair apart, as UDP ports do; else 0
+    uint16_t entropy;    ///< a source port of its own, for a flow or a chosen path; else 0
     FrameType type;
     uint8_t trafficClass;
     uint8_t flags;

@@ -110,11 +110,7 @@ PortSelector::Select(const Frame& packet, Port* ingress)
         return *m_node.ports[options[0]];
     }
     m_node.fabric->BreakSymmetry("a node chooses among several paths");
-    const uint64_t flow = packet.type == FrameType::IP ? packet.sequence
-                          : packet.entropy != 0        ? uint32_t{packet.entropy} << 16
-                                                       : packet.dataClass << 8 | packet.queuePair;
-    const uint64_t hash =
-        Mix(Mix(m_node.salt, uint64_t{packet.source} << 32 | packet.destination), flow);
+    const uint64_t hash = HashConnection(m_node.salt, packet);
     // ACKs and other stacks' packets always keep to one path.
     if (m_ecmp || (packet.type != FrameType::DATA && packet.type != FrameType::PROBE))
     {

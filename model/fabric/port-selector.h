@@ -3,12 +3,23 @@
 #ifndef THEMIS_PORT_SELECTOR_H
 #define THEMIS_PORT_SELECTOR_H
 
+#include "model/core/hash.h"
 #include "node-context.h"
 
 #include "ns3/themis-routing-policy.h"
 
 namespace ns3::themis
 {
+
+/// \param salt a node's \return what that node goes by to keep a packet's connection to one path
+inline uint64_t
+HashConnection(uint64_t salt, const Frame& packet)
+{
+    const uint64_t flow = packet.type == FrameType::IP ? packet.sequence
+                          : packet.entropy != 0        ? uint32_t{packet.entropy} << 16
+                                                       : packet.dataClass << 8 | packet.queuePair;
+    return Mix(Mix(salt, uint64_t{packet.source} << 32 | packet.destination), flow);
+}
 
 /// Picks a packet's output port: the routes list those of equal cost, and a RoutingPolicy chooses.
 class PortSelector

@@ -3,8 +3,8 @@
 #include "draft.h"
 
 #include "model/schedule/nccl/nccl-plan.h"
-#include "predictor.h"
 #include "selection.h"
+#include "tactics.h"
 
 #include <algorithm>
 #include <boost/algorithm/string/join.hpp>
@@ -21,10 +21,6 @@ const std::string THEMIS = "themis";
 
 /// By how much a plan that mixes orders may run later than predicted, against the baseline's.
 constexpr double DOUBT = 0.01;
-/// The same where NPUs fall out of step: their shares differ, or are of so few packets that ACKs
-/// shift them. Smallest-first suffers most, since a late stage then overtakes others.
-constexpr double DOUBT_OF_SHAKY_FIFO = 0.06;
-constexpr double DOUBT_OF_SHAKY_SCF = 0.2;
 /// What another algorithm must gain to replace a level's usual one.
 constexpr double DOUBT_OF_SHORTCUT = 0.03;
 /// In a double tree two members send to one port. Chunks beyond this then fill a switch's buffer
@@ -92,16 +88,16 @@ class Drafter
         : m_plan(plan),
           m_settings(settings),
           m_published(settings.chunks > 0 && settings.window > 0),
-          m_told(topology, plan, settings.costs, settings.rates),
-          m_wary(topology, plan, settings.costs, settings.rates, settings.rates.empty())
+          m_model(LatencyModel::Of(topology, plan)),
+          m_nominal(topology, plan, {settings.rates})
     {
     }
 
     /// \return a time that stands for both the baseline's and that of Themis
     double Rate(const Selection& selection)
     {
-        const Way baseline = Try(selection, GetWay(BASELINE), m_wary);
-        if (!HasOrders(m_plan) || m_told.GetNLevels() < 2)
+        const Way baseline = Try(selection, GetWay(BASELINE));
+        if (!HasOrders(m_plan) || m_model.GetNLevels() < 2)
         {
             return baseline.predictedPs;
         }
@@ -110,15 +106,16 @@ class Drafter
 
     void Finish(const Selection& selection)
     {
+        m_final = true;
         Way way = GetWay(m_settings.scheduler);
-        if (GetSchedulers().Find(way.scheduler).yields && HasOrders(m_plan) && !m_published)
+        if (GetSchedulers().Find(way.scheduler).yields && HasOrders(m_plan))
         {
             const IntraPolicy own = way.intra;
-            way = Challenge(selection, Try(selection, GetWay(BASELINE), m_wary), way.scheduler);
+            way = Challenge(selection, Try(selection, GetWay(BASELINE)), way.scheduler);
             // A single chunk waits for no other, so its policy is all the same.
             way.intra = selection.chunks == 1 ? own : way.intra;
         }
-        Try(selection, way, m_told);
+        Try(selection, way);
     }
 
   private:
@@ -130,31 +127,40 @@ class Drafter
     }
 
     /// \return the first that is clearly faster than the baseline, of a scheduler's own way and its
-    /// orders with FIFO; or else the baseline
+    /// orders with FIFO; or else the baseline. With the paper's settings it need only be no slower.
     Way Challenge(const Selection& selection, const Way& baseline, const std::string& scheduler)
     {
-        const uint32_t members = m_plan.hierarchy->GetSize();
-        const bool shaky =
-            m_plan.bytes % members != 0 ||
-            m_plan.bytes / selection.chunks / members < FEW_PACKETS * m_settings.costs.payloadBytes;
+        const double margin = 1 + (m_published ? -DOUBT : DOUBT);
         for (Way way = GetWay(scheduler);; way.intra = IntraPolicy::FIFO)
         {
-            way = Try(selection, way, m_wary);
-            const bool scf = way.intra == IntraPolicy::SCF && selection.chunks > 1;
-            const double doubt = !shaky ? DOUBT : scf ? DOUBT_OF_SHAKY_SCF : DOUBT_OF_SHAKY_FIFO;
-            if (way.predictedPs * (1 + doubt) < baseline.predictedPs)
+            way = Try(selection, way);
+            if (way.predictedPs * margin < baseline.predictedPs)
             {
                 return way;
             }
-            if (!scf || !m_settings.intra.empty())
+            if (way.intra == IntraPolicy::FIFO || selection.chunks == 1 ||
+                !m_settings.intra.empty())
             {
                 return baseline;
             }
         }
     }
 
-    /// \return the way, with the time that `model` predicts
-    Way Try(const Selection& selection, Way way, const LatencyModel& model)
+    LevelCosts GetLevelCosts(const Way& way) const
+    {
+        const Scheduling& scheduling = GetSchedulers().Find(way.scheduler);
+        LevelCosts levels = (scheduling.nominal ? m_nominal : m_model).GetLevelCosts();
+        // Loads that start from the latencies lead to another mix of orders at each size. Under
+        // FIFO that mix decides how long dimensions wait for each other.
+        for (CollectiveScheduler::Level& level : levels)
+        {
+            level.fixedPs = scheduling.yields && way.intra == IntraPolicy::FIFO ? 0 : level.fixedPs;
+        }
+        return levels;
+    }
+
+    /// \return the way, with its predicted time
+    Way Try(const Selection& selection, Way way)
     {
         m_plan.algorithms.clear();
         for (const std::string& name : selection.algorithms)
@@ -164,21 +170,20 @@ class Drafter
         const bool inRanges = m_plan.kind == CollectiveKind::SCATTER ||
                               m_plan.kind == CollectiveKind::GATHER ||
                               m_plan.kind == CollectiveKind::ALL_TO_ALL;
-        m_plan.snakes = model.GetNLevels() < m_plan.grid->GetLevels().size() &&
+        m_plan.snakes = m_model.GetNLevels() < m_plan.grid->GetLevels().size() &&
                         m_plan.algorithms[0]->neighbourly && !inRanges;
         m_plan.window = selection.window;
         m_plan.intra = way.intra;
-        // In whole shares all members send alike. A byte more for some is enough to break a tie
-        // differently on two NPUs, which then send to one port at once.
+        // In whole shares all members send alike, which lets a run fold.
         const uint32_t granule =
             HasOrders(m_plan) && !m_published ? m_plan.hierarchy->GetSize() : 1;
         const Chunks chunks =
-            SplitIntoChunks(m_plan.bytes, selection.chunks, model.GetNLevels(), granule);
+            SplitIntoChunks(m_plan.bytes, selection.chunks, m_model.GetNLevels(), granule);
         m_plan.chunks.clear();
         AppendChunks(m_plan,
-                     HasOrders(m_plan) ? OrderChunks(way.scheduler, m_told.GetLevelCosts(), chunks)
+                     HasOrders(m_plan) ? OrderChunks(way.scheduler, GetLevelCosts(way), chunks)
                                        : chunks);
-        m_plan.schedule = Predict(model);
+        m_plan.schedule = m_final ? ChooseSchedule(m_model) : Predict(m_model);
         way.predictedPs = m_plan.schedule.predictedPs;
         return way;
     }
@@ -186,17 +191,12 @@ class Drafter
     Plan& m_plan;
     const PlanSettings& m_settings;
     bool m_published; ///< whoever names the chunks and the window gets Themis as its paper has it
-    LatencyModel m_told; ///< what a scheduler goes by
-    LatencyModel m_wary; ///< sees oversubscription too
+    bool m_final = false; ///< the selection is made, and a schedule is worth more work
+    LatencyModel m_model;
+    LatencyModel m_nominal;
 };
 
 } // namespace
-
-bool
-HasOrders(const Plan& plan)
-{
-    return plan.kind <= CollectiveKind::ALL_GATHER && !plan.hierarchy->GetLevels().empty();
-}
 
 void
 Draft(Plan& plan, const Topology& topology, const PlanSettings& settings)

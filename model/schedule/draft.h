@@ -8,9 +8,6 @@
 namespace ns3::themis
 {
 
-/// \return whether a scheduler has a say. The other collectives load each level alike in any order.
-bool HasOrders(const Plan& plan);
-
 /**
  * Gives a plan its algorithms, chunks, window, policy and schedule. What the settings leave open is
  * chosen alike for every scheduler, so that a comparison of two is one of their orders alone.

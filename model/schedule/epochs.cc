@@ -2,8 +2,11 @@
 
 #include "epochs.h"
 
+#include "tactics.h"
+
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 namespace ns3::themis
 {
@@ -11,31 +14,28 @@ namespace ns3::themis
 namespace
 {
 
-/// The parts of a collective's predicted time at which its NPUs exchange measured rates. They are
-/// closer at the start, where most can still be changed. An epoch ends at the next of them, so that
-/// dimensions and NPUs can drift apart without waiting.
-constexpr double EXCHANGES[] = {1.0 / 64, 1.0 / 32, 1.0 / 8, 0.25, 0.375, 0.5, 0.625, 0.75, 0.875};
-
+/// The parts of a collective's predicted time at which its NPUs exchange measured rates. An epoch
+/// ends at the next of them, so that dimensions and NPUs can drift apart without waiting.
+constexpr double EXCHANGES[] = {0.125, 0.25, 0.375, 0.5, 0.625, 0.75, 0.875};
 /// An agreement has this many times its estimate, before NPUs would wait for it.
 constexpr double LEEWAY = 1.5;
 
-/// A rate is news if it differs by more than this factor from what was believed.
-constexpr double HYSTERESIS = 1.15;
+/// Probes keep the links busy until their outcome is known, but for no more than this part of the
+/// collective's time: on a link that turns out to be slow, they take so many times longer.
+constexpr double PROBING = 1.0 / 32;
+/// The most of the bytes that all probes together may have.
+constexpr double MOST_PROBED = 0.25;
 
-/// Part of a collective is a poorer sample than all of one.
-constexpr double MIDWAY_HYSTERESIS = 1.3;
-
-constexpr double STEPS_PER_OCTAVE = 16;
-
-/// \return how many stages each level has admitted by a time
+template <typename Item>
 std::vector<uint32_t>
-CountAdmitted(const Schedule& schedule, double time)
+CountUntil(const std::vector<std::vector<Item>>& levels, double Item::*start, double time)
 {
     std::vector<uint32_t> counts;
-    for (const std::vector<Stage>& stages : schedule.admissions)
+    counts.reserve(levels.size());
+    for (const std::vector<Item>& items : levels)
     {
-        counts.push_back(std::count_if(stages.begin(), stages.end(), [&](const Stage& stage) {
-            return stage.admittedPs <= time;
+        counts.push_back(std::count_if(items.begin(), items.end(), [&](const Item& item) {
+            return item.*start <= time;
         }));
     }
     return counts;
@@ -44,7 +44,9 @@ CountAdmitted(const Schedule& schedule, double time)
 Epoch
 MakeEpoch(const Schedule& schedule, double exchangePs, double endPs)
 {
-    Epoch epoch{CountAdmitted(schedule, exchangePs), CountAdmitted(schedule, endPs), 0};
+    Epoch epoch{CountUntil(schedule.sends, &Schedule::Send::startPs, exchangePs),
+                CountUntil(schedule.admissions, &Stage::admittedPs, endPs),
+                0};
     for (const std::vector<Stage>& stages : schedule.admissions)
     {
         epoch.chunks += std::count_if(stages.begin(), stages.end(), [&](const Stage& stage) {
@@ -52,6 +54,33 @@ MakeEpoch(const Schedule& schedule, double exchangePs, double endPs)
         });
     }
     return epoch;
+}
+
+double
+GetRoundTrip(const LatencyModel& model, uint32_t level)
+{
+    return 2 * (model.GetSlack(level) - model.GetQuantumTime(level));
+}
+
+void
+SortByFirstStep(std::vector<Stage>& stages, std::vector<Schedule::Send>& sends)
+{
+    constexpr uint32_t UNSEEN = ~0U;
+    std::vector<Stage> sorted;
+    std::vector<uint32_t> places(stages.size(), UNSEEN);
+    for (Schedule::Send& send : sends)
+    {
+        if (places[send.place] == UNSEEN)
+        {
+            places[send.place] = sorted.size();
+            sorted.emplace_back(stages[send.place]).admittedPs = send.startPs;
+        }
+        send.place = places[send.place];
+    }
+    if (!sends.empty())
+    {
+        stages = std::move(sorted);
+    }
 }
 
 } // namespace
@@ -69,13 +98,55 @@ EstimateAgreement(const LatencyModel& model)
     return time;
 }
 
+double
+GetLeastSample(const LatencyModel& model, uint32_t level)
+{
+    return GetRoundTrip(model, level) / 2 + model.GetQuantumTime(level);
+}
+
+void
+AdmitLate(Plan& plan, size_t kept)
+{
+    std::vector<std::pair<double, uint32_t>> starts;
+    for (size_t level = 0; level < plan.schedule.admissions.size(); ++level)
+    {
+        SortByFirstStep(plan.schedule.admissions[level], plan.schedule.sends[level]);
+        for (const Stage& stage : plan.schedule.admissions[level])
+        {
+            if (stage.position == 0 && stage.chunk >= kept)
+            {
+                starts.emplace_back(stage.admittedPs, stage.chunk);
+            }
+        }
+    }
+    std::sort(starts.begin(), starts.end());
+    Chunks chunks;
+    std::vector<uint32_t> numbers(plan.chunks.size());
+    for (const auto& [time, chunk] : starts)
+    {
+        numbers[chunk] = kept + chunks.size();
+        chunks.push_back({plan.chunks[chunk].bytes.GetSize(), plan.chunks[chunk].order});
+    }
+    const Relief relief = plan.chunks.back().relief;
+    plan.chunks.resize(kept);
+    AppendChunks(plan, chunks, relief);
+    for (std::vector<Stage>& stages : plan.schedule.admissions)
+    {
+        for (Stage& stage : stages)
+        {
+            stage.chunk = stage.chunk < kept ? stage.chunk : numbers[stage.chunk];
+        }
+    }
+}
+
 void
 PlaceEpochs(Plan& plan, double agreementPs, const Epoch* agreed)
 {
     const Schedule& schedule = plan.schedule;
     const double lead = LEEWAY * agreementPs;
-    plan.worthReplanning = schedule.predictedPs > 2 * lead;
+    plan.worthReplanning = agreed || schedule.predictedPs > 2 * lead;
     plan.epochs.clear();
+
     double committed = 0;
     for (size_t level = 0; agreed && level < agreed->ends.size(); ++level)
     {
@@ -84,12 +155,12 @@ PlaceEpochs(Plan& plan, double agreementPs, const Epoch* agreed)
             committed = std::max(committed, schedule.admissions[level][count - 1].admittedPs);
         }
     }
-    for (size_t i = 0; i + 1 < std::size(EXCHANGES); ++i)
+    for (size_t i = 0; i + 1 < std::size(EXCHANGES) && plan.schedule.KeepsOrder(); ++i)
     {
         const double exchange = EXCHANGES[i] * schedule.predictedPs;
         const double end = std::max(EXCHANGES[i + 1] * schedule.predictedPs, exchange + lead);
-        if (Epoch epoch = MakeEpoch(schedule, exchange, end);
-            exchange >= committed && epoch.chunks < plan.chunks.size())
+        if (Epoch epoch = MakeEpoch(schedule, exchange - lead, end);
+            exchange >= committed && exchange > lead && epoch.chunks < plan.chunks.size())
         {
             plan.epochs.push_back(std::move(epoch));
             committed = end;
@@ -97,28 +168,73 @@ PlaceEpochs(Plan& plan, double agreementPs, const Epoch* agreed)
     }
     // The last exchange is for the next collective.
     plan.epochs.push_back(
-        MakeEpoch(schedule, schedule.predictedPs - 2 * lead, schedule.predictedPs));
+        MakeEpoch(schedule, schedule.predictedPs - 3 * lead, schedule.predictedPs));
 }
 
-Rates
-UpdateRates(const Rates& believed, const Rates& measured, bool midway)
+Plan
+AddProbes(const Plan& plan, const Topology& topology)
 {
-    const auto isNear = [](double a, double b, double factor) {
-        return a <= b * factor && b <= a * factor;
-    };
-    Rates rates = believed;
-    for (size_t d = 0; d < rates.size(); ++d)
+    Plan probing = plan;
+    const LatencyModel model = LatencyModel::Of(topology, probing);
+    const uint32_t levels = model.GetNLevels();
+    const double agreement = EstimateAgreement(model);
+    const double halves = plan.kind == CollectiveKind::ALL_REDUCE ? 2 : 1;
+    const uint64_t granule = plan.hierarchy->GetSize();
+
+    Chunks chunks;
+    double sampled = 0;
+    double release = 0;
+    uint64_t rest = plan.bytes;
+    for (uint32_t level = 0; level < levels; ++level)
     {
-        if (measured[d] > 0 &&
-            !isNear(measured[d], believed[d], midway ? MIDWAY_HYSTERESIS : HYSTERESIS))
+        const double sample = 1.5 * GetLeastSample(model, level);
+        const double known = sample + GetRoundTrip(model, level) + agreement;
+        const double time =
+            std::max(sample, std::min(PROBING * plan.schedule.predictedPs, 2 * known) / halves);
+        const double bytes = std::min(time / model.GetTransferTime(level, 1),
+                                      MOST_PROBED * static_cast<double>(plan.bytes) / levels);
+        std::vector<uint8_t> order(levels);
+        std::iota(order.begin(), order.end(), 0);
+        std::rotate(order.begin(), order.begin() + level, order.begin() + level + 1);
+        if (plan.kind == CollectiveKind::ALL_GATHER)
         {
-            const double octaves =
-                std::round(std::log2(std::max(measured[d], LEAST_RATE)) * STEPS_PER_OCTAVE) /
-                STEPS_PER_OCTAVE;
-            rates[d] = isNear(measured[d], 1, HYSTERESIS) ? 1 : std::exp2(octaves);
+            std::reverse(order.begin(), order.end());
         }
+        chunks.push_back({static_cast<uint64_t>(bytes) / granule * granule, order});
+        rest -= chunks.back().bytes;
+        sampled = std::max(sampled, sample);
+        release = std::max(release, known + time / 2);
     }
-    return rates;
+    uint64_t given = 0;
+    for (const ChunkPlan& chunk : plan.chunks)
+    {
+        const double part = static_cast<double>(chunk.bytes.end) / static_cast<double>(plan.bytes);
+        const uint64_t end =
+            chunk.bytes.end == plan.bytes
+                ? rest
+                : static_cast<uint64_t>(part * static_cast<double>(rest)) / granule * granule;
+        chunks.push_back({end - given, chunk.order});
+        given = end;
+    }
+    if (!plan.schedule.KeepsOrder() || chunks.size() > MAX_CHUNKS ||
+        std::any_of(chunks.begin(), chunks.begin() + levels, [](const auto& chunk) {
+            return chunk.bytes == 0;
+        }))
+    {
+        return plan;
+    }
+    chunks.erase(std::remove_if(chunks.begin(),
+                                chunks.end(),
+                                [](const auto& chunk) { return chunk.bytes == 0; }),
+                 chunks.end());
+    probing.chunks.clear();
+    AppendChunks(probing, chunks);
+    probing.schedule = ChooseSchedule(model, {nullptr, nullptr, release, levels});
+    AdmitLate(probing, levels);
+    const Epoch first = MakeEpoch(probing.schedule, sampled, std::nextafter(release, 0));
+    PlaceEpochs(probing, agreement, &first);
+    probing.epochs.insert(probing.epochs.begin(), first);
+    return probing;
 }
 
 } // namespace ns3::themis

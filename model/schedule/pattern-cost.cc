@@ -83,11 +83,13 @@ class GroupLinks
         return m_group.hierarchy.GetNpu(m_level.GetPeer(m_group.root, place));
     }
 
-    /// Up from one leaf and down to the other, by a spine that is drawn as ECMP would draw it.
+    /// Up from one leaf and down to the other: by all spines, or by one that is drawn as ECMP
+    /// would.
     void CrossTrunks(Path& path, uint32_t from, const Hop& hop)
     {
         const Dimension& dimension = m_topology.GetDimension(hop.dimension);
-        const uint32_t spine = Mix(from, hop.next) % dimension.spines;
+        const uint32_t spines = m_group.even ? 1 : dimension.spines;
+        const uint32_t spine = Mix(Mix(from, hop.next), m_group.draw) % spines;
         for (uint32_t end : {0, 1})
         {
             const uint32_t npu = end == 0 ? from : hop.next;
@@ -97,7 +99,7 @@ class GroupLinks
                   {m_topology.GetPeer(npu, hop.dimension, first),
                    hop.dimension,
                    FROM_SWITCH - 1 - 2 * spine - end},
-                  hop.psPerByte * dimension.oversubscription * dimension.spines / dimension.leaf);
+                  hop.psPerByte * dimension.oversubscription * spines / dimension.leaf);
         }
     }
 

@@ -43,6 +43,8 @@ struct GroupView
     uint32_t root;                  ///< a rank of it
     const std::vector<Level>* grid; ///< the levels that its members snake through, or null
     bool trunks;                    ///< whether links between switches count too
+    bool even;                      ///< as NpuCosts::evenPaths
+    uint32_t draw = 0;              ///< if not, which of the ways in which ECMP may fall
 };
 
 /// Estimates what a pattern costs in one level, from the links that one group's transfers cross.

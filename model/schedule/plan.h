@@ -8,16 +8,17 @@
 #include "model/algorithm/member-order.h"
 #include "model/algorithm/program.h"
 #include "model/topology/framing.h"
+#include "outlook.h"
+
+#include <algorithm>
 
 namespace ns3::themis
 {
 
 constexpr uint32_t MAX_CHUNKS = 65536;
 
-/// For each dimension, the part of its bandwidth that it delivers. None stands for all of it.
-using Rates = std::vector<double>;
-
-constexpr double LEAST_RATE = 1e-4;
+/// With NpuCosts::spreads, and without.
+inline const std::vector<std::string> PATHS_NAMES = {"spread", "hashed"};
 
 /// What an NPU knows of its own hardware.
 struct NpuCosts
@@ -29,6 +30,8 @@ struct NpuCosts
     double multicastPsPerByte = 0; ///< if set, for all that is received in the first level
     double proxyPs = 0;            ///< on top of the overhead, beyond the first dimension
     Protocol protocol = Protocol::SIMPLE;
+    bool spreads = true;   ///< as Message::spread
+    bool evenPaths = true; ///< equal paths get like parts of a message, and not all or nothing
 
     /// \return the picoseconds before the messages of a step in a level leave
     double GetOverhead(const Level& level) const
@@ -43,6 +46,7 @@ struct ChunkPlan
     ByteRange bytes;
     /// The levels in the order of a reduce-scatter. An all-gather takes them from last to first.
     std::vector<uint8_t> order;
+    Relief relief{};
 };
 
 /// One chunk's turn in one level, with one pattern.
@@ -85,25 +89,44 @@ inline const std::vector<std::string> INTRA_NAMES = {"fifo", "scf"};
 /// The order of work that all NPUs follow, so that none waits for a stage that a peer puts off.
 struct Schedule
 {
+    /// The next step of a stage.
+    struct Send
+    {
+        uint32_t place; ///< of the stage, among the level's admissions
+        double startPs; ///< as predicted
+    };
+
     std::vector<std::vector<Stage>>
         admissions; ///< for each level, its stages in order of admission
+    /// For each level, its steps in order. If there are none, the NIC serves the most urgent.
+    std::vector<std::vector<Send>> sends;
+    std::vector<double> sendingPs; ///< for each level
     double predictedPs = 0;
+
+    /// \return whether every level has an order of steps
+    bool KeepsOrder() const
+    {
+        return std::none_of(sends.begin(), sends.end(), [](const auto& steps) {
+            return steps.empty();
+        });
+    }
 };
 
 /**
- * The stages that NPUs may admit before they have agreed how to go on. Its counts are of each
- * level's admissions from the start of the collective. They are taken at one predicted instant, so
+ * The stages that NPUs may admit before they have agreed how to go on. Its counts are for each
+ * level, from the start of the collective. They are taken at one predicted instant, so
  * no stage in an epoch waits for one beyond it.
  */
 struct Epoch
 {
-    /// An NPU exchanges its measured rates once it has admitted so many.
+    /// An NPU exchanges its measured rates once so many of its steps are acknowledged.
     std::vector<uint32_t> exchangeAfter;
-    std::vector<uint32_t> ends;
-    uint32_t chunks; ///< that have started by its end
+    std::vector<uint32_t> ends; ///< of admissions
+    uint32_t chunks;            ///< that have started by its end
 };
 
 class LatencyModel;
+class LinkLoads;
 
 /// All that an NPU needs to run its part of a collective. NPUs share one, and never change it.
 struct Plan
@@ -121,8 +144,12 @@ struct Plan
     uint32_t window = 1; ///< stages in flight in each level
     IntraPolicy intra = IntraPolicy::SCF;
     Schedule schedule;
-    double boundPs = 0;                          ///< as GetLowerBound gives it
-    Rates rates;                                 ///< that a search took the network to deliver
+    double boundPs = 0; ///< as GetLowerBound gives it
+    Outlook outlook;    ///< as it was told or measured, with a rate for each dimension
+    bool told = false; ///< its rates are of the nominal bandwidths, and not of what the links allow
+    Rates taken;       ///< as Collective has it
+    std::shared_ptr<LinkLoads> linkLoads; ///< of an edge list
+
     std::vector<Epoch> epochs;                   ///< none unless it adapts; the last has all stages
     std::shared_ptr<const LatencyModel> nominal; ///< if it adapts, to measure against
     bool worthReplanning = false;                ///< it lasts much longer than an agreement
@@ -132,6 +159,13 @@ struct Plan
     std::string algorithmNames;
     std::string description; ///< tells apart any two plans that cannot run against each other
 };
+
+/// \return whether a scheduler has a say. The other collectives load each level alike in any order.
+inline bool
+HasOrders(const Plan& plan)
+{
+    return plan.kind <= CollectiveKind::ALL_GATHER && !plan.hierarchy->GetLevels().empty();
+}
 
 } // namespace ns3::themis
 

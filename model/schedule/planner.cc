@@ -5,10 +5,12 @@
 #include "bound.h"
 #include "draft.h"
 #include "epochs.h"
+#include "link-loads.h"
 #include "model/core/hash.h"
 #include "model/core/units.h"
 #include "model/schedule/nccl/nccl-plan.h"
 #include "refinement.h"
+#include "tactics.h"
 
 #include "ns3/log.h"
 #include "ns3/themis-error.h"
@@ -36,6 +38,11 @@ Describe(const Plan& plan, const PlanSettings& settings)
     {
         rates += Concat(rates.empty() ? ", rates " : "_", rate);
     }
+    for (size_t d = 0; d < plan.taken.size(); ++d)
+    {
+        rates += Concat(d == 0 ? ", taken " : "_", plan.taken[d]);
+    }
+    rates += costs.spreads ? "" : ", hashed paths";
     const std::string what = Concat(
         ToString(plan.kind),
         plan.kind == CollectiveKind::BARRIER ? "" : " of " + FormatBytes(plan.bytes),
@@ -74,6 +81,20 @@ Describe(const Plan& plan, const PlanSettings& settings)
                   "ps, reduction ",
                   costs.reductionPsPerByte,
                   "ps/B)");
+}
+
+const Rates&
+CheckTaken(const Rates& taken, const Topology& topology)
+{
+    const auto isPart = [](double part) { return part >= 0 && part <= 1; };
+    if (!taken.empty() && (taken.size() != topology.GetNDimensions() ||
+                           !std::all_of(taken.begin(), taken.end(), isPart)))
+    {
+        throw InputError(Concat("a collective's taken needs a part from 0 to 1 for each of the ",
+                                topology.GetNDimensions(),
+                                " dimensions"));
+    }
+    return taken;
 }
 
 /// \return the most that a rank sends or receives, but at least 1 \throws InputError
@@ -154,7 +175,11 @@ Planner::GetPlan(const std::shared_ptr<const Hierarchy>& hierarchy,
             settings.rates,
             settings.nccl,
             settings.reachesSwitches,
-            demand.route};
+            demand.route,
+            costs.spreads,
+            costs.evenPaths,
+            settings.measured,
+            demand.taken};
     if (const auto found = m_plans.find(key); found != m_plans.end())
     {
         return found->second;
@@ -170,6 +195,15 @@ Planner::GetPlan(const std::shared_ptr<const Hierarchy>& hierarchy,
     plan->grid = hierarchy;
     plan->hierarchy = hierarchy;
     plan->costs = costs;
+    plan->told = !settings.rates.empty();
+    plan->outlook = settings.measured.value_or(
+        Outlook{plan->told ? settings.rates : Rates(m_topology.GetNDimensions(), 1)});
+    plan->taken = CheckTaken(demand.taken, m_topology);
+    if (!m_linkLoads && IsEdgeList(m_topology))
+    {
+        m_linkLoads = std::make_shared<LinkLoads>(m_topology);
+    }
+    plan->linkLoads = m_linkLoads;
     if (GetSchedulers().Find(settings.scheduler).nccl && hierarchy->GetSize() > 1)
     {
         PlanAsNccl(*plan, m_topology, demand, settings);
@@ -226,21 +260,52 @@ Planner::PlanChunks(Plan& plan, const Demand& demand, PlanSettings settings) con
     {
         PrepareReplanning(plan, nullptr);
     }
+    if (!plan.worthReplanning && !settings.measured)
+    {
+        LoosenIdleLevels(plan.schedule);
+    }
     plan.boundPs = GetLowerBound(m_topology, *plan.grid, demand, inNetwork);
 }
 
 std::shared_ptr<const Plan>
-Planner::GetRevision(const std::shared_ptr<const Plan>& plan, size_t epoch, const Rates& rates)
+Planner::GetStart(const std::shared_ptr<const Plan>& plan, const PlanSettings& settings)
+{
+    if (m_starts.size() == MAX_CACHED_PLANS)
+    {
+        m_starts.clear();
+    }
+    std::shared_ptr<const Plan>& known = m_starts[{plan, settings.measured}];
+    if (known)
+    {
+        return known;
+    }
+    if (!settings.measured)
+    {
+        return known = std::make_shared<Plan>(AddProbes(*plan, m_topology));
+    }
+    if (*settings.measured != plan->outlook)
+    {
+        const Demand demand{plan->kind, plan->bytes, 0, nullptr, Demand::Route::NONE, plan->taken};
+        const auto start = std::make_shared<Plan>(
+            PreferKnown(*plan, *GetPlan(plan->grid, demand, settings), m_topology));
+        PrepareReplanning(*start, nullptr);
+        return known = start;
+    }
+    return known = plan;
+}
+
+std::shared_ptr<const Plan>
+Planner::GetRevision(const std::shared_ptr<const Plan>& plan, size_t epoch, const Outlook& outlook)
 {
     if (m_revisions.size() == MAX_CACHED_PLANS)
     {
         m_revisions.clear();
     }
-    std::shared_ptr<const Plan>& known = m_revisions[{plan, epoch, rates}];
+    std::shared_ptr<const Plan>& known = m_revisions[{plan, epoch, outlook}];
     if (!known)
     {
-        const auto revised = std::make_shared<Plan>(
-            Revise(*plan, plan->epochs[epoch], m_topology, plan->costs, rates));
+        const auto revised =
+            std::make_shared<Plan>(Revise(*plan, plan->epochs[epoch], m_topology, outlook));
         PrepareReplanning(*revised, &plan->epochs[epoch]);
         known = revised;
     }
@@ -250,7 +315,8 @@ Planner::GetRevision(const std::shared_ptr<const Plan>& plan, size_t epoch, cons
 void
 Planner::PrepareReplanning(Plan& plan, const Epoch* agreed) const
 {
-    plan.nominal = std::make_shared<LatencyModel>(m_topology, plan, plan.costs);
+    plan.nominal = std::make_shared<LatencyModel>(m_topology, plan, Outlook(), !plan.told);
+    AdmitLate(plan, agreed ? agreed->chunks : 0);
     PlaceEpochs(plan, EstimateAgreement(*plan.nominal), agreed);
 }
 

@@ -27,8 +27,9 @@ struct PlanSettings
     uint32_t window = 0;   ///< likewise
     Rates rates;           ///< what the planner is told
     NpuCosts costs;
-    std::string nccl;             ///< as NcclSettings::Parse takes it
-    bool reachesSwitches = false; ///< whether the transport does
+    std::string nccl;                ///< as NcclSettings::Parse takes it
+    bool reachesSwitches = false;    ///< whether the transport does
+    std::optional<Outlook> measured; ///< by earlier collectives, in place of `rates`
 
     /// \return the policy that `intra` stands for \throws InputError
     IntraPolicy ResolveIntra() const;
@@ -49,6 +50,8 @@ struct Demand
         WITHIN_SERVER,
         BETWEEN_SERVERS,
     } route = Route::NONE;
+
+    Rates taken{}; ///< as Collective has it
 };
 
 /// Makes plans for the groups of one network, and keeps them: training repeats its collectives.
@@ -70,10 +73,15 @@ class Planner
                                         const Demand& demand,
                                         const PlanSettings& settings);
 
+    /// \param plan one that adapts \param settings its own, but for what has been measured, if
+    /// anything \return the plan to start with
+    std::shared_ptr<const Plan> GetStart(const std::shared_ptr<const Plan>& plan,
+                                         const PlanSettings& settings);
+
     /// \return the plan to follow after one of `plan`'s epochs, if the rates have changed
     std::shared_ptr<const Plan> GetRevision(const std::shared_ptr<const Plan>& plan,
                                             size_t epoch,
-                                            const Rates& rates);
+                                            const Outlook& outlook);
 
   private:
     /// Completes a plan with chunks, and their way through the levels.
@@ -98,12 +106,20 @@ class Planner
                            Rates,
                            std::string,
                            bool,
-                           Demand::Route>;
+                           Demand::Route,
+                           bool,
+                           bool,
+                           std::optional<Outlook>,
+                           Rates>;
 
     Topology m_topology;
+    std::shared_ptr<LinkLoads> m_linkLoads;             ///< of an edge list, once a plan needs them
     std::map<Key, std::shared_ptr<const Plan>> m_plans; ///< each keeps alive what its key points to
     std::set<std::string> m_ncclChoices;
-    std::map<std::tuple<std::shared_ptr<const Plan>, size_t, Rates>, std::shared_ptr<const Plan>>
+    std::map<std::pair<std::shared_ptr<const Plan>, std::optional<Outlook>>,
+             std::shared_ptr<const Plan>>
+        m_starts;
+    std::map<std::tuple<std::shared_ptr<const Plan>, size_t, Outlook>, std::shared_ptr<const Plan>>
         m_revisions;
 };
 

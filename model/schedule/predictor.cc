@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <deque>
 #include <limits>
 #include <optional>
 #include <queue>
@@ -28,14 +29,22 @@ using MinQueue =
 class ChunkSimulation
 {
   public:
-    ChunkSimulation(const LatencyModel& model, const Prefix& prefix)
-        : m_model(model),
+    ChunkSimulation(const LatencyModel& model, const Prefix& prefix, const Tactic& tactic)
+        : m_tactic(tactic),
+          m_model(model),
           m_plan(model.GetPlan()),
           m_prefix(prefix),
           m_chunks(m_plan.chunks.size()),
           m_levels(model.GetNLevels())
     {
         m_schedule.admissions.resize(m_levels.size());
+        m_schedule.sends.resize(m_levels.size());
+        m_schedule.sendingPs.resize(m_levels.size());
+        for (uint32_t level = 0; level < m_levels.size(); ++level)
+        {
+            m_levels[level].ordered = model.KeepsOrder(level);
+            m_levels[level].slack = model.GetSlack(level) * tactic.slack;
+        }
     }
 
     Schedule Run()
@@ -46,6 +55,15 @@ class ChunkSimulation
             {
                 ++m_chunks[m_prefix.schedule->admissions[level][i].chunk].settled;
             }
+            // No NPU has sent a step beyond the first of a stage that it could not admit.
+            const std::vector<Schedule::Send>& sends = m_prefix.schedule->sends[level];
+            m_levels[level].settledSends =
+                std::find_if(sends.begin(),
+                             sends.end(),
+                             [&](const Schedule::Send& send) {
+                                 return send.place >= m_prefix.epoch->ends[level];
+                             }) -
+                sends.begin();
         }
 
         for (uint32_t chunk = 0; chunk < m_chunks.size(); ++chunk)
@@ -81,12 +99,17 @@ class ChunkSimulation
             for (uint32_t level = 0; level < m_levels.size(); ++level)
             {
                 Admit(level);
+                if (m_levels[level].ordered)
+                {
+                    SendWhole(level);
+                    continue;
+                }
                 auto& [up, down] = m_levels[level].links;
                 Send(up, down);
                 Send(down, up);
             }
         }
-        m_schedule.predictedPs = m_now;
+        m_schedule.predictedPs = std::max(m_now, m_model.GetSharedTime(m_schedule.sendingPs));
         RankUrgency();
         return std::move(m_schedule);
     }
@@ -108,8 +131,9 @@ class ChunkSimulation
         uint32_t step = 0;
         StepTimes times{}; ///< `sending` is what is left of it
         Wait wait = Wait::OVERHEAD;
-        uint32_t settled = 0; ///< how many of its stages the prefix has
-        bool waiting = false; ///< for one of those
+        uint32_t settled = 0;      ///< how many of its stages the prefix has
+        bool waiting = false;      ///< for one of those
+        double readySince = NEVER; ///< while its step waits for a level that keeps order
     };
 
     /// They send one step at a time.
@@ -129,11 +153,15 @@ class ChunkSimulation
         MinQueue<double, uint64_t, uint32_t> timers;  ///< time, arrival, chunk
         uint32_t inFlight = 0;
         std::array<Links, 2> links; ///< the second for steps that go downwards only
+        bool ordered = false;
+        double slack = 0;
+        std::deque<uint32_t> fresh; ///< chunks whose step has been ready for less than the slack
+        size_t settledSends = 0;    ///< that the prefix has
     };
 
     double GetNextTime() const
     {
-        double next = NEVER;
+        double next = m_now < m_prefix.releasePs ? m_prefix.releasePs : NEVER;
         for (const LevelState& level : m_levels)
         {
             next = std::min({next,
@@ -180,7 +208,8 @@ class ChunkSimulation
         state.waiting = position < state.settled;
         if (!state.waiting)
         {
-            m_levels[stage.level].waiting.emplace(GetPolicyKey(stage), m_arrivals++, chunk);
+            const double key = chunk < m_prefix.released ? -1 : GetPolicyKey(stage);
+            m_levels[stage.level].waiting.emplace(key, m_arrivals++, chunk);
         }
     }
 
@@ -197,16 +226,10 @@ class ChunkSimulation
                     state.stage.position == stage.position && std::exchange(state.waiting, false);
                 return there ? std::optional(stage.chunk) : std::nullopt;
             }
-            for (size_t level = 0; level < m_levels.size(); ++level)
-            {
-                if (m_schedule.admissions[level].size() < epoch->exchangeAfter[level])
-                {
-                    return std::nullopt;
-                }
-            }
         }
         auto& waiting = m_levels[index].waiting;
-        if (waiting.empty())
+        if (waiting.empty() ||
+            (m_now < m_prefix.releasePs && std::get<uint32_t>(waiting.top()) >= m_prefix.released))
         {
             return std::nullopt;
         }
@@ -219,7 +242,7 @@ class ChunkSimulation
     {
         LevelState& level = m_levels[index];
         for (std::optional<uint32_t> chunk;
-             level.inFlight < m_plan.window && (chunk = TakeNext(index));
+             level.inFlight < std::min(m_plan.window, m_tactic.window) && (chunk = TakeNext(index));
              ++level.inFlight)
         {
             Stage& stage = m_chunks[*chunk].stage;
@@ -233,7 +256,10 @@ class ChunkSimulation
     void StartStep(uint32_t chunk)
     {
         ChunkState& state = m_chunks[chunk];
-        state.times = m_model.GetStepTimes(state.stage, state.step, state.bytes);
+        state.times =
+            m_model.GetStepTimes(state.stage, state.step, state.bytes, m_plan.chunks[chunk].relief);
+        state.times.flight = std::max(state.times.flight + m_tactic.latePs, 0.0);
+        m_schedule.sendingPs[state.stage.level] += state.times.sending;
         if (state.times.overhead > 0)
         {
             SetTimer(chunk, Wait::OVERHEAD, m_now + state.times.overhead);
@@ -247,13 +273,65 @@ class ChunkSimulation
     std::tuple<double, uint32_t, uint32_t> GetReadyKey(uint32_t chunk) const
     {
         const Stage& stage = m_chunks[chunk].stage;
-        return {GetPolicyKey(stage), stage.urgency, chunk};
+        const bool bySize = m_tactic.bySteps && m_levels[stage.level].ordered;
+        return {bySize ? m_chunks[chunk].times.sending : GetPolicyKey(stage), stage.urgency, chunk};
     }
 
     void MakeReady(uint32_t chunk)
     {
-        const ChunkState& state = m_chunks[chunk];
-        m_levels[state.stage.level].links[state.times.downwards].ready.push(GetReadyKey(chunk));
+        ChunkState& state = m_chunks[chunk];
+        LevelState& level = m_levels[state.stage.level];
+        state.readySince = m_now;
+        level.ordered ? level.fresh.push_back(chunk)
+                      : level.links[state.times.downwards].ready.push(GetReadyKey(chunk));
+    }
+
+    /// Takes the chunk whose step a level that keeps order is to send next, if there is one.
+    std::optional<uint32_t> TakeStep(uint32_t index)
+    {
+        LevelState& level = m_levels[index];
+        if (const size_t next = m_schedule.sends[index].size(); next < level.settledSends)
+        {
+            const uint32_t place = m_prefix.schedule->sends[index][next].place;
+            const auto found =
+                std::find_if(level.fresh.begin(), level.fresh.end(), [&](uint32_t chunk) {
+                    return m_chunks[chunk].stage.urgency == place;
+                });
+            if (found == level.fresh.end())
+            {
+                return std::nullopt;
+            }
+            const uint32_t chunk = *found;
+            level.fresh.erase(found);
+            return chunk;
+        }
+        // A step that is only just ready here may not be on another NPU, whose link would idle.
+        auto& ready = level.links[0].ready;
+        for (; !level.fresh.empty() &&
+               (ready.empty() || m_chunks[level.fresh.front()].readySince + level.slack <= m_now);
+             level.fresh.pop_front())
+        {
+            ready.push(GetReadyKey(level.fresh.front()));
+        }
+        if (ready.empty())
+        {
+            return std::nullopt;
+        }
+        const uint32_t chunk = std::get<2>(ready.top());
+        ready.pop();
+        return chunk;
+    }
+
+    /// Gives idle links to a step that nothing will overtake, and records that.
+    void SendWhole(uint32_t index)
+    {
+        Links& links = m_levels[index].links[0];
+        if (const auto chunk = links.busyUntil == NEVER ? TakeStep(index) : std::nullopt)
+        {
+            links.sender = *chunk;
+            links.busyUntil = m_now + m_chunks[*chunk].times.sending;
+            m_schedule.sends[index].push_back({m_chunks[*chunk].stage.urgency, m_now});
+        }
     }
 
     /// \return the part of the other direction that is taken by the step in hand, or the next
@@ -360,6 +438,7 @@ class ChunkSimulation
         }
     }
 
+    Tactic m_tactic;
     const LatencyModel& m_model;
     const Plan& m_plan;
     Prefix m_prefix;
@@ -376,9 +455,9 @@ class ChunkSimulation
 } // namespace
 
 Schedule
-Predict(const LatencyModel& model, const Prefix& prefix)
+Predict(const LatencyModel& model, const Prefix& prefix, const Tactic& tactic)
 {
-    return ChunkSimulation(model, prefix).Run();
+    return ChunkSimulation(model, prefix, tactic).Run();
 }
 
 } // namespace ns3::themis

@@ -9,14 +9,22 @@
 namespace ns3::themis
 {
 
-/// Where the smallest messages have fewer packets, NPUs keep less well to a prediction.
-constexpr uint64_t FEW_PACKETS = 4;
-
 /// What is settled already: the stages of an earlier schedule, up to the end of one of its epochs.
 struct Prefix
 {
     const Schedule* schedule = nullptr;
     const Epoch* epoch = nullptr;
+    double releasePs = 0;  ///< until which nothing else is admitted,
+    uint32_t released = 0; ///< but for so many of the first chunks
+};
+
+/// One way to settle what a plan's policy leaves open.
+struct Tactic
+{
+    double slack = 1;             ///< a factor on the model's
+    uint32_t window = MAX_CHUNKS; ///< it uses no more of the plan's
+    bool bySteps = false; ///< the shortest step goes first, and not that of the most urgent stage
+    double latePs = 0; ///< added to the time from sending to arrival, which it cannot make negative
 };
 
 /**
@@ -27,10 +35,12 @@ struct Prefix
  * deadlock, whatever its delays: the earliest unfinished stage of this simulation is always
  * admissible on every NPU.
  *
- * A prefix is admitted in its own order. Nothing else is until the epoch's exchange of rates has
- * started.
+ * Where all members do alike, a step is sent whole, and the order of steps is recorded too. Members
+ * that keep to it send to different peers at any time, even if some are late.
+ *
+ * A prefix is admitted and sent in its own order.
  */
-Schedule Predict(const LatencyModel& model, const Prefix& prefix = {});
+Schedule Predict(const LatencyModel& model, const Prefix& prefix = {}, const Tactic& tactic = {});
 
 } // namespace ns3::themis
 

@@ -2,10 +2,10 @@
 
 #include "refinement.h"
 
-#include "predictor.h"
+#include "relief.h"
 #include "search.h"
-#include "split.h"
 #include "stages.h"
+#include "tactics.h"
 
 #include <algorithm>
 
@@ -19,20 +19,12 @@ namespace
 /// believed.
 constexpr double LEAST_GAIN = 0.01;
 
-/// The same where flows collide between switches, which the predictor knows only on average.
+/// The same where ECMP lets flows collide between switches, which the predictor knows only on
+/// average.
 constexpr double LEAST_GAIN_OVER_TRUNKS = 0.15;
 
-/// Bytes that have started cannot be planned anew. So an adaptive plan may take this much longer
-/// for each unit of MeasureHaste that it saves.
-constexpr double PRICE_OF_HASTE = 0.03;
-
-/// A smaller window commits less, and suffers less if NPUs fall out of step. It may cost this much.
-constexpr double PRICE_OF_CAUTION = 0.002;
-
-/// Smallest-first starves large stages, and a searched plan can count on one slipping in just
-/// before more urgent ones. Where the smallest messages are of a few packets, such plans run late
-/// on the network, by about this much for each level beyond the second.
-constexpr double DOUBT_OF_SCF = 0.018;
+/// Measurements are blurred, and a change of plan blurs them more. So it must promise this much.
+constexpr double LEAST_GAIN_OF_CHANGE = 0.03;
 
 /// What the predictor needs to set a chunk up, in steps.
 constexpr uint64_t STEPS_PER_STAGE = 2;
@@ -40,7 +32,7 @@ constexpr uint64_t STEPS_PER_STAGE = 2;
 /// With one level or one chunk there is little to try: so much for each stage.
 constexpr uint64_t PLAIN_TRIES = 100;
 
-/// A revision is one of many, and has this part of a search's steps.
+/// A plan for measured rates is one of many, and has this part of a search's steps.
 constexpr uint64_t REVISION_DIVISOR = 4;
 
 /// Tries candidates for a plan's chunks, after the first so many.
@@ -56,13 +48,14 @@ class Evaluator
     }
 
     /// Leaves the plan with the candidate. \return its predicted time
-    double Try(const Candidate& candidate) const
+    double Try(const Candidate& candidate, bool thoroughly = false) const
     {
         m_plan.chunks.resize(m_kept);
-        AppendChunks(m_plan, candidate.chunks);
+        AppendChunks(m_plan, candidate.chunks, candidate.relief);
         m_plan.window = candidate.window;
         m_plan.intra = candidate.intra;
-        m_plan.schedule = Predict(m_model, m_prefix);
+        m_plan.schedule =
+            thoroughly ? ChooseSchedule(m_model, m_prefix) : Predict(m_model, m_prefix);
         return m_plan.schedule.predictedPs;
     }
 
@@ -75,7 +68,7 @@ class Evaluator
     /// \return what the plan has now
     Candidate Read() const
     {
-        Candidate candidate{{}, m_plan.window, m_plan.intra};
+        Candidate candidate{{}, m_plan.window, m_plan.intra, m_plan.chunks.back().relief};
         for (size_t i = m_kept; i < m_plan.chunks.size(); ++i)
         {
             candidate.chunks.push_back({m_plan.chunks[i].bytes.GetSize(), m_plan.chunks[i].order});
@@ -91,27 +84,36 @@ class Evaluator
         {
             each += (m_model.GetNSteps(stage) + STEPS_PER_STAGE) * m_plan.chunks.size();
         }
-        const LevelCosts levels = m_model.GetLevelCosts();
-        std::vector<double> booked(levels.size());
+        const uint32_t levels = m_model.GetNLevels();
+        std::vector<double> booked(levels);
         for (size_t i = 0; i < m_kept; ++i)
         {
-            const std::vector<double> loads = GetLoads(levels, m_plan.chunks[i].order);
-            for (size_t level = 0; level < levels.size(); ++level)
+            const std::vector<double> loads =
+                m_model.GetLoads(m_plan.chunks[i].order, m_plan.chunks[i].relief);
+            for (size_t level = 0; level < levels; ++level)
             {
                 booked[level] +=
                     loads[level] * static_cast<double>(m_plan.chunks[i].bytes.GetSize());
             }
         }
         uint64_t predictions = std::max<uint64_t>(steps / each, 1);
-        if (levels.size() == 1 || m_plan.chunks.size() == 1)
+        if (levels == 1 || m_plan.chunks.size() == 1)
         {
-            predictions = std::min(predictions, PLAIN_TRIES * levels.size() * m_plan.chunks.size());
+            predictions = std::min(predictions, PLAIN_TRIES * levels * m_plan.chunks.size());
         }
-        return {levels,
-                booked,
+        const auto [split, relief] =
+            SplitWithRelief(m_model,
+                            static_cast<double>(m_plan.bytes - m_plan.chunks[m_kept].bytes.begin),
+                            booked);
+        const NpuCosts& costs = m_plan.costs;
+        const double least = split.busiestPs * (m_plan.kind == CollectiveKind::ALL_REDUCE ? 2 : 1) *
+                             GetWireBytes(costs.payloadBytes) / costs.payloadBytes;
+        return {split,
+                relief,
                 m_plan.hierarchy->GetSize(),
                 false,
                 false,
+                least * (1 + LEAST_GAIN),
                 predictions,
                 [this](const Candidate& candidate) { return Try(candidate); }};
     }
@@ -123,67 +125,13 @@ class Evaluator
     size_t m_kept;
 };
 
-/// \return the part of a plan's bytes that start in its first sixteenth, when nothing may be known
-/// yet, plus twice the mean part of its time that is left when a byte starts
-double
-MeasureHaste(const Plan& plan)
-{
-    double sum = 0;
-    for (const std::vector<Stage>& stages : plan.schedule.admissions)
-    {
-        for (const Stage& stage : stages)
-        {
-            const double start = stage.admittedPs / plan.schedule.predictedPs;
-            const uint64_t bytes =
-                stage.position == 0 ? plan.chunks[stage.chunk].bytes.GetSize() : 0;
-            sum += static_cast<double>(bytes) * ((start < 1.0 / 16) + 2 * (1 - start));
-        }
-    }
-    return sum / static_cast<double>(plan.bytes);
-}
-
-/// Numbers the chunks in the order in which they start, so that those of an epoch come before the
-/// next's.
-void
-Renumber(Plan& plan, size_t kept)
-{
-    std::vector<std::pair<double, uint32_t>> starts;
-    for (const std::vector<Stage>& stages : plan.schedule.admissions)
-    {
-        for (const Stage& stage : stages)
-        {
-            if (stage.position == 0 && stage.chunk >= kept)
-            {
-                starts.emplace_back(stage.admittedPs, stage.chunk);
-            }
-        }
-    }
-    std::sort(starts.begin(), starts.end());
-    Chunks chunks;
-    std::vector<uint32_t> numbers(plan.chunks.size());
-    for (const auto& [time, chunk] : starts)
-    {
-        numbers[chunk] = kept + chunks.size();
-        chunks.push_back({plan.chunks[chunk].bytes.GetSize(), plan.chunks[chunk].order});
-    }
-    plan.chunks.resize(kept);
-    AppendChunks(plan, chunks);
-    for (std::vector<Stage>& stages : plan.schedule.admissions)
-    {
-        for (Stage& stage : stages)
-        {
-            stage.chunk = stage.chunk < kept ? stage.chunk : numbers[stage.chunk];
-        }
-    }
-}
-
 } // namespace
 
 Rates
-EstimateRates(const Topology& topology, const Plan& plan, const NpuCosts& costs)
+EstimateRates(const Topology& topology, const Plan& plan)
 {
-    const LevelCosts blind = LatencyModel(topology, plan, costs).GetLevelCosts();
-    const LevelCosts wary = LatencyModel(topology, plan, costs, {}, true).GetLevelCosts();
+    const LevelCosts blind = LatencyModel(topology, plan).GetLevelCosts();
+    const LevelCosts wary = LatencyModel(topology, plan, {}, !plan.told).GetLevelCosts();
     Rates rates(topology.GetNDimensions(), 1);
     for (size_t level = 0; level < blind.size(); ++level)
     {
@@ -195,85 +143,51 @@ EstimateRates(const Topology& topology, const Plan& plan, const NpuCosts& costs)
 void
 Refine(Plan& plan, const Topology& topology, const PlanSettings& settings)
 {
-    const LatencyModel told(topology, plan, settings.costs, settings.rates);
-    plan.rates =
-        settings.rates.empty() ? EstimateRates(topology, plan, settings.costs) : settings.rates;
-    const LatencyModel model(topology, plan, settings.costs, plan.rates);
+    const LatencyModel model = LatencyModel::Of(topology, plan);
     const Evaluator evaluator(plan, model);
     const Candidate own = evaluator.Read();
-    Candidate baseline{own.chunks,
-                       own.window,
-                       settings.intra.empty() ? IntraPolicy::FIFO : own.intra};
-    for (CollectiveScheduler::Chunk& chunk : baseline.chunks)
-    {
-        std::sort(chunk.order.begin(), chunk.order.end());
-    }
-    baseline = evaluator.Measure(baseline);
-
-    SearchProblem problem = evaluator.Pose(SEARCH_STEPS);
+    SearchProblem problem =
+        evaluator.Pose(SEARCH_STEPS / (settings.measured ? REVISION_DIVISOR : 1));
     problem.windowIsFree = settings.window == 0;
     problem.intraIsFree = settings.intra.empty();
-    const double price = GetSchedulers().Find(settings.scheduler).adapts && model.GetNLevels() > 1
-                             ? PRICE_OF_HASTE
-                             : 0;
-    const bool fine = plan.bytes / plan.chunks.size() / plan.hierarchy->GetSize() <
-                      FEW_PACKETS * settings.costs.payloadBytes;
-    const double doubt = fine ? DOUBT_OF_SCF * (std::max(model.GetNLevels(), 2U) - 2) : 0;
-    const auto getDoubt = [&](const Candidate& candidate) {
-        return candidate.intra == IntraPolicy::SCF ? 1 + doubt : 1;
-    };
-    problem.predict = [&](const Candidate& candidate) {
-        const double time = evaluator.Try(candidate);
-        return time * (1 + price * MeasureHaste(plan)) * getDoubt(candidate);
-    };
-    const bool guessing = settings.rates.empty() &&
-                          std::any_of(plan.rates.begin(), plan.rates.end(), [](double rate) {
-                              return rate < 1 - 1e-6;
-                          });
-    // Where they tie, first in, first out suffers less from collisions, and smallest-first from
-    // drift.
-    Candidate known =
-        baseline.predictedPs < own.predictedPs * (guessing ? 1 + 1e-9 : 1 - 1e-9) ? baseline : own;
-    known.predictedPs = problem.predict(known);
-    Candidate best = Search(problem, known);
-    for (Candidate narrow = best;
-         problem.windowIsFree && narrow.window > 2 && problem.predictions > 4;)
+    const Candidate best = Search(problem, own);
+    const Rates rates = EstimateRates(topology, plan);
+    const bool guessing =
+        !plan.costs.evenPaths && *std::min_element(rates.begin(), rates.end()) < 1 - 1e-6;
+    double limit =
+        evaluator.Try(own, true) * (1 - (guessing ? LEAST_GAIN_OVER_TRUNKS : LEAST_GAIN));
+    if (guessing) // It must also beat what the known plan would do if nothing collided.
     {
-        narrow.window = narrow.window * 2 / 3;
-        best.window = problem.predict(narrow) < best.predictedPs * (1 + PRICE_OF_CAUTION)
-                          ? narrow.window
-                          : best.window;
+        limit =
+            std::min(limit, Evaluator(plan, LatencyModel(topology, plan, plan.outlook)).Try(own));
     }
-    const bool gains =
-        best.predictedPs / getDoubt(best) < known.predictedPs / getDoubt(known) *
-                                                (1 - (guessing    ? LEAST_GAIN_OVER_TRUNKS
-                                                      : price > 0 ? 0
-                                                                  : LEAST_GAIN));
-    // On a guess, it must also beat what the known plan would do if nothing collided.
-    const double hoped = Evaluator(plan, told).Try(known);
-    if (gains && (!guessing || best.predictedPs / getDoubt(best) < hoped))
+    if (evaluator.Try(best, true) >= limit)
     {
-        evaluator.Try(best);
+        evaluator.Try(own, true);
     }
-    Renumber(plan, 0);
 }
 
 Plan
-Revise(const Plan& plan,
-       const Epoch& epoch,
-       const Topology& topology,
-       const NpuCosts& costs,
-       const Rates& rates)
+PreferKnown(Plan known, const Plan& fresh, const Topology& topology)
+{
+    known.outlook = fresh.outlook;
+    known.schedule = Replay(LatencyModel::Of(topology, known), known.schedule);
+    return fresh.schedule.predictedPs < known.schedule.predictedPs * (1 - LEAST_GAIN_OF_CHANGE)
+               ? fresh
+               : known;
+}
+
+Plan
+Revise(const Plan& plan, const Epoch& epoch, const Topology& topology, const Outlook& outlook)
 {
     Plan revised = plan;
-    revised.rates = rates;
-    const LatencyModel model(topology, revised, costs, rates);
+    revised.outlook = outlook;
+    const LatencyModel model = LatencyModel::Of(topology, revised);
     const Evaluator evaluator(revised, model, {&plan.schedule, &epoch}, epoch.chunks);
     const Candidate same = evaluator.Read();
     const Candidate best = Search(evaluator.Pose(SEARCH_STEPS / REVISION_DIVISOR), same);
-    evaluator.Try(best.predictedPs < same.predictedPs * (1 - LEAST_GAIN) ? best : same);
-    Renumber(revised, epoch.chunks);
-    return revised;
+    evaluator.Try(best, true);
+    return PreferKnown(plan, revised, topology);
 }
 
 } // namespace ns3::themis

@@ -15,24 +15,23 @@ constexpr uint64_t SEARCH_STEPS = 1'800'000;
 
 /// \return the part of its bandwidth that each dimension should deliver, given the links between
 /// its switches
-Rates EstimateRates(const Topology& topology, const Plan& plan, const NpuCosts& costs);
+Rates EstimateRates(const Topology& topology, const Plan& plan);
 
 /**
- * Replaces a plan's chunks, window and policy by the best that a search finds, or by the baseline's
- * if those are as good. What the settings name is left alone.
+ * Replaces a plan's chunks, window and policy by the best that a search finds, if that is clearly
+ * better. What the settings name is left alone.
  * \param plan complete, for these settings
  */
 void Refine(Plan& plan, const Topology& topology, const PlanSettings& settings);
+
+/// \return a fresh plan if it is clearly faster, or else the known one with the fresh one's outlook
+Plan PreferKnown(Plan known, const Plan& fresh, const Topology& topology);
 
 /**
  * \return a plan for other rates that begins with the same stages as `plan`, up to the end of an
  *         epoch. The chunks that have not started by then are cut and ordered anew.
  */
-Plan Revise(const Plan& plan,
-            const Epoch& epoch,
-            const Topology& topology,
-            const NpuCosts& costs,
-            const Rates& rates);
+Plan Revise(const Plan& plan, const Epoch& epoch, const Topology& topology, const Outlook& outlook);
 
 } // namespace ns3::themis
 

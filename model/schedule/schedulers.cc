@@ -38,6 +38,7 @@ GetRegistry()
         const auto themis = std::make_shared<LoadBalancingScheduler>();
         add("baseline", {std::make_shared<BaselineScheduler>(), IntraPolicy::FIFO});
         add("themis", {themis, IntraPolicy::SCF, false, false, true});
+        add("themis-nominal", {themis, IntraPolicy::SCF, false, false, false, false, true});
         add("optimal", {themis, IntraPolicy::SCF, true, false, true});
         add("adaptive", {themis, IntraPolicy::SCF, true, true, true});
         add("nccl", {nullptr, IntraPolicy::FIFO, false, false, false, true});
@@ -125,12 +126,12 @@ OrderChunks(const std::string& scheduler, const LevelCosts& levels, Chunks split
 }
 
 void
-AppendChunks(Plan& plan, const Chunks& chunks)
+AppendChunks(Plan& plan, const Chunks& chunks, const Relief& relief)
 {
     for (const auto& [bytes, order] : chunks)
     {
         const uint64_t begin = plan.chunks.empty() ? 0 : plan.chunks.back().bytes.end;
-        plan.chunks.push_back({{begin, begin + bytes}, order});
+        plan.chunks.push_back({{begin, begin + bytes}, order, relief});
     }
 }
 

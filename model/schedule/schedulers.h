@@ -20,8 +20,9 @@ struct Scheduling
     IntraPolicy intra = IntraPolicy::SCF; ///< unless the user names one
     bool searches = false;                ///< for a better plan than `scheduler` makes
     bool adapts = false;                  ///< to the rates that the NPUs measure
-    bool yields = false; ///< to the baseline's plan, unless its own is clearly faster
-    bool nccl = false;   ///< it has no chunks to order, and runs NCCL's programs
+    bool yields = false;  ///< to the baseline's plan, unless its own is clearly faster
+    bool nccl = false;    ///< it has no chunks to order, and runs NCCL's programs
+    bool nominal = false; ///< it is told the NPUs' bandwidths, whatever lies behind them
 };
 
 const Registry<Scheduling>& GetSchedulers();
@@ -35,7 +36,7 @@ Chunks SplitIntoChunks(uint64_t bytes, uint32_t chunks, uint32_t levels, uint32_
 Chunks OrderChunks(const std::string& scheduler, const LevelCosts& levels, Chunks split);
 
 /// Appends chunks to those that a plan has, in the next bytes of its buffer.
-void AppendChunks(Plan& plan, const Chunks& chunks);
+void AppendChunks(Plan& plan, const Chunks& chunks, const Relief& relief = {});
 
 } // namespace ns3::themis
 

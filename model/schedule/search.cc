@@ -3,7 +3,6 @@
 #include "search.h"
 
 #include "model/core/hash.h"
-#include "split.h"
 
 #include <algorithm>
 #include <cmath>
@@ -64,7 +63,6 @@ class Searcher
         {
             m_bytes += chunk.bytes;
         }
-        m_split = SolveSplit(problem.levels, static_cast<double>(m_bytes), problem.bookedPs);
     }
 
     /// Improves several seeds side by side, and drops the worse half after each round.
@@ -89,6 +87,10 @@ class Searcher
             for (Candidate& candidate : field)
             {
                 Improve(candidate, each);
+                if (candidate.predictedPs <= m_problem.enoughPs)
+                {
+                    return candidate;
+                }
             }
             keep((field.size() + 1) / 2);
         }
@@ -141,7 +143,8 @@ class Searcher
             {
                 if (m_left > 0 || seeds.empty())
                 {
-                    Predict(seeds.emplace_back(Candidate{chunks, window, m_intra}));
+                    Predict(
+                        seeds.emplace_back(Candidate{chunks, window, m_intra, m_problem.relief}));
                 }
             }
         }
@@ -151,7 +154,7 @@ class Searcher
     void Improve(Candidate& best, uint64_t tries)
     {
         Candidate current = best;
-        for (uint64_t left = tries; left > 0; --left)
+        for (uint64_t left = tries; left > 0 && best.predictedPs > m_problem.enoughPs; --left)
         {
             Candidate trial = current;
             Change(trial);
@@ -230,7 +233,7 @@ class Searcher
     uint64_t m_left; ///< predictions
     uint64_t m_bytes = 0;
     uint64_t m_draws = 0;
-    Split m_split;
+    const Split& m_split = m_problem.split;
 };
 
 } // namespace
@@ -245,6 +248,10 @@ Search(const SearchProblem& problem, const Candidate& start)
                                            ? Shares{{IntraPolicy::FIFO, 2}, {IntraPolicy::SCF, 1}}
                                            : Shares{{start.intra, 3}})
     {
+        if (best.predictedPs <= problem.enoughPs)
+        {
+            break;
+        }
         const Candidate found =
             Searcher(problem, start, intra, problem.predictions * thirds / 3).Run();
         best = found.predictedPs < best.predictedPs ? found : best;

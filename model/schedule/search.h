@@ -3,7 +3,7 @@
 #ifndef THEMIS_SEARCH_H
 #define THEMIS_SEARCH_H
 
-#include "schedulers.h"
+#include "split.h"
 
 #include <functional>
 
@@ -16,24 +16,26 @@ struct Candidate
     Chunks chunks;
     uint32_t window;
     IntraPolicy intra;
+    Relief relief{};
     double predictedPs = 0;
 };
 
 struct SearchProblem
 {
-    LevelCosts levels;
-    std::vector<double> bookedPs; ///< as SolveSplit takes it
+    Split split;   ///< of the bytes, to start from
+    Relief relief; ///< for which that holds
     /// Chunks are multiples of the number of members. Then all send alike, and keep in step as the
     /// predictor assumes.
     uint32_t granule;
     bool windowIsFree;
     bool intraIsFree;
+    double enoughPs;      ///< a time that cannot be beaten by much
     uint64_t predictions; ///< how many the search may ask for
     std::function<double(const Candidate&)> predict;
 };
 
 /**
- * Looks for chunks that are predicted to finish sooner. It starts from the linear program's split,
+ * Looks for chunks that are predicted to finish sooner. It starts from the problem's split,
  * and then tries small changes, drawn from a fixed sequence, and keeps those that do no harm.
  * \param start gives the bytes and the most chunks; its time is set
  * \return the best that it has found, which is no worse than `start`

@@ -29,6 +29,13 @@ using Order = std::vector<uint8_t>;
 
 constexpr double TOLERANCE = 1e-9;
 
+std::vector<double>
+Divide(std::vector<double> values, double divisor)
+{
+    std::for_each(values.begin(), values.end(), [&](double& value) { value /= divisor; });
+    return values;
+}
+
 Order
 FindCheapest(const LevelCosts& levels, const std::vector<double>& prices)
 {
@@ -134,20 +141,16 @@ SolveSplit(const LevelCosts& levels, double bytes, std::vector<double> bookedPs)
     // In units of the first order's time, T is near 1.
     const std::vector<double> first = GetLoads(levels, orders[0]);
     const double unit = *std::max_element(first.begin(), first.end());
-    const auto scale = [](std::vector<double> values, double divisor) {
-        std::for_each(values.begin(), values.end(), [&](double& value) { value /= divisor; });
-        return values;
-    };
     bookedPs.resize(levels.size());
-    const std::vector<double> booked = scale(bookedPs, unit * bytes);
+    const std::vector<double> booked = Divide(bookedPs, unit * bytes);
     LinearProgram program(booked);
     while (true)
     {
-        program.AddColumn(0, scale(GetLoads(levels, orders.back()), unit), 1);
+        program.AddColumn(0, Divide(GetLoads(levels, orders.back()), unit), 1);
         const std::vector<double> values = program.Solve(prices);
         const Order next = FindCheapest(levels, prices);
         // By duality no split does better than this, whatever the solver's rounding.
-        const std::vector<double> loads = scale(GetLoads(levels, next), unit);
+        const std::vector<double> loads = Divide(GetLoads(levels, next), unit);
         const double least =
             (std::inner_product(prices.begin(), prices.end(), loads.begin(), 0.0) +
              std::inner_product(prices.begin(), prices.end(), booked.begin(), 0.0)) /
@@ -168,6 +171,32 @@ SolveSplit(const LevelCosts& levels, double bytes, std::vector<double> bookedPs)
         }
         return split;
     }
+}
+
+Split
+SolveSplit(const std::map<Order, std::vector<double>>& orders,
+           double bytes,
+           std::vector<double> bookedPs)
+{
+    const std::vector<double>& first = orders.begin()->second;
+    const double unit = *std::max_element(first.begin(), first.end());
+    LinearProgram program(Divide(std::move(bookedPs), unit * bytes));
+    for (const auto& [order, loads] : orders)
+    {
+        program.AddColumn(0, Divide(loads, unit), 1);
+    }
+    std::vector<double> prices(first.size());
+    const std::vector<double> values = program.Solve(prices);
+    Split split{{}, values[0] * unit * bytes};
+    auto part = values.begin();
+    for (const auto& [order, loads] : orders)
+    {
+        if (*++part > 0)
+        {
+            split.shares.push_back({order, *part});
+        }
+    }
+    return split;
 }
 
 } // namespace ns3::themis

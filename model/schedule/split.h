@@ -5,6 +5,8 @@
 
 #include "schedulers.h"
 
+#include <map>
+
 namespace ns3::themis
 {
 
@@ -29,6 +31,11 @@ std::vector<double> GetLoads(const LevelCosts& levels, const std::vector<uint8_t
  * \param bookedPs what each level has to do besides, if anything
  */
 Split SolveSplit(const LevelCosts& levels, double bytes, std::vector<double> bookedPs = {});
+
+/// The same over the orders that are given, each with its loads as GetLoads has them.
+Split SolveSplit(const std::map<std::vector<uint8_t>, std::vector<double>>& orders,
+                 double bytes,
+                 std::vector<double> bookedPs);
 
 } // namespace ns3::themis
 

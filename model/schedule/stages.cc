@@ -121,7 +121,8 @@ GetLayout(const Plan& plan, uint32_t chunk, uint32_t rank, uint32_t levels)
     ChunkLayout layout(*plan.hierarchy,
                        rank,
                        plan.sizes ? ByteRange{0, plan.hierarchy->GetSize()}
-                                  : plan.chunks[chunk].bytes);
+                                  : plan.chunks[chunk].bytes,
+                       plan.chunks[chunk].relief);
     for (uint8_t level : plan.chunks[chunk].order)
     {
         if ((levels >> level) & 1)

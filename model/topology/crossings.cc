@@ -2,6 +2,8 @@
 
 #include "crossings.h"
 
+#include "links.h"
+
 namespace ns3::themis
 {
 
@@ -28,6 +30,17 @@ GetCrossedDimensions(Routes& routes, uint32_t source, uint32_t destination)
         node = link->nodes[link->nodes[0] == node];
     }
     return crossed;
+}
+
+bool
+MayHaveEqualPaths(const Topology& topology)
+{
+    bool tiers = IsEdgeList(topology);
+    for (uint32_t d = 0; d < topology.GetNDimensions(); ++d)
+    {
+        tiers = tiers || HasTiers(topology.GetDimension(d));
+    }
+    return tiers;
 }
 
 } // namespace ns3::themis

@@ -15,6 +15,9 @@ namespace ns3::themis
  */
 uint8_t GetCrossedDimensions(Routes& routes, uint32_t source, uint32_t destination);
 
+/// \return whether a switch may have several ports that lead to an NPU
+bool MayHaveEqualPaths(const Topology& topology);
+
 } // namespace ns3::themis
 
 #endif // THEMIS_CROSSINGS_H

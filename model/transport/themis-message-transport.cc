@@ -129,6 +129,12 @@ MessageTransport::SendsInPlace() const
 }
 
 bool
+MessageTransport::LoadsPathsEvenly(bool /* spread */) const
+{
+    return false;
+}
+
+bool
 MessageTransport::ReachesSwitches() const
 {
     return false;

@@ -54,6 +54,10 @@ struct Message
     uint8_t queuePair = 0;
     bool relayed = false;   ///< as payload it counts in the last dimension that it loads
     uint8_t flagPeriod = 0; ///< if not 0, one of so many bytes is a flag, and counts as no payload
+    /// It is cut into stripes for all equal paths, each with a queue pair whose source port is
+    /// chosen to hash onto that path. `queuePair` then counts such messages, so that short ones
+    /// take turns.
+    bool spread = false;
 };
 
 /**
@@ -128,6 +132,9 @@ class MessageTransport : public Object
     /// \return whether the NIC reads the sender's own buffer, and not a copy as a socket keeps
     virtual bool SendsInPlace() const;
 
+    /// \return whether the equal paths to a peer get like parts of a message, for planning
+    /// \param spread as the message has it
+    virtual bool LoadsPathsEvenly(bool spread) const;
     /// \return whether a message may be addressed to a switch that reduces
     virtual bool ReachesSwitches() const;
 

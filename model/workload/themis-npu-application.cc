@@ -80,9 +80,18 @@ NpuApplication::GetTypeId()
             .AddAttribute(
                 "PlannedRates",
                 "The fraction of its bandwidth that the planner expects each dimension to deliver, "
-                "joined by _, such as 1_1_0.25. If empty, it expects the full bandwidth.",
+                "joined by _, such as 1_1_0.25. If empty, it expects what the links allow.",
                 StringValue(""),
                 MakeStringAccessor(&NpuApplication::m_plannedRates),
+                MakeStringChecker())
+            .AddAttribute(
+                "Paths",
+                "How a stage's messages use equal paths under ECMP. With spread they are striped "
+                "over "
+                "all, by queue pairs with chosen source ports. With hashed each peer has one queue "
+                "pair, on whichever path it falls.",
+                StringValue(PATHS_NAMES[0]),
+                MakeStringAccessor(&NpuApplication::m_paths),
                 MakeStringChecker())
             .AddAttribute("Nccl",
                           "NCCL's variables for the scheduler nccl, joined by +, such as "
@@ -239,6 +248,7 @@ NpuApplication::Refresh() const
     plan.chunks = m_chunks;
     plan.window = m_window;
     plan.nccl = m_nccl;
+    plan.costs.spreads = Choose("use of paths", m_paths, PATHS_NAMES) == 0;
     const Topology& topology = m_state->engine.GetPlanner().GetTopology();
     plan.rates = ParseRates(m_plannedRates, topology);
     plan.costs.overheadPs = static_cast<double>(m_messageOverhead.GetPicoSeconds());

@@ -135,6 +135,7 @@ class NpuApplication : public Application
     uint32_t m_chunks = 0;
     uint32_t m_window = 0;
     std::string m_plannedRates;
+    std::string m_paths;
     std::string m_nccl;
     Time m_issueDelay; ///< until there is an engine to keep it
     Time m_launchOverhead;

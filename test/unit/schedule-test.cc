@@ -75,7 +75,7 @@ TEST(LatencyModel, GivesTheTextbookCosts)
     const auto topology =
         Topology::Parse("Ring(5,800Gbps,20ns)_FC(8,1400Gbps,700ns)_Switch(16,400Gbps,1us)");
     const auto plan = MakePlan(topology, 1000);
-    const LatencyModel model(topology, *plan, {});
+    const LatencyModel model(topology, *plan);
     const double steps[] = {4, 1, 4};
     for (uint32_t d = 0; d < 3; ++d)
     {
@@ -92,7 +92,7 @@ TEST(LatencyModel, CountsOnlyTheLinksThatAGroupUses)
     const auto topology = Topology::Parse("FC(8,700Gbps,0)");
     const auto pair = std::make_shared<Hierarchy>(topology, std::vector<uint32_t>{2, 5});
     const auto plan = Planner(topology).GetPlan(pair, {CollectiveKind::ALL_REDUCE, 1000}, {});
-    const LatencyModel model(topology, *plan, {});
+    const LatencyModel model(topology, *plan);
     EXPECT_DOUBLE_EQ(model.GetTransferTime(0, 1e6), 8e12 * 0.5e6 / 100e9);
 }
 

@@ -137,7 +137,7 @@ TEST(Revision, KeepsWhatHasStartedAndSparesTheSlowDimension)
     const auto plan = MakePlan(planner, "adaptive", 32);
     const Epoch& epoch = plan->epochs.front();
     ASSERT_LT(epoch.chunks, 32);
-    const auto revised = planner.GetRevision(plan, 0, {1, 0.1});
+    const auto revised = planner.GetRevision(plan, 0, {{1, 0.1}});
     for (size_t level = 0; level < 2; ++level)
     {
         for (uint32_t i = 0; i < epoch.ends[level]; ++i)
@@ -159,10 +159,43 @@ TEST(Revision, KeepsWhatHasStartedAndSparesTheSlowDimension)
     EXPECT_LT(slowFirst, 1 << 20);
 }
 
-TEST(Rates, IgnoreNoiseAndSilence)
+TEST(Outlook, IgnoresNoiseAndSilence)
 {
-    EXPECT_EQ(UpdateRates({1, 0.5, 0.25}, {0.95, 0, 0.27}, false), (Rates{1, 0.5, 0.25}));
-    EXPECT_EQ(UpdateRates({1, 0.5, 0.25}, {0.251, 0.97, 0.5}, true), (Rates{0.25, 1, 0.5}));
+    const Hierarchy members(Topology::Parse("Ring(2,8Gbps,0)_Ring(2,8Gbps,0)_Ring(2,8Gbps,0)"));
+    const auto update = [&](const Rates& measured, bool midway) {
+        return UpdateOutlook({{1, 0.5, 0.25}},
+                             {{{measured[0]}}, {{measured[1]}}, {{measured[2]}}},
+                             members,
+                             midway)
+            .rates;
+    };
+    EXPECT_EQ(update({0.95, 0, 0.27}, false), (Rates{1, 0.5, 0.25}));
+    EXPECT_EQ(update({0.251, 0.97, 0.5}, true), (Rates{0.25, 1, 0.5}));
+}
+
+TEST(Outlook, FindsASlowNpuWhereItsSlowGroupsCross)
+{
+    const Hierarchy members(Topology::Parse("Switch(4,8Gbps,0)_Switch(4,8Gbps,0)"));
+    std::vector<uint32_t> ranks(16);
+    std::iota(ranks.begin(), ranks.end(), 0);
+    std::mt19937 dice(1);
+    for (int round = 0; round < 20; ++round)
+    {
+        // All of its groups' members see NPU 6 as slow, in whatever order they are heard, and
+        // however often.
+        std::shuffle(ranks.begin(), ranks.end(), dice);
+        std::vector<Readings> measured(2);
+        for (uint32_t i = 0; i < 20; ++i)
+        {
+            const uint32_t rank = ranks[i % 16];
+            measured[0].Merge({{rank / 4 == 1 ? 0.25 : 1, rank}}, members.GetLevels()[0]);
+            measured[1].Merge({{rank % 4 == 2 ? 0.5 : 1, rank}}, members.GetLevels()[1]);
+        }
+        const Outlook outlook = UpdateOutlook({{1, 1}}, measured, members, false);
+        EXPECT_EQ(outlook.laggard, 6);
+        EXPECT_EQ(outlook.laggardRates, (Rates{0.25, 0.5}));
+        EXPECT_EQ(outlook.rates, (Rates{1, 1}));
+    }
 }
 
 TEST(UserScheduler, IsHeldToTheRules)

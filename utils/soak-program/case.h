@@ -3,7 +3,7 @@
 #ifndef THEMIS_SOAK_CASE_H
 #define THEMIS_SOAK_CASE_H
 
-#include "dice.h"
+#include "helper/studies/dice.h"
 
 #include <filesystem>
 #include <map>

@@ -12,41 +12,32 @@ namespace ns3::themis
 namespace
 {
 
-Rates
+/// On the wire: two rates and two ranks, of 32 bits each.
+constexpr uint64_t BYTES_PER_LEVEL = 16;
+
+std::vector<Readings>
 Read(const std::string& bytes)
 {
-    return Unpacker(bytes).TakeVector<double>();
+    return Unpacker(bytes).TakeVector<Readings>();
 }
 
 std::string
-Write(const Rates& rates)
+Write(const std::vector<Readings>& readings)
 {
     std::string bytes;
-    Pack(bytes, rates);
+    Pack(bytes, readings);
     return bytes;
-}
-
-/// 0 stands for no measurement.
-std::string
-KeepLowest(const std::string& one, const std::string& other)
-{
-    Rates lowest = Read(one);
-    const Rates theirs = Read(other);
-    std::transform(lowest.begin(),
-                   lowest.end(),
-                   theirs.begin(),
-                   lowest.begin(),
-                   [](double a, double b) { return a == 0 || (b > 0 && b < a) ? b : a; });
-    return Write(lowest);
 }
 
 } // namespace
 
-RateAgreement::RateAgreement(CollectiveEngine& engine, const Executor::Order& first, Rates rates)
+RateAgreement::RateAgreement(CollectiveEngine& engine, const Executor::Order& first)
     : allReduce(engine, *first.plan->grid, first.id.first, "an exchange of measured rates"),
-      followed(rates),
+      followed(first.plan->outlook),
       m_engine(engine),
-      m_rates(std::move(rates))
+      m_members(first.plan->hierarchy),
+      m_rank(first.rank),
+      m_outlook(followed)
 {
 }
 
@@ -56,7 +47,7 @@ RateAgreement::Join(Listener listener)
     const uint64_t collective = m_joined++;
     if (m_settled == collective)
     {
-        listener(m_rates);
+        listener(collective > 0 ? std::optional(m_outlook) : std::nullopt);
     }
     else
     {
@@ -72,40 +63,49 @@ RateAgreement::HandOver(uint64_t collective)
     if (collective == m_handedOver)
     {
         ++m_handedOver;
-        Exchange(collective, 0, [this, collective](const Rates& measured) {
+        Exchange(collective, 0, [this, collective](const std::vector<Readings>& measured) {
             Settle(collective, measured);
         });
     }
 }
 
 void
-RateAgreement::Settle(uint64_t collective, const Rates& measured)
+RateAgreement::Settle(uint64_t collective, const std::vector<Readings>& measured)
 {
     m_early[collective] = measured;
     while (auto outcome = m_early.extract(m_settled))
     {
-        m_rates = UpdateRates(m_rates, outcome.mapped(), false);
+        m_outlook = UpdateOutlook(m_outlook, outcome.mapped(), *m_members, false);
         if (auto starter = m_starters.extract(++m_settled))
         {
-            starter.mapped()(m_rates);
+            starter.mapped()(m_outlook);
         }
     }
 }
 
 void
-RateAgreement::Exchange(uint64_t collective, uint32_t number, Listener listener)
+RateAgreement::Exchange(uint64_t collective, uint32_t number, Measurer listener)
 {
-    Rates own;
-    for (uint32_t dimension = 0; dimension < m_rates.size(); ++dimension)
+    std::vector<Readings> own;
+    for (const Level& level : m_members->GetLevels())
     {
-        own.push_back(m_engine.GetMeter(dimension).Read());
+        own.push_back({{m_engine.GetMeter(level.dimension).Read(), m_rank}});
     }
+    const auto merge = [this](const std::string& one, const std::string& other) {
+        std::vector<Readings> merged = Read(one);
+        const std::vector<Readings> theirs = Read(other);
+        for (size_t level = 0; level < merged.size(); ++level)
+        {
+            merged[level].Merge(theirs[level], m_members->GetLevels()[level]);
+        }
+        return Write(merged);
+    };
     allReduce.Start(
         {collective << 24 | number,
          Write(own),
-         sizeof(double) * own.size(),
-         KeepLowest,
-         [listener = std::move(listener)](const std::string& lowest) { listener(Read(lowest)); }});
+         BYTES_PER_LEVEL * own.size(),
+         merge,
+         [listener = std::move(listener)](const std::string& all) { listener(Read(all)); }});
 }
 
 } // namespace ns3::themis

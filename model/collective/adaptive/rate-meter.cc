@@ -3,7 +3,7 @@
 #include "rate-meter.h"
 
 #include <algorithm>
-#include <cmath>
+#include <utility>
 
 namespace ns3::themis
 {
@@ -11,12 +11,9 @@ namespace ns3::themis
 namespace
 {
 
-/// A step of fewer quanta than this spends much of its time behind the one that it overtakes.
-constexpr double SMALL_QUANTA = 4;
-
-/// Queues blur each round trip, and overtaking each quantum, so a measurement must last many.
-constexpr double LEAST_ROUND_TRIPS = 4;
-constexpr double LEAST_QUANTA = 16;
+constexpr size_t MOST_STEPS = 256;
+/// A factor on what a step should take.
+constexpr double FAR_TOO_LONG = 4;
 
 } // namespace
 
@@ -43,38 +40,47 @@ RateMeter::Charge(double now)
     m_clock = now;
 }
 
-void
+bool
+RateMeter::HasRepaired()
+{
+    const uint64_t repairs = m_countRepairs();
+    return std::exchange(m_repairs, repairs) != repairs;
+}
+
+bool
 RateMeter::Acknowledge(Ticket ticket, double now)
 {
     if (--ticket->messages > 0)
     {
-        return;
+        return false;
     }
     Charge(now);
-    const Entry done = *ticket;
-    m_entries.erase(ticket);
-    const auto host = std::find_if(m_entries.begin(), m_entries.end(), [&](const Entry& entry) {
-        return entry.rank > done.rank && entry.nominal > 2 * done.nominal && entry.charged > 0;
-    });
-    if (done.nominal < SMALL_QUANTA * done.quantum && host != m_entries.end())
+    // One that has waited out a timeout, or a failed link, says nothing of the next.
+    if (ticket->charged < FAR_TOO_LONG * (ticket->nominal + ticket->roundTrip) || !HasRepaired())
     {
-        // Only their sum is right.
-        host->hosted += done.nominal + done.hosted;
-        host->charged += done.charged;
-        return;
+        m_done.push_back(*ticket);
     }
-    m_least = LEAST_ROUND_TRIPS * done.roundTrip + LEAST_QUANTA * done.quantum;
-    // Short collectives must add up to enough.
-    const double kept = std::exp(-done.charged / std::max(done.memory, 2 * m_least));
-    m_nominal = m_nominal * kept + done.nominal + done.hosted;
-    m_charged = m_charged * kept + done.charged;
+    m_entries.erase(ticket);
+    if (m_done.size() > MOST_STEPS)
+    {
+        m_done.pop_front();
+    }
+    return true;
 }
 
 double
 RateMeter::Read() const
 {
-    const double longer = std::max(m_nominal, m_charged);
-    return longer > m_least ? m_nominal / longer : 0;
+    double nominal = 0;
+    double charged = 0;
+    for (auto step = m_done.rbegin(); step != m_done.rend() && nominal < m_done.back().memory;
+         ++step)
+    {
+        nominal += step->nominal;
+        charged += step->charged;
+    }
+    const double longer = std::max(nominal, charged);
+    return !m_done.empty() && longer > m_done.back().least ? nominal / longer : 0;
 }
 
 } // namespace ns3::themis

@@ -3,8 +3,9 @@
 #ifndef THEMIS_RATE_METER_H
 #define THEMIS_RATE_METER_H
 
-#include "model/schedule/plan.h"
-
+#include <cstdint>
+#include <deque>
+#include <functional>
 #include <list>
 
 namespace ns3::themis
@@ -23,11 +24,11 @@ class RateMeter
   public:
     struct Sending
     {
-        uint64_t rank;     ///< the lowest is the most urgent
+        uint64_t rank;     ///< the lowest is the most urgent, and then the oldest
         double roundTrip;  ///< on an idle network
         double nominal;    ///< for which it would occupy the links at their full rate
-        double quantum;    ///< for which it may wait behind a less urgent step
-        double memory;     ///< earlier measurements fade over so much time of sending
+        double least;      ///< time of sending that tells anything
+        double memory;     ///< nominal time of the steps that a reading should cover
         uint32_t messages; ///< that are yet to be acknowledged
     };
 
@@ -36,26 +37,34 @@ class RateMeter
     {
         double from; ///< when it starts to wait
         double charged = 0;
-        double hosted = 0; ///< the nominal time of small steps that overtook it
     };
 
   public:
     using Ticket = std::list<Entry>::iterator;
 
+    /// \param countRepairs gives the packets that the NPU has sent again so far
+    explicit RateMeter(std::function<uint64_t()> countRepairs)
+        : m_countRepairs(std::move(countRepairs))
+    {
+    }
+
     Ticket Begin(const Sending& sending, double now);
-    /// One of the step's messages is acknowledged.
-    void Acknowledge(Ticket ticket, double now);
-    /// \return 0 until enough has been sent to tell
+    /// One of the step's messages is acknowledged. \return whether that was the last
+    bool Acknowledge(Ticket ticket, double now);
+
+    /// \return the rate of the latest steps, or 0 until enough has been sent to tell
     double Read() const;
 
   private:
     void Charge(double now);
+    /// \return whether packets were sent again since the last call
+    bool HasRepaired();
 
+    std::function<uint64_t()> m_countRepairs;
+    uint64_t m_repairs = 0;     ///< when a step last took far too long
     std::list<Entry> m_entries; ///< the most urgent first
+    std::deque<Entry> m_done;   ///< the latest last
     double m_clock = 0;
-    double m_nominal = 0;
-    double m_charged = 0;
-    double m_least = 0; ///< that tells anything
 };
 
 } // namespace ns3::themis

@@ -4,6 +4,7 @@
 
 #include "model/collective/collective-engine.h"
 #include "model/schedule/epochs.h"
+#include "model/schedule/refinement.h"
 
 #include "ns3/log.h"
 #include "ns3/simulator.h"
@@ -19,8 +20,10 @@ NS_LOG_COMPONENT_DEFINE("ThemisReplanner");
 namespace
 {
 
-/// Measurements fade over this part of a collective's predicted time.
+/// A reading covers this part of what a collective sends in the dimension,
 constexpr double MEMORY = 0.25;
+/// and so many of the least samples, since queues blur each.
+constexpr double STEADY_SAMPLES = 16;
 
 double
 GetNow()
@@ -36,10 +39,12 @@ Replanner::Replanner(CollectiveEngine& engine,
     : m_engine(engine),
       m_order(order),
       m_follow(std::move(follow)),
-      m_agreement(engine.GetRateAgreement(order))
+      m_agreement(engine.GetRateAgreement(order)),
+      m_acknowledged(order.plan->schedule.sends.size())
 {
-    m_collective = m_agreement.Join([this](const Rates& rates) {
-        m_initial = rates;
+    m_collective = m_agreement.Join([this](const std::optional<Outlook>& outlook) {
+        m_initial = m_order.settings;
+        m_initial->measured = outlook;
         if (m_started)
         {
             Begin();
@@ -58,16 +63,15 @@ Replanner::Start()
 }
 
 void
+Replanner::Finish()
+{
+    m_agreement.HandOver(m_collective);
+}
+
+void
 Replanner::Begin()
 {
-    const Plan& nominal = *m_order.plan;
-    PlanSettings settings = m_order.settings;
-    settings.rates = *m_initial;
-    Adopt(
-        settings.rates == nominal.rates
-            ? m_order.plan
-            : m_engine.GetPlanner().GetPlan(nominal.grid, {nominal.kind, nominal.bytes}, settings),
-        0);
+    Adopt(m_engine.GetPlanner().GetStart(m_order.plan, *m_initial), 0);
 }
 
 void
@@ -75,13 +79,33 @@ Replanner::Adopt(const std::shared_ptr<const Plan>& plan, uint32_t chunk)
 {
     m_plans.push_back(plan);
     m_epoch = 0;
-    if (std::exchange(m_agreement.followed, plan->rates) != plan->rates)
+    if (std::exchange(m_agreement.followed, plan->outlook) != plan->outlook)
     {
         NS_LOG_INFO("NPU " << m_engine.GetTransport().GetNpu() << " replans collective "
                            << m_order.number << " from chunk " << chunk);
+        Rates rates = EstimateRates(m_engine.GetPlanner().GetTopology(), *plan);
+        std::transform(rates.begin(),
+                       rates.end(),
+                       plan->outlook.GetLowest().begin(),
+                       rates.begin(),
+                       std::multiplies<>());
         m_engine.GetTraces().replan(
-            {m_engine.GetTransport().GetNpu(), m_order.number, chunk, plan->rates});
+            {m_engine.GetTransport().GetNpu(), m_order.number, chunk, rates});
+        if (getenv("DBG") && m_order.rank == 0)
+        {
+            std::cerr << GetNow() / 1e6 << " c" << m_order.number << " ch" << chunk << " pred "
+                      << plan->schedule.predictedPs / 1e6 << " rates";
+            for (double r : plan->outlook.rates)
+                std::cerr << " " << r;
+            std::cerr << " lag " << plan->outlook.laggard << ":";
+            for (double r : plan->outlook.laggardRates)
+                std::cerr << " " << r;
+            for (int l = 0; l < 3; ++l)
+                std::cerr << " cut" << +plan->chunks.back().relief.cuts[l];
+            std::cerr << " n" << plan->chunks.size() << " w" << plan->window << "\n";
+        }
     }
+    ExchangeIfDue();
     m_follow(*plan);
 }
 
@@ -92,11 +116,18 @@ Replanner::GetLimit(uint32_t level) const
 }
 
 void
-Replanner::NoteAdmitted(const std::vector<uint32_t>& admitted)
+Replanner::NoteAcknowledged(uint32_t level)
+{
+    ++m_acknowledged[level];
+    ExchangeIfDue();
+}
+
+void
+Replanner::ExchangeIfDue()
 {
     const std::vector<Epoch>& epochs = m_plans.back()->epochs;
-    if (m_exchanging || !std::equal(admitted.begin(),
-                                    admitted.end(),
+    if (m_exchanging || !std::equal(m_acknowledged.begin(),
+                                    m_acknowledged.end(),
                                     epochs[m_epoch].exchangeAfter.begin(),
                                     std::greater_equal<>()))
     {
@@ -110,24 +141,26 @@ Replanner::NoteAdmitted(const std::vector<uint32_t>& admitted)
     else
     {
         // Chunks are left beyond this epoch, so the run outlasts the exchange.
-        m_agreement.Exchange(m_collective, ++m_exchanges, [this](const Rates& measured) {
-            Proceed(measured);
-        });
+        m_agreement.Exchange(m_collective,
+                             ++m_exchanges,
+                             [this](const std::vector<Readings>& measured) { Proceed(measured); });
     }
 }
 
 void
-Replanner::Proceed(const Rates& measured)
+Replanner::Proceed(const std::vector<Readings>& measured)
 {
     m_exchanging = false;
     const std::shared_ptr<const Plan> plan = m_plans.back();
-    if (const Rates rates = UpdateRates(plan->rates, measured, true); rates != plan->rates)
+    if (const Outlook outlook = UpdateOutlook(plan->outlook, measured, *plan->hierarchy, true);
+        outlook != plan->outlook)
     {
-        Adopt(m_engine.GetPlanner().GetRevision(plan, m_epoch, rates),
+        Adopt(m_engine.GetPlanner().GetRevision(plan, m_epoch, outlook),
               plan->epochs[m_epoch].chunks);
         return;
     }
     ++m_epoch;
+    ExchangeIfDue();
     m_follow(*plan);
 }
 
@@ -145,13 +178,13 @@ Replanner::Measure(const Stage& stage,
     const uint32_t neighbour =
         plan.hierarchy->GetNpu(level.GetPeer(m_order.rank, level.GetDigit(m_order.rank) == 0));
 
-    RateMeter::Sending sending{rank,
-                               0,
-                               0,
-                               plan.nominal->GetQuantumTime(stage.level),
-                               MEMORY * plan.schedule.predictedPs,
-                               0};
+    const double least = GetLeastSample(*plan.nominal, stage.level);
+    const double memory =
+        std::max(MEMORY * m_order.plan->schedule.sendingPs[stage.level], STEADY_SAMPLES * least);
+    RateMeter::Sending sending{rank, 0, 0, least, memory, 0};
     boost::container::flat_map<uint32_t, double> ports;
+    double sentBytes = 0;
+    double shares = 0;
     for (const Transfer& send : step.sends)
     {
         if (const uint64_t bytes = role.GetBytes(send, true); bytes > 0)
@@ -166,23 +199,35 @@ Replanner::Measure(const Stage& stage,
                 std::max(sending.nominal, ports[hop.port] += wireBytes * hop.psPerByte);
             sending.roundTrip = std::max(sending.roundTrip, 2 * hop.latencyPs);
             ++sending.messages;
+            sentBytes += static_cast<double>(bytes);
+            shares += 1.0 * send.piece.count / send.piece.slices;
         }
     }
     if (sending.messages == 0)
     {
+        NoteAcknowledged(stage.level);
         return nullptr;
     }
     if (!stage.pattern->GetList(level.size))
     {
         // Where all members do alike, the model also knows the links that they share on the way.
         const StepTimes times =
-            plan.nominal->GetStepTimes(stage, index, static_cast<double>(role.GetGroupBytes()));
+            plan.nominal->GetStepTimes(stage, index, sentBytes / shares * level.size);
         sending.nominal = times.sending;
         sending.roundTrip = 2 * times.flight;
     }
     RateMeter& meter = m_engine.GetMeter(level.dimension);
-    return
-        [&meter, ticket = meter.Begin(sending, GetNow())] { meter.Acknowledge(ticket, GetNow()); };
+    // The last ACKs come after the collective has ended.
+    return [&meter,
+            ticket = meter.Begin(sending, GetNow()),
+            weak = weak_from_this(),
+            level = stage.level] {
+        const bool whole = meter.Acknowledge(ticket, GetNow());
+        if (const auto self = weak.lock(); self && whole)
+        {
+            self->NoteAcknowledged(level);
+        }
+    };
 }
 
 } // namespace ns3::themis

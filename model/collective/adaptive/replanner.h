@@ -9,7 +9,7 @@ namespace ns3::themis
 {
 
 /// Takes one NPU's part in an adaptive collective from epoch to epoch, and from plan to plan.
-class Replanner
+class Replanner : public std::enable_shared_from_this<Replanner>
 {
   public:
     /// \param follow told of the plan to go on with, whenever more stages may be admitted; never
@@ -20,10 +20,12 @@ class Replanner
 
     /// The NPU is ready for its first stage.
     void Start();
+    /// The NPU has its result.
+    void Finish();
+
     /// \return how many stages a level may have admitted
     uint32_t GetLimit(uint32_t level) const;
-    /// Exchanges measured rates if it is time. \param admitted by level
-    void NoteAdmitted(const std::vector<uint32_t>& admitted);
+
     /// \return what to call as each of a step's messages is acknowledged, or null if it has none
     MessageTransport::SentCallback Measure(const Stage& stage,
                                            const StageRole& role,
@@ -33,7 +35,10 @@ class Replanner
 
   private:
     void Begin();
-    void Proceed(const Rates& measured);
+    /// A step has come to its end.
+    void NoteAcknowledged(uint32_t level);
+    void ExchangeIfDue();
+    void Proceed(const std::vector<Readings>& measured);
     /// \param chunk the first that follows it
     void Adopt(const std::shared_ptr<const Plan>& plan, uint32_t chunk);
 
@@ -41,14 +46,15 @@ class Replanner
     const Executor::Order& m_order;
     std::function<void(const Plan&)> m_follow;
     RateAgreement& m_agreement;
-    uint64_t m_collective = 0; ///< its number in the agreement
-    std::optional<Rates> m_initial;
+    uint64_t m_collective = 0;             ///< its number in the agreement
+    std::optional<PlanSettings> m_initial; ///< once its outlook is agreed
     bool m_started = false;
     /// All that it has followed, since stages of the earlier ones may be in flight.
     std::vector<std::shared_ptr<const Plan>> m_plans;
     size_t m_epoch = 0;        ///< of the last plan
     bool m_exchanging = false; ///< in that epoch
     uint32_t m_exchanges = 0;
+    std::vector<uint32_t> m_acknowledged; ///< steps, by level
 };
 
 } // namespace ns3::themis

@@ -22,10 +22,15 @@ constexpr double MAX_RTT = 100;
 } // namespace
 
 Connection&
-QueuePairTable::Open(const Message& message, uint8_t lane, uint32_t npus)
+QueuePairTable::Open(const Message& message,
+                     uint8_t lane,
+                     std::optional<uint32_t> path,
+                     uint32_t npus)
 {
-    Connection& connection =
-        message.flow ? OpenFlow(message, lane) : Get(message.destination, message.dataClass, lane);
+    const uint32_t number =
+        path ? FIRST_SPREAD_QUEUE_PAIR + *path * FIRST_FLOW_QUEUE_PAIR + lane : lane;
+    Connection& connection = message.flow ? OpenFlow(message, lane)
+                                          : Get(message.destination, message.dataClass, number);
     if (connection.timeout == 0)
     {
         MeasurePath(connection, npus);
@@ -42,10 +47,23 @@ QueuePairTable::Open(const Message& message, uint8_t lane, uint32_t npus)
     return connection;
 }
 
+EqualPaths
+QueuePairTable::GetPaths(uint32_t peer)
+{
+    const auto [entry, fresh] = m_paths.try_emplace(peer);
+    if (fresh)
+    {
+        const uint32_t self = m_config.nic->GetGraphNode();
+        const uint32_t port = m_config.fabric->GetRoutes().ListPorts(self, peer)[0];
+        entry->second = FindEqualPaths(*m_config.fabric, self, port, peer);
+    }
+    return entry->second;
+}
+
 void
 QueuePairTable::Release(Connection& connection)
 {
-    if (connection.number >= FIRST_FLOW_QUEUE_PAIR)
+    if (connection.number >= FIRST_FLOW_QUEUE_PAIR && connection.number < FIRST_SPREAD_QUEUE_PAIR)
     {
         m_flowPairs[MakeKey(connection.peer, connection.dataClass, 0)].idle.push_back(&connection);
     }
@@ -54,6 +72,7 @@ QueuePairTable::Release(Connection& connection)
 void
 QueuePairTable::Reroute()
 {
+    m_paths.clear();
     for (Connection& connection : m_all)
     {
         ChoosePort(connection);
@@ -91,9 +110,9 @@ QueuePairTable::OpenFlow(const Message& message, uint8_t lane)
     FlowPairs& pairs = m_flowPairs[MakeKey(message.destination, message.dataClass, 0)];
     if (pairs.idle.empty())
     {
-        if ((FIRST_FLOW_QUEUE_PAIR + pairs.count) >> 24)
+        if (FIRST_FLOW_QUEUE_PAIR + pairs.count == FIRST_SPREAD_QUEUE_PAIR)
         {
-            throw SimulationError("2^24 flows to one peer are open");
+            throw SimulationError("2^23 flows to one peer are open");
         }
         pairs.idle.push_back(
             &Get(message.destination, message.dataClass, FIRST_FLOW_QUEUE_PAIR + pairs.count++));
@@ -114,6 +133,14 @@ QueuePairTable::ChoosePort(Connection& connection) const
     const std::vector<uint32_t>& ports =
         m_config.fabric->GetRoutes().ListPorts(m_config.nic->GetGraphNode(), connection.peer);
     connection.port = ports[connection.lane % ports.size()];
+    if (connection.number >= FIRST_SPREAD_QUEUE_PAIR)
+    {
+        const uint32_t path = (connection.number - FIRST_SPREAD_QUEUE_PAIR) / FIRST_FLOW_QUEUE_PAIR;
+        connection.entropy = FindSourcePort(*m_config.fabric,
+                                            m_config.MakeFrame(connection, FrameType::DATA),
+                                            connection.port,
+                                            path);
+    }
 }
 
 void

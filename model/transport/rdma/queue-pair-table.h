@@ -4,6 +4,7 @@
 #define THEMIS_QUEUE_PAIR_TABLE_H
 
 #include "rdma-config.h"
+#include "source-ports.h"
 
 #include <boost/container/flat_map.hpp>
 #include <deque>
@@ -51,8 +52,15 @@ class QueuePairTable
     }
 
     /// \param lane which of the equal ports
+    /// \param path which of the equal paths, if the message is spread over them
     /// \return the queue pair that is to send a message, with its path, timeout and controller
-    Connection& Open(const Message& message, uint8_t lane, uint32_t npus);
+    Connection& Open(const Message& message,
+                     uint8_t lane,
+                     std::optional<uint32_t> path,
+                     uint32_t npus);
+
+    /// \return the paths over which to spread messages to a peer, from each of the equal ports
+    EqualPaths GetPaths(uint32_t peer);
 
     /// A message of a queue pair is acknowledged. If that was a flow, a later one may have the
     /// pair.
@@ -101,6 +109,7 @@ class QueuePairTable
     boost::container::flat_map<uint64_t, Connection*> m_connections;
     std::unordered_map<uint64_t, Connection*> m_flowConnections;
     std::unordered_map<uint64_t, FlowPairs> m_flowPairs;
+    boost::container::flat_map<uint32_t, EqualPaths> m_paths; ///< by peer
     uint32_t m_flows = 0;
     std::deque<Connection> m_all;
 };

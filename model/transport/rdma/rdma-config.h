@@ -28,6 +28,7 @@ struct RdmaConfig
     uint32_t trainPackets = 0; ///< the most in one run, or 0 without trains
     bool selective = false;    ///< recovery is selective repeat, not go-back-N
     bool reorders = false;     ///< routing may deliver packets out of order
+    bool spreads = false;      ///< switches have equal paths, and keep each connection to one
     uint32_t retryLimit = 0;
     double ticksPerSecond = 0;
     CongestionControl::Needs needs;

@@ -20,6 +20,20 @@ namespace
 /// A small window asks for so many ACKs, to keep moving.
 constexpr double ACKS_PER_WINDOW = 4;
 
+/// The packets of a stripe for a path. Each costs an ACK, and a long one queues where it meets
+/// another.
+constexpr uint64_t LEAST_STRIPE = 4;
+/// How often a message may go round its paths.
+constexpr uint64_t MOST_ROUNDS = 16;
+
+/// \return into how many stripes to cut so many packets
+uint32_t
+CountStripes(uint64_t packets, uint32_t paths)
+{
+    const uint64_t rounds = std::clamp<uint64_t>(packets / paths / LEAST_STRIPE, 1, MOST_ROUNDS);
+    return paths == 1 ? 1 : std::clamp<uint64_t>(packets / LEAST_STRIPE, 1, paths * rounds);
+}
+
 void
 CallBack(const MessageTransport::SentCallback& sent)
 {
@@ -68,8 +82,15 @@ RdmaSender::Admit(Outgoing* outgoing)
             ? m_config.fabric->GetRoutes().ListPorts(message.source, message.destination).size()
             : 1;
     const uint32_t lanes = std::min<size_t>(ports, FIRST_FLOW_QUEUE_PAIR);
-    const uint64_t packets = lanes > 1 ? (message.bytes - 1) / m_config.payload + 1 : 1;
-    outgoing->stripes = std::min<uint64_t>(lanes, packets);
+    const EqualPaths paths = message.spread && m_config.spreads && !message.flow &&
+                                     message.destination < m_transport.GetNNpus()
+                                 ? m_queuePairs.GetPaths(message.destination)
+                                 : EqualPaths();
+    const uint64_t packets =
+        lanes * paths.count > 1 ? (message.bytes - 1) / m_config.payload + 1 : 1;
+    const uint32_t each = CountStripes(packets / lanes, paths.count);
+    outgoing->stripes = std::min<uint64_t>(uint64_t{lanes} * each, packets);
+    const uint8_t queuePair = message.spread ? 0 : message.queuePair;
     outgoing->number = m_turns;
     if (outgoing->stripes > 1 && outgoing->sent)
     {
@@ -99,10 +120,16 @@ RdmaSender::Admit(Outgoing* outgoing)
         stripe->fillsAt = part > 0 && part < stripe->unsentBytes ? stripe->unsentBytes - part : 0;
 
         const uint8_t lane =
-            lanes > 1
-                ? m_turns % lanes + message.queuePair % (FIRST_FLOW_QUEUE_PAIR / lanes) * lanes
-                : message.queuePair;
-        Connection& connection = m_queuePairs.Open(message, lane, m_transport.GetNNpus());
+            lanes > 1 ? m_turns % lanes + queuePair % (FIRST_FLOW_QUEUE_PAIR / lanes) * lanes
+                      : queuePair;
+        const uint32_t path =
+            (paths.first + message.queuePair * each + (outgoing->stripes - left) / lanes) %
+            paths.count;
+        Connection& connection =
+            m_queuePairs.Open(message,
+                              lane,
+                              paths.count > 1 ? std::optional(path) : std::nullopt,
+                              m_transport.GetNNpus());
         ++connection.unsentMessages;
         if (!m_config.fabric->IsLocal(message.destination))
         {

@@ -54,7 +54,8 @@ class RdmaSender
     }
 
   private:
-    /// Cuts a message into a stripe for each port that leads to its destination.
+    /// Cuts a message into a stripe for each port that leads to its destination, and each path if
+    /// it is spread.
     void Admit(Outgoing* outgoing);
     /// Paces a run, and asks for the feedback that its controller needs.
     void Control(Connection& connection, Run& run, uint32_t packets, Tick now) const;

@@ -3,6 +3,7 @@
 #include "rdma-transport.h"
 
 #include "model/fabric/pause-cycle.h"
+#include "model/topology/crossings.h"
 #include "model/transport/congestion/presets.h"
 
 #include "ns3/boolean.h"
@@ -160,6 +161,8 @@ RdmaTransport::Attach(Ptr<FabricSwitch> nic)
     BooleanValue pfc;
     nic->GetAttribute("Pfc", pfc);
     m_config.reorders = nic->Reorders();
+    m_config.spreads =
+        !m_config.reorders && MayHaveEqualPaths(m_config.fabric->GetRoutes().GetTopology());
     // Go-back-N throws away what comes early, so it collapses behind a queue that drops.
     m_config.selective = recovery == 0 ? m_config.reorders || !pfc.Get() : recovery == 2;
     if (m_config.controllers)
@@ -203,6 +206,12 @@ bool
 RdmaTransport::SendsInPlace() const
 {
     return true;
+}
+
+bool
+RdmaTransport::LoadsPathsEvenly(bool spread) const
+{
+    return spread || m_config.reorders;
 }
 
 bool

@@ -15,7 +15,8 @@ namespace ns3::themis
  *
  * Each port serves a message for one quantum, and then the SendScheduler chooses again. The
  * packets of a connection are numbered in the order in which they leave, and acknowledged
- * cumulatively. Where several ports lead to a peer, a message is cut into a stripe for each.
+ * cumulatively. Where several ports lead to a peer, a message is cut into a stripe for each, and
+ * one that is spread into stripes for all paths.
  *
  * This class has the attributes, and passes each event to the part whose job it is.
  */
@@ -27,6 +28,7 @@ class RdmaTransport : public MessageTransport, private FabricEndpoint
 
     Counters GetCounters() const override;
     bool SendsInPlace() const override;
+    bool LoadsPathsEvenly(bool spread) const override;
     bool ReachesSwitches() const override;
     uint32_t GetSwitch(uint32_t dimension, uint32_t turn) const override;
     uint32_t GetPacketPayload() const override;

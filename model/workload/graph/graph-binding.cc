@@ -5,7 +5,9 @@
 #include "model/collective/collective-engine.h"
 #include "model/fabric/ticks.h"
 #include "model/schedule/bound.h"
+#include "model/schedule/schedulers.h"
 #include "model/topology/framing.h"
+#include "overlaps.h"
 #include "skew.h"
 
 #include <algorithm>
@@ -23,7 +25,93 @@ GraphBinding::GraphBinding(const GraphWorkload& work, std::vector<uint32_t> mapp
 }
 
 Collective
-GraphBinding::MakeCollective(const Operation& operation, uint32_t rank)
+GraphBinding::MakeCollective(CollectiveEngine& planner, uint32_t index, uint32_t rank)
+{
+    const uint32_t graph = workload.graphOfRank[rank];
+    Collective collective = MakeAlone(workload.graphs[graph].operations[index], rank);
+    collective.taken = GetTaken(planner, index, graph);
+    return collective;
+}
+
+std::vector<double>
+GraphBinding::GetTaken(CollectiveEngine& planner, uint32_t index, uint32_t graph)
+{
+    const auto [overlaps, fresh] = m_overlaps.try_emplace(graph);
+    if (fresh && !getenv("NOOV") &&
+        GetSchedulers().Find(planner.GetSettings().plan.scheduler).yields)
+    {
+        overlaps->second = Survey(planner, graph);
+    }
+    const auto found = overlaps->second.find(index);
+    return found == overlaps->second.end() ? std::vector<double>() : found->second;
+}
+
+bool
+GraphBinding::SharesGraph(uint32_t group)
+{
+    const auto [entry, fresh] = m_sharesGraph.try_emplace(group, true);
+    const Grouping& grouping = workload.groups[group];
+    std::map<uint32_t, uint32_t> graphs; // By identity.
+    for (size_t i = 0; fresh && entry->second &&
+                       i < (grouping.ranks.empty() ? npus.size() : grouping.ranks.size());
+         ++i)
+    {
+        const uint32_t rank = grouping.ranks.empty() ? i : grouping.ranks[i];
+        const uint32_t graph = workload.graphOfRank[rank];
+        entry->second = graphs.try_emplace(grouping.Identify(rank), graph).first->second == graph;
+    }
+    return entry->second;
+}
+
+GraphBinding::Overlaps
+GraphBinding::Survey(CollectiveEngine& planner, uint32_t graph)
+{
+    const std::vector<Operation>& operations = workload.graphs[graph].operations;
+    std::set<uint32_t> groups;
+    for (const Operation& operation : operations)
+    {
+        if (operation.type == Operation::Type::COLLECTIVE)
+        {
+            groups.insert(operation.group);
+        }
+    }
+    if (groups.size() < 2 || std::none_of(groups.begin(), groups.end(), [&](uint32_t group) {
+            return SharesGraph(group);
+        }))
+    {
+        return {};
+    }
+    const std::vector<uint32_t>& graphs = workload.graphOfRank;
+    const uint32_t rank = std::find(graphs.begin(), graphs.end(), graph) - graphs.begin();
+    const auto getNeed = [&](const Operation& operation) -> Need {
+        if (operation.type != Operation::Type::COLLECTIVE)
+        {
+            return {operation.Communicates() ? 0 : GetDuration(operation)};
+        }
+        const auto plan = planner.GetPlan(MakeAlone(operation, rank));
+        const Schedule& schedule = plan->schedule;
+        Need need{schedule.predictedPs, Rates(plan->outlook.rates.size())};
+        for (size_t level = 0; level < schedule.sendingPs.size(); ++level)
+        {
+            need.busy[plan->hierarchy->GetLevels()[level].dimension] +=
+                schedule.sendingPs[level] / schedule.predictedPs;
+        }
+        return need;
+    };
+    Overlaps overlaps =
+        FindOverlaps(workload.graphs[graph], getNeed, planner.GetSettings().newestFirst);
+    for (auto entry = overlaps.begin(); entry != overlaps.end();)
+    {
+        const Operation& operation = operations[entry->first];
+        const bool hasChoice =
+            operation.kind <= CollectiveKind::ALL_GATHER && SharesGraph(operation.group);
+        entry = hasChoice ? std::next(entry) : overlaps.erase(entry);
+    }
+    return overlaps;
+}
+
+Collective
+GraphBinding::MakeAlone(const Operation& operation, uint32_t rank)
 {
     const Grouping& group = workload.groups[operation.group];
     const auto [entry, fresh] =
@@ -108,7 +196,7 @@ GraphBinding::GetLoad(const NpuApplication& planner, const Operation& collective
         const double bytes =
             static_cast<double>(collective.amount) / 2 +
             std::ilogb(workload.groups[collective.group].GetSize()) * GetWireBytes(1);
-        const PlanSummary plan = planner.Explain(MakeCollective(collective, rank));
+        const PlanSummary plan = planner.Explain(MakeAlone(collective, rank));
         entry->second = {bytes * m_psPerByte, static_cast<double>(plan.predicted.GetPicoSeconds())};
     }
     return entry->second;
@@ -124,11 +212,15 @@ GraphBinding::ListChoices(const NpuApplication& planner)
         {
             continue;
         }
-        for (const Operation& operation : workload.graphs[workload.graphOfRank[rank]].operations)
+        const std::vector<Operation>& operations =
+            workload.graphs[workload.graphOfRank[rank]].operations;
+        for (uint32_t index = 0; index < operations.size(); ++index)
         {
+            const Operation& operation = operations[index];
             if (operation.type == Operation::Type::COLLECTIVE && choices[operation.row].empty())
             {
-                choices[operation.row] = planner.Explain(MakeCollective(operation, rank)).choice;
+                choices[operation.row] =
+                    planner.Explain(MakeCollective(GetEngine(planner), index, rank)).choice;
             }
         }
     }
@@ -158,7 +250,7 @@ GraphBinding::Predict(const NpuApplication& planner, const Topology& topology)
             double time = operation.Communicates() ? 0 : GetDuration(operation);
             if (operation.type == Operation::Type::COLLECTIVE)
             {
-                const PlanSummary plan = planner.Explain(MakeCollective(operation, rank));
+                const PlanSummary plan = planner.Explain(MakeAlone(operation, rank));
                 time = static_cast<double>(plan.predicted.GetPicoSeconds());
                 bound = std::max(bound,
                                  volumes[{operation.group, operation.kind, operation.peer}] +=

@@ -13,6 +13,8 @@
 namespace ns3::themis
 {
 
+class CollectiveEngine;
+
 /// A graph workload on particular NPUs: the collectives that its operations stand for there, and
 /// how long the planner expects them to take.
 class GraphBinding
@@ -31,7 +33,12 @@ class GraphBinding
     /// \param mapping the NPU of each rank \param scale multiplies compute times
     GraphBinding(const GraphWorkload& work, std::vector<uint32_t> mapping, double scale);
 
-    Collective MakeCollective(const Operation& operation, uint32_t rank);
+    /// \param planner any NPU's \param index of an operation in the rank's graph
+    Collective MakeCollective(CollectiveEngine& planner, uint32_t index, uint32_t rank);
+    /// \return the collective, as if it had the network to itself
+    Collective MakeAlone(const Operation& operation, uint32_t rank);
+    /// \return its Collective::taken
+    std::vector<double> GetTaken(CollectiveEngine& planner, uint32_t index, uint32_t graph);
     /// \return the communicator of all ranks
     const Communicator& GetEveryone();
     /// \return the picoseconds of an operation that does not communicate
@@ -52,6 +59,12 @@ class GraphBinding
   private:
     using Sizes = std::vector<uint64_t>;
 
+    using Overlaps = std::map<uint32_t, std::vector<double>>;
+
+    /// \return as FindOverlaps, for the collectives whose members all have this graph, and so agree
+    Overlaps Survey(CollectiveEngine& planner, uint32_t graph);
+    /// \return whether ranks of one group, wherever it is, have the same graph
+    bool SharesGraph(uint32_t group);
     /// \return the table of an uneven all-to-all, or null
     std::shared_ptr<const Sizes> FindSizes(const Operation& operation,
                                            uint32_t rank,
@@ -62,6 +75,8 @@ class GraphBinding
     std::map<std::pair<uint32_t, uint32_t>, Communicator>
         m_communicators; ///< by group and identity
     std::optional<Communicator> m_everyone;
+    std::map<uint32_t, Overlaps> m_overlaps;                        ///< by graph
+    std::map<uint32_t, bool> m_sharesGraph;                         ///< by group
     std::map<std::pair<uint32_t, uint32_t>, Backlog::Load> m_loads; ///< by group and row
     double m_psPerByte = 0;                                         ///< of the widest NPU
 };

@@ -211,7 +211,7 @@ RankReplay::Issue(Task task)
     }
     else
     {
-        Communicate(operation, [this, flight] { Land(flight); });
+        Communicate(task.second, [this, flight] { Land(flight); });
     }
 }
 
@@ -241,7 +241,7 @@ RankReplay::MakePart(Task collective, const Time& start)
     }
     const auto [iteration, index] = collective;
     return {&m_application,
-            m_replay.m_binding.MakeCollective(m_graph.operations[index], m_rank),
+            m_replay.m_binding.MakeCollective(m_engine, index, m_rank),
             iteration,
             start,
             leads[index]};
@@ -269,9 +269,9 @@ RankReplay::Queue(const Operation& collective, const Flight& flight)
                          m_engine.GetMonitor())
             .first->second;
     const Backlog::Load load = m_replay.m_binding.GetLoad(m_application, collective, m_rank);
-    backlog.Add(load, [this, &backlog, &collective, load, flight, number = m_engine.TakeNumber()] {
+    backlog.Add(load, [this, &backlog, load, flight, number = m_engine.TakeNumber()] {
         m_application.IssueAtOnce(
-            m_replay.m_binding.MakeCollective(collective, m_rank),
+            m_replay.m_binding.MakeCollective(m_engine, flight.task.second, m_rank),
             [this, &backlog, load, flight] {
                 backlog.NoteFinished(load);
                 Land(flight);
@@ -301,11 +301,12 @@ RankReplay::Land(const Flight& flight)
 }
 
 void
-RankReplay::Communicate(const Operation& operation, std::function<void()> done)
+RankReplay::Communicate(uint32_t index, std::function<void()> done)
 {
+    const Operation& operation = m_graph.operations[index];
     if (operation.type == Type::COLLECTIVE)
     {
-        m_application.IssueAtOnce(m_replay.m_binding.MakeCollective(operation, m_rank),
+        m_application.IssueAtOnce(m_replay.m_binding.MakeCollective(m_engine, index, m_rank),
                                   std::move(done));
         return;
     }

@@ -86,7 +86,7 @@ class RankReplay
     CollectiveReuse::Part MakePart(Task collective, const Time& start);
     /// Announces the collective that is sure to follow an operation that has just started, if any.
     void Foresee(Task task, const Time& duration);
-    void Communicate(const Operation& operation, std::function<void()> done);
+    void Communicate(uint32_t index, std::function<void()> done);
     void Land(const Flight& flight);
     void Finish(Task task);
     void Expire(Task task);

@@ -18,10 +18,10 @@ namespace
 class Demands
 {
   public:
-    Demands(const GraphWorkload& workload, CollectiveEngine& engine)
+    Demands(const GraphWorkload& workload, double computeScale, CollectiveEngine& engine)
         : m_workload(workload),
           m_engine(engine),
-          m_binding(workload, ListRanks(workload), 1),
+          m_binding(workload, ListRanks(workload), computeScale),
           m_offsets(workload.graphs.size()),
           m_collectives(workload.graphs.size())
     {
@@ -39,17 +39,23 @@ class Demands
         }
         for (const auto& [same, graph] : distinct)
         {
-            std::set<std::tuple<uint32_t, uint32_t, int32_t, uint32_t>> seen;
-            for (const Operation& operation : same->operations)
+            std::set<std::tuple<uint32_t, uint32_t, int32_t, uint32_t, Rates>> seen;
+            for (uint32_t index = 0; index < same->operations.size(); ++index)
             {
+                const Operation& operation = same->operations[index];
                 if (operation.type == Operation::Type::COLLECTIVE)
                 {
                     m_groups.insert(operation.group);
                     const uint32_t table =
                         workload.inputs.count(operation.label) > 0 ? operation.label + 1 : 0;
-                    if (seen.emplace(operation.group, operation.row, operation.peer, table).second)
+                    if (seen.emplace(operation.group,
+                                     operation.row,
+                                     operation.peer,
+                                     table,
+                                     m_binding.GetTaken(engine, index, graph))
+                            .second)
                     {
-                        m_collectives[graph].push_back(&operation);
+                        m_collectives[graph].push_back(index);
                     }
                 }
                 else if (operation.type == Operation::Type::SEND ||
@@ -70,12 +76,14 @@ class Demands
     {
         const size_t before = m_plans.size();
         const uint32_t graph = m_graphOfRank[rank];
-        for (const Operation* operation : m_collectives[graph])
+        for (const uint32_t index : m_collectives[graph])
         {
+            const Operation* operation = &m_workload.graphs[graph].operations[index];
             if (m_planned.emplace(operation, m_workload.groups[operation->group].Identify(rank))
                     .second)
             {
-                m_plans.push_back(m_engine.GetPlan(m_binding.MakeCollective(*operation, rank)));
+                m_plans.push_back(
+                    m_engine.GetPlan(m_binding.MakeCollective(m_engine, index, rank)));
             }
         }
         return m_plans.size() > before;
@@ -145,7 +153,7 @@ class Demands
     std::vector<uint32_t> m_graphOfRank;
     std::set<uint32_t> m_groups;
     std::vector<std::set<int32_t>> m_offsets;                  ///< of each graph's peers
-    std::vector<std::vector<const Operation*>> m_collectives;  ///< one of each sort, by graph
+    std::vector<std::vector<uint32_t>> m_collectives;          ///< one of each sort, by graph
     std::set<std::pair<const Operation*, uint32_t>> m_planned; ///< with the group's identity
     std::vector<std::shared_ptr<const Plan>> m_plans;
     /// By digit, with the number of plans that it has been through.
@@ -156,12 +164,13 @@ class Demands
 
 Folding
 FindFolding(const GraphWorkload& workload,
+            double computeScale,
             const NpuApplication& planner,
             const std::function<bool(const Symmetry::Digit&)>& suitsFaults)
 {
     CollectiveEngine& engine = GetEngine(planner);
     const Topology& topology = engine.GetPlanner().GetTopology();
-    Demands demands(workload, engine);
+    Demands demands(workload, computeScale, engine);
     demands.AddPlans(0);
     // Only the plans of representatives count, and which those are depends on the plans.
     for (;;)

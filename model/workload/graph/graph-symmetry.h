@@ -24,6 +24,7 @@ struct Folding
  * \throws InputError
  */
 Folding FindFolding(const GraphWorkload& workload,
+                    double computeScale,
                     const NpuApplication& planner,
                     const std::function<bool(const Symmetry::Digit&)>& suitsFaults);
 

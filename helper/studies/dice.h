@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
-#ifndef THEMIS_SOAK_DICE_H
-#define THEMIS_SOAK_DICE_H
+#ifndef THEMIS_DICE_H
+#define THEMIS_DICE_H
 
 #include "model/core/hash.h"
 #include "model/core/text.h"
@@ -9,7 +9,7 @@
 #include <initializer_list>
 #include <string>
 
-namespace ns3::themis::soak
+namespace ns3::themis
 {
 
 /// Random choices that are the same on every platform, which those of <random> are not.
@@ -65,6 +65,6 @@ struct Text : std::string
     }
 };
 
-} // namespace ns3::themis::soak
+} // namespace ns3::themis
 
-#endif // THEMIS_SOAK_DICE_H
+#endif // THEMIS_DICE_H
