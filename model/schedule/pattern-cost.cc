@@ -88,6 +88,11 @@ class GroupLinks
     void CrossTrunks(Path& path, uint32_t from, const Hop& hop)
     {
         const Dimension& dimension = m_topology.GetDimension(hop.dimension);
+        // A packet is stored and forwarded on single links, however many others there are.
+        const double uplink = dimension.oversubscription * dimension.spines / dimension.leaf;
+        const double core =
+            hop.links > 4 ? uplink * dimension.cores / dimension.spines / dimension.pod - 1 : 0;
+        path.relayPsPerByte += 2 * hop.psPerByte * (uplink - 1 + core);
         const uint32_t spines = m_group.even ? 1 : dimension.spines;
         const uint32_t spine = Mix(Mix(from, hop.next), m_group.draw) % spines;
         for (uint32_t end : {0, 1})

@@ -43,7 +43,7 @@ class ChunkSimulation
         for (uint32_t level = 0; level < m_levels.size(); ++level)
         {
             m_levels[level].ordered = model.KeepsOrder(level);
-            m_levels[level].slack = model.GetSlack(level) * tactic.slack;
+            m_slack = std::max(m_slack, model.GetSlack(level) * tactic.slack);
         }
     }
 
@@ -154,7 +154,7 @@ class ChunkSimulation
         uint32_t inFlight = 0;
         std::array<Links, 2> links; ///< the second for steps that go downwards only
         bool ordered = false;
-        double slack = 0;
+
         std::deque<uint32_t> fresh; ///< chunks whose step has been ready for less than the slack
         size_t settledSends = 0;    ///< that the prefix has
     };
@@ -273,8 +273,12 @@ class ChunkSimulation
     std::tuple<double, uint32_t, uint32_t> GetReadyKey(uint32_t chunk) const
     {
         const Stage& stage = m_chunks[chunk].stage;
-        const bool bySize = m_tactic.bySteps && m_levels[stage.level].ordered;
-        return {bySize ? m_chunks[chunk].times.sending : GetPolicyKey(stage), stage.urgency, chunk};
+        using Preference = Tactic::Preference;
+        const double key = m_tactic.preference == Preference::POLICY ? GetPolicyKey(stage)
+                           : m_tactic.preference == Preference::SHORTEST
+                               ? m_chunks[chunk].times.sending
+                               : stage.position;
+        return {key, stage.urgency, chunk};
     }
 
     void MakeReady(uint32_t chunk)
@@ -308,7 +312,7 @@ class ChunkSimulation
         // A step that is only just ready here may not be on another NPU, whose link would idle.
         auto& ready = level.links[0].ready;
         for (; !level.fresh.empty() &&
-               (ready.empty() || m_chunks[level.fresh.front()].readySince + level.slack <= m_now);
+               (ready.empty() || m_chunks[level.fresh.front()].readySince + m_slack <= m_now);
              level.fresh.pop_front())
         {
             ready.push(GetReadyKey(level.fresh.front()));
@@ -447,6 +451,7 @@ class ChunkSimulation
     std::vector<LevelState> m_levels;
 
     uint64_t m_arrivals = 0; ///< breaks ties: first come, first served
+    double m_slack = 0;      ///< the same in all levels, since each waits for the others
     double m_now = 0;
     double m_reducingUntil = 0;
     Schedule m_schedule;

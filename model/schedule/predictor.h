@@ -21,9 +21,17 @@ struct Prefix
 /// One way to settle what a plan's policy leaves open.
 struct Tactic
 {
+    /// Which of the steps that are ready goes first.
+    enum class Preference
+    {
+        POLICY, ///< that of the most urgent stage
+        SHORTEST,
+        FURTHEST, ///< from its chunk's end
+    };
+
     double slack = 1;             ///< a factor on the model's
     uint32_t window = MAX_CHUNKS; ///< it uses no more of the plan's
-    bool bySteps = false; ///< the shortest step goes first, and not that of the most urgent stage
+    Preference preference = Preference::POLICY;
     double latePs = 0; ///< added to the time from sending to arrival, which it cannot make negative
 };
 

@@ -14,7 +14,7 @@ namespace
 /// How many steps the predictor may follow for all tactics together.
 constexpr size_t MOST_STEPS = 200'000;
 /// A schedule must gain so much to replace an earlier one.
-constexpr double LEAST_GAIN_OF_TACTIC = 0.001;
+constexpr double LEAST_GAIN_OF_TACTIC = 1e-6;
 /// With fewer stages in flight there is less to do while one is held up.
 constexpr double PRICE_OF_NARROWNESS = 0.015;
 /// By how much NPUs are taken to be out of step, but by no more than a part of the collective's
@@ -23,6 +23,9 @@ constexpr double SKEW_PS = 10e6;
 constexpr double MOST_SKEW = 0.04;
 /// The time in which every message is so late counts for this much, beside that in which none is.
 constexpr double WEIGHT_OF_SKEW = 0.03;
+
+/// The part of the time for which a level is busy, if it sets the pace of all.
+constexpr double SATURATED = 0.8;
 
 /// \return an epoch that has all of a schedule
 Epoch
@@ -41,7 +44,7 @@ Enclose(const Schedule& schedule)
 Schedule
 FollowIdealOrder(const LatencyModel& model)
 {
-    Schedule ideal = Predict(model, {}, {0, 1, false, -std::numeric_limits<double>::infinity()});
+    Schedule ideal = Predict(model, {}, {0, 1, {}, -std::numeric_limits<double>::infinity()});
     const Epoch all = Enclose(ideal);
     ideal.sends.assign(ideal.sends.size(), {});
     return Predict(model, {&ideal, &all});
@@ -53,7 +56,7 @@ Schedule
 Replay(const LatencyModel& model, const Schedule& schedule, double latePs)
 {
     const Epoch all = Enclose(schedule);
-    return Predict(model, {&schedule, &all}, {1, MAX_CHUNKS, false, latePs});
+    return Predict(model, {&schedule, &all}, {1, MAX_CHUNKS, {}, latePs});
 }
 
 Schedule
@@ -99,9 +102,11 @@ ChooseSchedule(const LatencyModel& model, const Prefix& prefix)
     {
         for (const double slack : {1, 2, 4, 16, 1024})
         {
-            for (int bySteps = 0; bySteps <= scf && spent < MOST_STEPS; ++bySteps)
+            for (int preference = 0; preference < (scf ? 3 : 1) && spent < MOST_STEPS; ++preference)
             {
-                consider(Predict(model, prefix, {slack, window, bySteps > 0}),
+                consider(Predict(model,
+                                 prefix,
+                                 {slack, window, static_cast<Tactic::Preference>(preference)}),
                          window < plan.window ? 1 + PRICE_OF_NARROWNESS : 1);
             }
         }
@@ -112,9 +117,11 @@ ChooseSchedule(const LatencyModel& model, const Prefix& prefix)
 void
 LoosenIdleLevels(Schedule& schedule)
 {
-    for (size_t level = 0; level < schedule.sends.size(); ++level)
+    const std::vector<double>& busy = schedule.sendingPs;
+    for (size_t level = 0; level < busy.size(); ++level)
     {
-        if (2 * schedule.sendingPs[level] < schedule.predictedPs)
+        const double most = *std::max_element(busy.begin(), busy.end());
+        if (2 * busy[level] < most && most > SATURATED * schedule.predictedPs)
         {
             schedule.sends[level] = {};
         }

@@ -70,8 +70,8 @@ class DefaultsTest(ProgramTest):
 
     def test_only_the_papers_algorithm_gives_a_chunk_to_a_slow_dimension(self):
         flags = ["--topology=FC(8,800Gbps,200us)_FC(2,8Gbps,0)", "--size=8MiB", "--chunks=2",
-                 "--collective=reduce-scatter", "--scheduler=themis"]
-        published, guarded = self.simulate(*flags, "--window=8,0")
+                 "--collective=reduce-scatter", "--window=8"]
+        published, guarded = self.simulate(*flags, "--scheduler=themis-nominal,themis")
         # Half of what comes to dimension 2 is sent there: an eighth of a chunk, or all of it.
         self.assertEqual(published["payload_bytes_per_dimension"][1], (2**19 + 2**22) / 2)
         self.assertEqual(guarded["payload_bytes_per_dimension"][1], 2**19)

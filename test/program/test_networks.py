@@ -43,7 +43,7 @@ class NetworksTest(ProgramTest):
 
     def test_ecmp_depends_on_the_run_and_spraying_beats_it(self):
         flags = CLOS, "--size=8MiB", "--chunks=1", "--collective=reduce-scatter"
-        *ecmp, again = self.times(*flags, "--RngRun=1,2,3,4,5,1")
+        *ecmp, again = self.times(*flags, "--paths=hashed", "--RngRun=1,2,3,4,5,1")
         self.assertEqual(ecmp[0], again)
         self.assertGreater(len(set(ecmp)), 1)
         for run in self.go(*flags, "--routing=spray,adaptive"):
