@@ -202,6 +202,7 @@ set(themis_sources
     model/schedule/plan-symmetry.cc
     model/schedule/planner.cc
     model/schedule/predictor.cc
+    model/schedule/probes.cc
     model/schedule/refinement.cc
     model/schedule/relief.cc
     model/schedule/schedulers.cc

@@ -2,11 +2,8 @@
 
 #include "epochs.h"
 
-#include "tactics.h"
-
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 namespace ns3::themis
 {
@@ -16,15 +13,9 @@ namespace
 
 /// The parts of a collective's predicted time at which its NPUs exchange measured rates. An epoch
 /// ends at the next of them, so that dimensions and NPUs can drift apart without waiting.
-constexpr double EXCHANGES[] = {0.125, 0.25, 0.375, 0.5, 0.625, 0.75, 0.875};
+constexpr double EXCHANGES[] = {0.0625, 0.125, 0.25, 0.375, 0.5, 0.625, 0.75, 0.875};
 /// An agreement has this many times its estimate, before NPUs would wait for it.
 constexpr double LEEWAY = 1.5;
-
-/// Probes keep the links busy until their outcome is known, but for no more than this part of the
-/// collective's time: on a link that turns out to be slow, they take so many times longer.
-constexpr double PROBING = 1.0 / 32;
-/// The most of the bytes that all probes together may have.
-constexpr double MOST_PROBED = 0.25;
 
 template <typename Item>
 std::vector<uint32_t>
@@ -39,27 +30,6 @@ CountUntil(const std::vector<std::vector<Item>>& levels, double Item::*start, do
         }));
     }
     return counts;
-}
-
-Epoch
-MakeEpoch(const Schedule& schedule, double exchangePs, double endPs)
-{
-    Epoch epoch{CountUntil(schedule.sends, &Schedule::Send::startPs, exchangePs),
-                CountUntil(schedule.admissions, &Stage::admittedPs, endPs),
-                0};
-    for (const std::vector<Stage>& stages : schedule.admissions)
-    {
-        epoch.chunks += std::count_if(stages.begin(), stages.end(), [&](const Stage& stage) {
-            return stage.position == 0 && stage.admittedPs <= endPs;
-        });
-    }
-    return epoch;
-}
-
-double
-GetRoundTrip(const LatencyModel& model, uint32_t level)
-{
-    return 2 * (model.GetSlack(level) - model.GetQuantumTime(level));
 }
 
 void
@@ -98,10 +68,19 @@ EstimateAgreement(const LatencyModel& model)
     return time;
 }
 
-double
-GetLeastSample(const LatencyModel& model, uint32_t level)
+Epoch
+MakeEpoch(const Schedule& schedule, double exchangePs, double endPs)
 {
-    return GetRoundTrip(model, level) / 2 + model.GetQuantumTime(level);
+    Epoch epoch{CountUntil(schedule.sends, &Schedule::Send::startPs, exchangePs),
+                CountUntil(schedule.admissions, &Stage::admittedPs, endPs),
+                0};
+    for (const std::vector<Stage>& stages : schedule.admissions)
+    {
+        epoch.chunks += std::count_if(stages.begin(), stages.end(), [&](const Stage& stage) {
+            return stage.position == 0 && stage.admittedPs <= endPs;
+        });
+    }
+    return epoch;
 }
 
 void
@@ -169,72 +148,6 @@ PlaceEpochs(Plan& plan, double agreementPs, const Epoch* agreed)
     // The last exchange is for the next collective.
     plan.epochs.push_back(
         MakeEpoch(schedule, schedule.predictedPs - 3 * lead, schedule.predictedPs));
-}
-
-Plan
-AddProbes(const Plan& plan, const Topology& topology)
-{
-    Plan probing = plan;
-    const LatencyModel model = LatencyModel::Of(topology, probing);
-    const uint32_t levels = model.GetNLevels();
-    const double agreement = EstimateAgreement(model);
-    const double halves = plan.kind == CollectiveKind::ALL_REDUCE ? 2 : 1;
-    const uint64_t granule = plan.hierarchy->GetSize();
-
-    Chunks chunks;
-    double sampled = 0;
-    double release = 0;
-    uint64_t rest = plan.bytes;
-    for (uint32_t level = 0; level < levels; ++level)
-    {
-        const double sample = 1.5 * GetLeastSample(model, level);
-        const double known = sample + GetRoundTrip(model, level) + agreement;
-        const double time =
-            std::max(sample, std::min(PROBING * plan.schedule.predictedPs, 2 * known) / halves);
-        const double bytes = std::min(time / model.GetTransferTime(level, 1),
-                                      MOST_PROBED * static_cast<double>(plan.bytes) / levels);
-        std::vector<uint8_t> order(levels);
-        std::iota(order.begin(), order.end(), 0);
-        std::rotate(order.begin(), order.begin() + level, order.begin() + level + 1);
-        if (plan.kind == CollectiveKind::ALL_GATHER)
-        {
-            std::reverse(order.begin(), order.end());
-        }
-        chunks.push_back({static_cast<uint64_t>(bytes) / granule * granule, order});
-        rest -= chunks.back().bytes;
-        sampled = std::max(sampled, sample);
-        release = std::max(release, known + time / 2);
-    }
-    uint64_t given = 0;
-    for (const ChunkPlan& chunk : plan.chunks)
-    {
-        const double part = static_cast<double>(chunk.bytes.end) / static_cast<double>(plan.bytes);
-        const uint64_t end =
-            chunk.bytes.end == plan.bytes
-                ? rest
-                : static_cast<uint64_t>(part * static_cast<double>(rest)) / granule * granule;
-        chunks.push_back({end - given, chunk.order});
-        given = end;
-    }
-    if (!plan.schedule.KeepsOrder() || chunks.size() > MAX_CHUNKS ||
-        std::any_of(chunks.begin(), chunks.begin() + levels, [](const auto& chunk) {
-            return chunk.bytes == 0;
-        }))
-    {
-        return plan;
-    }
-    chunks.erase(std::remove_if(chunks.begin(),
-                                chunks.end(),
-                                [](const auto& chunk) { return chunk.bytes == 0; }),
-                 chunks.end());
-    probing.chunks.clear();
-    AppendChunks(probing, chunks);
-    probing.schedule = ChooseSchedule(model, {nullptr, nullptr, release, levels});
-    AdmitLate(probing, levels);
-    const Epoch first = MakeEpoch(probing.schedule, sampled, std::nextafter(release, 0));
-    PlaceEpochs(probing, agreement, &first);
-    probing.epochs.insert(probing.epochs.begin(), first);
-    return probing;
 }
 
 } // namespace ns3::themis

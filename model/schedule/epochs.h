@@ -11,8 +11,8 @@ namespace ns3::themis
 /// \return about how long the members of a plan take to agree on anything
 double EstimateAgreement(const LatencyModel& model);
 
-/// \return for how long a level must send, for its rate to show
-double GetLeastSample(const LatencyModel& model, uint32_t level);
+/// \return the epoch that lasts until one predicted time, and has an exchange from another
+Epoch MakeEpoch(const Schedule& schedule, double exchangePs, double endPs);
 
 /// Admits each stage only for its first step, and numbers the chunks in the order in which they
 /// start. So an epoch binds as little as it can. \param kept chunks that keep their numbers
@@ -23,12 +23,6 @@ void AdmitLate(Plan& plan, size_t kept);
  * \param agreed an epoch to start after, or null
  */
 void PlaceEpochs(Plan& plan, double agreementPs, const Epoch* agreed = nullptr);
-
-/**
- * \return a plan for a network of which nothing is known yet. Its first epoch has only a small
- *         chunk for each level to start in, and the others follow as in `plan`.
- */
-Plan AddProbes(const Plan& plan, const Topology& topology);
 
 } // namespace ns3::themis
 

@@ -16,7 +16,7 @@ namespace
 /// A rate is news if it differs by more than this factor from what was believed.
 constexpr double HYSTERESIS = 1.1;
 /// Part of a collective is a poorer sample than all of one.
-constexpr double MIDWAY_HYSTERESIS = 1.3;
+constexpr double MIDWAY_HYSTERESIS = 1.45;
 constexpr double STEPS_PER_OCTAVE = 16;
 /// A group is singled out if all others are faster by this factor.
 constexpr double LAG = 1.3;

@@ -9,6 +9,7 @@
 #include "model/core/hash.h"
 #include "model/core/units.h"
 #include "model/schedule/nccl/nccl-plan.h"
+#include "probes.h"
 #include "refinement.h"
 #include "tactics.h"
 
@@ -281,13 +282,17 @@ Planner::GetStart(const std::shared_ptr<const Plan>& plan, const PlanSettings& s
     }
     if (!settings.measured)
     {
-        return known = std::make_shared<Plan>(AddProbes(*plan, m_topology));
+        return known = std::make_shared<Plan>(AddProbes(*plan, m_topology, settings));
     }
     if (*settings.measured != plan->outlook)
     {
         const Demand demand{plan->kind, plan->bytes, 0, nullptr, Demand::Route::NONE, plan->taken};
+        // Smallest-first starts its chunks at an even pace, which leaves most to change again.
+        PlanSettings gradual = settings;
+        gradual.intra = settings.intra.empty() ? INTRA_NAMES[static_cast<size_t>(IntraPolicy::SCF)]
+                                               : settings.intra;
         const auto start = std::make_shared<Plan>(
-            PreferKnown(*plan, *GetPlan(plan->grid, demand, settings), m_topology));
+            PreferKnown(*plan, *GetPlan(plan->grid, demand, gradual), m_topology));
         PrepareReplanning(*start, nullptr);
         return known = start;
     }

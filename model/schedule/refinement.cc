@@ -21,10 +21,15 @@ constexpr double LEAST_GAIN = 0.01;
 
 /// The same where ECMP lets flows collide between switches, which the predictor knows only on
 /// average.
-constexpr double LEAST_GAIN_OVER_TRUNKS = 0.15;
+constexpr double LEAST_GAIN_IF_HASHED = 0.15;
+/// The same where trunks are narrow. Steps that avoid them overtake those that wait for them.
+constexpr double LEAST_GAIN_OVER_TRUNKS = 0.05;
+/// A search also finds plans that work only in perfect step. So much of what they lose otherwise
+/// counts.
+constexpr double RISK_OF_SKEW = 0.2;
 
 /// Measurements are blurred, and a change of plan blurs them more. So it must promise this much.
-constexpr double LEAST_GAIN_OF_CHANGE = 0.03;
+constexpr double LEAST_GAIN_OF_CHANGE = 0.05;
 
 /// What the predictor needs to set a chunk up, in steps.
 constexpr uint64_t STEPS_PER_STAGE = 2;
@@ -152,19 +157,33 @@ Refine(Plan& plan, const Topology& topology, const PlanSettings& settings)
     problem.intraIsFree = settings.intra.empty();
     const Candidate best = Search(problem, own);
     const Rates rates = EstimateRates(topology, plan);
-    const bool guessing =
-        !plan.costs.evenPaths && *std::min_element(rates.begin(), rates.end()) < 1 - 1e-6;
-    double limit =
-        evaluator.Try(own, true) * (1 - (guessing ? LEAST_GAIN_OVER_TRUNKS : LEAST_GAIN));
-    if (guessing) // It must also beat what the known plan would do if nothing collided.
-    {
-        limit =
-            std::min(limit, Evaluator(plan, LatencyModel(topology, plan, plan.outlook)).Try(own));
-    }
-    if (evaluator.Try(best, true) >= limit)
+    const bool narrow = *std::min_element(rates.begin(), rates.end()) < 1 - 1e-6;
+    const bool guessing = narrow && !plan.costs.evenPaths;
+    const double hoped = guessing
+                             ? Evaluator(plan, LatencyModel(topology, plan, plan.outlook)).Try(own)
+                             : own.predictedPs;
+    const double known = evaluator.Try(own, true);
+    const double knownLate = GetTimeOutOfStep(model, plan.schedule, known);
+    const double found = evaluator.Try(best, true);
+    const double lost = std::max(GetTimeOutOfStep(model, plan.schedule, known) - knownLate, 0.0);
+    const double gain = guessing ? LEAST_GAIN_IF_HASHED
+                        : narrow ? LEAST_GAIN_OVER_TRUNKS
+                                 : LEAST_GAIN;
+    // On a guess, it must also beat what the known plan would do if nothing collided.
+    if (found + RISK_OF_SKEW * lost >= known * (1 - gain) || (guessing && found >= hoped))
     {
         evaluator.Try(own, true);
     }
+}
+
+void
+Improve(Plan& plan, const LatencyModel& model, const Prefix& prefix, size_t kept, bool windowIsFree)
+{
+    const Evaluator evaluator(plan, model, prefix, kept);
+    const Candidate same = evaluator.Read();
+    SearchProblem problem = evaluator.Pose(SEARCH_STEPS / REVISION_DIVISOR);
+    problem.windowIsFree = windowIsFree;
+    evaluator.Try(Search(problem, same), true);
 }
 
 Plan
@@ -183,10 +202,7 @@ Revise(const Plan& plan, const Epoch& epoch, const Topology& topology, const Out
     Plan revised = plan;
     revised.outlook = outlook;
     const LatencyModel model = LatencyModel::Of(topology, revised);
-    const Evaluator evaluator(revised, model, {&plan.schedule, &epoch}, epoch.chunks);
-    const Candidate same = evaluator.Read();
-    const Candidate best = Search(evaluator.Pose(SEARCH_STEPS / REVISION_DIVISOR), same);
-    evaluator.Try(best, true);
+    Improve(revised, model, {&plan.schedule, &epoch}, epoch.chunks, false);
     return PreferKnown(plan, revised, topology);
 }
 

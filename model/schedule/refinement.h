@@ -4,6 +4,7 @@
 #define THEMIS_REFINEMENT_H
 
 #include "planner.h"
+#include "predictor.h"
 #include "schedulers.h"
 
 namespace ns3::themis
@@ -23,6 +24,13 @@ Rates EstimateRates(const Topology& topology, const Plan& plan);
  * \param plan complete, for these settings
  */
 void Refine(Plan& plan, const Topology& topology, const PlanSettings& settings);
+
+/// A shorter search, for the chunks after the first so many. \param model of the plan
+void Improve(Plan& plan,
+             const LatencyModel& model,
+             const Prefix& prefix,
+             size_t kept,
+             bool windowIsFree);
 
 /// \return a fresh plan if it is clearly faster, or else the known one with the fresh one's outlook
 Plan PreferKnown(Plan known, const Plan& fresh, const Topology& topology);

@@ -59,6 +59,12 @@ Replay(const LatencyModel& model, const Schedule& schedule, double latePs)
     return Predict(model, {&schedule, &all}, {1, MAX_CHUNKS, {}, latePs});
 }
 
+double
+GetTimeOutOfStep(const LatencyModel& model, const Schedule& schedule, double usualPs)
+{
+    return Replay(model, schedule, std::min(SKEW_PS, MOST_SKEW * usualPs)).predictedPs;
+}
+
 Schedule
 ChooseSchedule(const LatencyModel& model, const Prefix& prefix)
 {
@@ -75,9 +81,9 @@ ChooseSchedule(const LatencyModel& model, const Prefix& prefix)
         return best;
     }
 
-    const double skew = std::min(SKEW_PS, MOST_SKEW * best.predictedPs);
+    const double usual = best.predictedPs;
     const auto getCost = [&](const Schedule& schedule) {
-        return schedule.predictedPs + WEIGHT_OF_SKEW * Replay(model, schedule, skew).predictedPs;
+        return schedule.predictedPs + WEIGHT_OF_SKEW * GetTimeOutOfStep(model, schedule, usual);
     };
     double least = getCost(best);
     size_t spent = steps;

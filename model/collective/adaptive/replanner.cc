@@ -3,7 +3,7 @@
 #include "replanner.h"
 
 #include "model/collective/collective-engine.h"
-#include "model/schedule/epochs.h"
+#include "model/schedule/probes.h"
 #include "model/schedule/refinement.h"
 
 #include "ns3/log.h"

@@ -20,18 +20,17 @@ namespace
 /// A small window asks for so many ACKs, to keep moving.
 constexpr double ACKS_PER_WINDOW = 4;
 
-/// The packets of a stripe for a path. Each costs an ACK, and a long one queues where it meets
-/// another.
-constexpr uint64_t LEAST_STRIPE = 4;
-/// How often a message may go round its paths.
+/// Stripes leave one after another, and a long one queues on an uplink that is slower than the NIC.
+/// So a message goes round its paths in stripes of so many packets, but no more often than this.
+constexpr uint64_t USUAL_STRIPE = 4;
 constexpr uint64_t MOST_ROUNDS = 16;
 
 /// \return into how many stripes to cut so many packets
 uint32_t
 CountStripes(uint64_t packets, uint32_t paths)
 {
-    const uint64_t rounds = std::clamp<uint64_t>(packets / paths / LEAST_STRIPE, 1, MOST_ROUNDS);
-    return paths == 1 ? 1 : std::clamp<uint64_t>(packets / LEAST_STRIPE, 1, paths * rounds);
+    const uint64_t rounds = std::clamp<uint64_t>(packets / paths / USUAL_STRIPE, 1, MOST_ROUNDS);
+    return paths == 1 ? 1 : std::clamp<uint64_t>(packets, 1, paths * rounds);
 }
 
 void
@@ -88,8 +87,8 @@ RdmaSender::Admit(Outgoing* outgoing)
                                  : EqualPaths();
     const uint64_t packets =
         lanes * paths.count > 1 ? (message.bytes - 1) / m_config.payload + 1 : 1;
-    const uint32_t each = CountStripes(packets / lanes, paths.count);
-    outgoing->stripes = std::min<uint64_t>(uint64_t{lanes} * each, packets);
+    outgoing->stripes =
+        std::min(uint64_t{lanes} * CountStripes(packets / lanes, paths.count), packets);
     const uint8_t queuePair = message.spread ? 0 : message.queuePair;
     outgoing->number = m_turns;
     if (outgoing->stripes > 1 && outgoing->sent)
@@ -122,9 +121,10 @@ RdmaSender::Admit(Outgoing* outgoing)
         const uint8_t lane =
             lanes > 1 ? m_turns % lanes + queuePair % (FIRST_FLOW_QUEUE_PAIR / lanes) * lanes
                       : queuePair;
-        const uint32_t path =
-            (paths.first + message.queuePair * each + (outgoing->stripes - left) / lanes) %
-            paths.count;
+        // Odd packets fall on the paths in turn, from message to message.
+        const uint32_t path = (paths.first + message.queuePair * (packets / lanes) +
+                               (outgoing->stripes - left) / lanes) %
+                              paths.count;
         Connection& connection =
             m_queuePairs.Open(message,
                               lane,
