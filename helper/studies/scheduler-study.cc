@@ -2,7 +2,6 @@
 
 #include "helper/results/table.h"
 #include "model/core/text.h"
-#include "model/schedule/schedulers.h"
 #include "studies.h"
 #include "troubled-network.h"
 
@@ -21,7 +20,7 @@ using Words = Study::Words;
 
 const std::string FIRST = "Switch(4,800Gbps,700ns)_";
 const std::string SWITCHES = FIRST + "Switch(8,800Gbps,1700ns)";
-constexpr uint32_t NPUS = 32;
+
 constexpr int ITERATIONS = 10;
 
 std::string
@@ -63,9 +62,25 @@ class SchedulerStudy
              [](const std::string& value) {
                  return Flags{{"fault", "slow(dim=2,factor=" + value + ")"}};
              });
+        Vary("link",
+             "Rate of one link",
+             "One slow link in dimension 2",
+             {"1", "0.5", "0.25", "0.125", "0.0625"},
+             [](const std::string& value) {
+                 return Flags{{"fault", "slow(dim=2,rank=5,factor=" + value + ")"}};
+             });
+        Vary("hashed",
+             "Oversubscription",
+             "Leaves and spines, one hashed path",
+             {"1", "2", "4", "8"},
+             [](const std::string& value) {
+                 return Flags{{"topology", MakeClos(value)},
+                              {"paths", "hashed"},
+                              {"iterations", "4"}};
+             });
         Vary("oversubscription",
              "Oversubscription",
-             "Leaves and spines, by ECMP",
+             "Leaves and spines, spread over paths",
              {"1", "2", "4", "8"},
              [](const std::string& value) {
                  return Flags{{"topology", MakeClos(value)}, {"iterations", "4"}};
@@ -93,25 +108,7 @@ class SchedulerStudy
     /// \return the mean microseconds of each scheduler
     std::vector<double> Time(const Flags& flags, const Words& schedulers = SCHEDULERS) const
     {
-        std::vector<RunResult> runs;
-        for (const bool searching : {false, true})
-        {
-            Words some;
-            std::copy_if(schedulers.begin(),
-                         schedulers.end(),
-                         std::back_inserter(some),
-                         [&](const std::string& name) {
-                             return GetSchedulers().Find(name).searches == searching;
-                         });
-            // With its window named, Themis is the paper's algorithm. A search chooses its own.
-            Flags own = flags;
-            own.emplace_back("window", searching ? "0" : "8");
-            if (!some.empty())
-            {
-                const std::vector<RunResult> more = Simulate(own, boost::join(some, ","));
-                runs.insert(runs.end(), more.begin(), more.end());
-            }
-        }
+        const std::vector<RunResult> runs = Simulate(flags, boost::join(schedulers, ","));
         std::vector<double> times(schedulers.size());
         for (const RunResult& run : runs)
         {
@@ -211,7 +208,7 @@ class SchedulerStudy
                          "Speed-up over baseline",
                          Concat("set xrange [-0.6:",
                                 static_cast<double>(values.size()) - 0.4,
-                                "]\nset yrange [0:2]\nset ytics 0.5\nset xtics scale 0 ",
+                                "]\nset yrange [0:*]\nset ytics 0.5\nset xtics scale 0 ",
                                 ListTics(tics),
                                 "\nset boxwidth 0.26\nset style fill solid border lc \"black\"\n"
                                 "set arrow from graph 0, first 1 to graph 1, first 1 nohead front "
@@ -221,26 +218,12 @@ class SchedulerStudy
         m_study.Keep(figure, stack);
     }
 
-    /// Each NPU sends its next in dimension 2 three quarters of the line rate. \param spans from
-    /// and until, in microseconds
+    /// Each NPU sends its next in dimension 2 three quarters of the line rate.
     Flags MakeBackground(const std::string& name,
                          const std::vector<std::pair<int, int>>& spans) const
     {
-        constexpr int PERIOD = 4;
-        std::string lines;
-        size_t count = 0;
-        for (const auto& [from, until] : spans)
-        {
-            for (int time = from; time < (m_study.trial ? from + 1 : until); time += PERIOD)
-            {
-                for (uint32_t npu = 0; npu < NPUS; ++npu, ++count)
-                {
-                    lines += Concat(npu, " ", (npu + 4) % NPUS, " 0 0 300000 ", time, "e-6\n");
-                }
-            }
-        }
-        return {
-            {"background", "flows(" + m_study.WriteInput(name, Concat(count, "\n", lines)) + ")"}};
+        return {{"background",
+                 WriteCrossTraffic(m_study, name, Topology::Parse(SWITCHES), 1, 0.75, spans)}};
     }
 
     void CompareWithTruth()
@@ -258,14 +241,14 @@ class SchedulerStudy
         const double healthy = Time({}, {"optimal"})[0];
         add("none", {}, healthy);
         for (const auto& [name, fault] : {std::pair("dimension at 1/4", "slow(dim=2,factor=0.25)"),
-                                          {"one link at 1/4", "slow(dim=2,rank=5,factor=0.25)"}})
+                                          {"one link at 1/4", "slow(dim=2,rank=5,factor=0.25)"},
+                                          {"one NPU at 1/4", "slow(rank=5,factor=0.25)"}})
         {
-            add(name, {{"fault", fault}}, TimeTold({{"fault", fault}}, {"0.25", "0.2"}));
+            add(name, {{"fault", fault}}, TimeTold({{"fault", fault}}, {"1", "0.25", "0.2"}));
         }
-        // What a Clos delivers depends on its collisions, so the best of several guesses stands for
-        // the truth.
+
         const Flags clos = {{"topology", MakeClos("2")}};
-        add("oversubscribed twice", clos, TimeTold(clos, {"0.7", "0.5", "0.35", "0.25"}));
+        add("oversubscribed twice", clos, Time(clos, {"optimal"})[0]);
 
         // This planner goes at the pace of steady traffic while there is some, and else at the
         // healthy one.

@@ -7,7 +7,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <iostream>
 #include <numeric>
 
 namespace ns3::themis
@@ -136,10 +135,6 @@ AddProbes(const Plan& plan, const Topology& topology, const PlanSettings& settin
             settings.window == 0);
     AdmitLate(probing, 0);
     const Epoch first = MakeEpoch(probing.schedule, sampled / 2, std::nextafter(known, 0));
-    if (getenv("DBG"))
-        std::cerr << "0 probe " << probing.schedule.predictedPs / plan.schedule.predictedPs
-                  << " known " << known / 1e6 << " ch " << first.chunks << "/" << chunks.size()
-                  << "\n";
     if (first.chunks == chunks.size() ||
         probing.schedule.predictedPs > plan.schedule.predictedPs * (1 + MOST_LOST))
     {

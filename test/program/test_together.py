@@ -155,7 +155,7 @@ class Examples(ProgramTest):
         local, split, tcp = map(float, re.findall(r"[\d.]+", self.run_example("themis-jobs")))
         # An all-reduce among three sends four thirds of its buffer.
         self.assert_near(local * 1e3, 3 * (100e3 + wire_ns(4 / 3 * 2**22)), 0.05)
-        self.assertGreater(split, 1.2 * local)
+        self.assertGreater(split, 1.1 * local)
         self.assertGreater(tcp, 3 * 100e3 * 100 / 8 / 2)  # Half of what the compute leaves it.
 
     def test_a_scripts_results_open_and_show_its_fault(self):

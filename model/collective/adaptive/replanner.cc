@@ -91,19 +91,6 @@ Replanner::Adopt(const std::shared_ptr<const Plan>& plan, uint32_t chunk)
                        std::multiplies<>());
         m_engine.GetTraces().replan(
             {m_engine.GetTransport().GetNpu(), m_order.number, chunk, rates});
-        if (getenv("DBG") && m_order.rank == 0)
-        {
-            std::cerr << GetNow() / 1e6 << " c" << m_order.number << " ch" << chunk << " pred "
-                      << plan->schedule.predictedPs / 1e6 << " rates";
-            for (double r : plan->outlook.rates)
-                std::cerr << " " << r;
-            std::cerr << " lag " << plan->outlook.laggard << ":";
-            for (double r : plan->outlook.laggardRates)
-                std::cerr << " " << r;
-            for (int l = 0; l < 3; ++l)
-                std::cerr << " cut" << +plan->chunks.back().relief.cuts[l];
-            std::cerr << " n" << plan->chunks.size() << " w" << plan->window << "\n";
-        }
     }
     ExchangeIfDue();
     m_follow(*plan);

@@ -37,8 +37,7 @@ std::vector<double>
 GraphBinding::GetTaken(CollectiveEngine& planner, uint32_t index, uint32_t graph)
 {
     const auto [overlaps, fresh] = m_overlaps.try_emplace(graph);
-    if (fresh && !getenv("NOOV") &&
-        GetSchedulers().Find(planner.GetSettings().plan.scheduler).yields)
+    if (fresh && GetSchedulers().Find(planner.GetSettings().plan.scheduler).yields)
     {
         overlaps->second = Survey(planner, graph);
     }
