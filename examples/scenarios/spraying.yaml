@@ -5,5 +5,6 @@ size: 32MiB
 chunks: 8
 window: 8
 scheduler: baseline
+paths: hashed
 routing: [ecmp, spray, adaptive]
 RngRun: [1, 2, 3, 4, 5]
