@@ -59,6 +59,7 @@ CollectiveEngine::Complete(PlanSettings settings) const
     settings.costs.payloadBytes = m_transport->GetPacketPayload();
     settings.costs.quantumPackets = m_transport->GetQuantumPackets();
     settings.reachesSwitches = m_transport->ReachesSwitches();
+    settings.costs.paced = m_transport->IsPaced();
     settings.costs.evenPaths = m_transport->LoadsPathsEvenly(settings.costs.spreads);
     return settings;
 }

@@ -57,7 +57,8 @@ LatencyModel::Measure(uint32_t level, const Pattern* pattern) const
                     m_plan.root,
                     m_plan.snakes ? &m_plan.grid->GetLevels() : nullptr,
                     m_trunks,
-                    costs.evenPaths};
+                    costs.evenPaths,
+                    costs.paced};
     const bool drawn =
         m_trunks && !costs.evenPaths && HasTiers(m_topology.GetDimension(place.dimension));
     for (const uint32_t draws =
@@ -76,8 +77,9 @@ LatencyModel::Measure(uint32_t level, const Pattern* pattern) const
         const double real =
             m_plan.linkLoads->Measure(group.hierarchy, place, *pattern, group.grid, group.even)
                 .psPerByte;
-        measured.rate =
-            real > measured.cost->psPerByte * (1 + 1e-6) ? measured.cost->psPerByte / real : 1;
+        measured.rate = real > measured.cost->psPerByte * (1 + 1e-6)
+                            ? measured.cost->psPerByte / real * (costs.paced ? PACED_YIELD : 1)
+                            : 1;
     }
     return measured;
 }

@@ -93,6 +93,7 @@ class GroupLinks
         const double core =
             hop.links > 4 ? uplink * dimension.cores / dimension.spines / dimension.pod - 1 : 0;
         path.relayPsPerByte += 2 * hop.psPerByte * (uplink - 1 + core);
+        const double yield = m_group.paced && dimension.oversubscription > 1 ? PACED_YIELD : 1;
         const uint32_t spines = m_group.even ? 1 : dimension.spines;
         const uint32_t spine = Mix(Mix(from, hop.next), m_group.draw) % spines;
         for (uint32_t end : {0, 1})
@@ -104,7 +105,7 @@ class GroupLinks
                   {m_topology.GetPeer(npu, hop.dimension, first),
                    hop.dimension,
                    FROM_SWITCH - 1 - 2 * spine - end},
-                  hop.psPerByte * dimension.oversubscription * spines / dimension.leaf);
+                  hop.psPerByte * dimension.oversubscription * spines / dimension.leaf / yield);
         }
     }
 

@@ -11,6 +11,9 @@
 namespace ns3::themis
 {
 
+/// The part of an oversubscribed link that is left by controllers, which back off from its queue.
+constexpr double PACED_YIELD = 0.8;
+
 /// The picoseconds that one step takes on an idle network.
 struct StepTimes
 {
@@ -44,6 +47,7 @@ struct GroupView
     const std::vector<Level>* grid; ///< the levels that its members snake through, or null
     bool trunks;                    ///< whether links between switches count too
     bool even;                      ///< as NpuCosts::evenPaths
+    bool paced;                     ///< as NpuCosts has it
     uint32_t draw = 0;              ///< if not, which of the ways in which ECMP may fall
 };
 

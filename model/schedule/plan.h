@@ -31,6 +31,7 @@ struct NpuCosts
     double proxyPs = 0;            ///< on top of the overhead, beyond the first dimension
     Protocol protocol = Protocol::SIMPLE;
     bool spreads = true;   ///< as Message::spread
+    bool paced = false;    ///< by congestion control
     bool evenPaths = true; ///< equal paths get like parts of a message, and not all or nothing
 
     /// \return the picoseconds before the messages of a step in a level leave

@@ -179,6 +179,7 @@ Planner::GetPlan(const std::shared_ptr<const Hierarchy>& hierarchy,
             demand.route,
             costs.spreads,
             costs.evenPaths,
+            costs.paced,
             settings.measured,
             demand.taken};
     if (const auto found = m_plans.find(key); found != m_plans.end())

@@ -109,6 +109,7 @@ class Planner
                            Demand::Route,
                            bool,
                            bool,
+                           bool,
                            std::optional<Outlook>,
                            Rates>;
 

@@ -22,6 +22,9 @@ namespace
 
 constexpr double NEVER = std::numeric_limits<double>::infinity();
 
+/// The peers of a slow link run ahead of it, and their steps queue there out of order.
+constexpr double SLACK_FOR_LAGGARD = 8;
+
 template <typename... Keys>
 using MinQueue =
     std::priority_queue<std::tuple<Keys...>, std::vector<std::tuple<Keys...>>, std::greater<>>;
@@ -43,7 +46,9 @@ class ChunkSimulation
         for (uint32_t level = 0; level < m_levels.size(); ++level)
         {
             m_levels[level].ordered = model.KeepsOrder(level);
-            m_slack = std::max(m_slack, model.GetSlack(level) * tactic.slack);
+            m_slack = std::max(m_slack,
+                               model.GetSlack(level) * tactic.slack *
+                                   (m_plan.outlook.laggardRates.empty() ? 1 : SLACK_FOR_LAGGARD));
         }
     }
 

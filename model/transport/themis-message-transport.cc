@@ -135,6 +135,12 @@ MessageTransport::LoadsPathsEvenly(bool /* spread */) const
 }
 
 bool
+MessageTransport::IsPaced() const
+{
+    return true;
+}
+
+bool
 MessageTransport::ReachesSwitches() const
 {
     return false;

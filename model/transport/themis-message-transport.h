@@ -132,6 +132,8 @@ class MessageTransport : public Object
     /// \return whether the NIC reads the sender's own buffer, and not a copy as a socket keeps
     virtual bool SendsInPlace() const;
 
+    /// \return whether senders slow down where queues build, for planning
+    virtual bool IsPaced() const;
     /// \return whether the equal paths to a peer get like parts of a message, for planning
     /// \param spread as the message has it
     virtual bool LoadsPathsEvenly(bool spread) const;

@@ -215,6 +215,12 @@ RdmaTransport::LoadsPathsEvenly(bool spread) const
 }
 
 bool
+RdmaTransport::IsPaced() const
+{
+    return m_config.controllers.has_value();
+}
+
+bool
 RdmaTransport::ReachesSwitches() const
 {
     return true;

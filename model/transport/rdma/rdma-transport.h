@@ -29,6 +29,7 @@ class RdmaTransport : public MessageTransport, private FabricEndpoint
     Counters GetCounters() const override;
     bool SendsInPlace() const override;
     bool LoadsPathsEvenly(bool spread) const override;
+    bool IsPaced() const override;
     bool ReachesSwitches() const override;
     uint32_t GetSwitch(uint32_t dimension, uint32_t turn) const override;
     uint32_t GetPacketPayload() const override;
