@@ -99,8 +99,21 @@ CallCheck::Check(const std::vector<std::string>& calls,
 }
 
 void
+CallCheck::Abandon()
+{
+    for (; !m_callbacks.empty(); m_callbacks.erase(m_callbacks.begin()))
+    {
+        m_engine.GetMonitor().NoteFinished();
+    }
+}
+
+void
 CallCheck::Conclude(uint64_t check, const std::string& outcome)
 {
+    if (m_callbacks.count(check) == 0)
+    {
+        return;
+    }
     m_early[check] = outcome;
     while (const auto next = m_early.extract(m_concluded))
     {

@@ -26,6 +26,9 @@ class CallCheck
                const Time& patience,
                std::function<void()> done);
 
+    /// The checks under way never end, and nobody waits for them.
+    void Abandon();
+
     ControlAllReduce allReduce;
 
   private:

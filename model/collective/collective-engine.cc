@@ -134,7 +134,7 @@ CollectiveEngine::Prepare(const Collective& collective, std::optional<uint64_t> 
     Executor::Order order;
     order.plan = GetPlan(collective);
     order.rank = *rank;
-    order.id.first = Mix(group.id, collective.communicator.GetLabel());
+    order.id.first = Identify(group, collective.communicator);
     order.id.second = m_counts[order.id.first].prepared++;
     order.priority = collective.priority;
     order.dataClass = collective.dataClass;
@@ -154,6 +154,10 @@ CollectiveEngine::Prepare(const Collective& collective, std::optional<uint64_t> 
 void
 CollectiveEngine::Start(Executor::Order order, std::function<void()> done)
 {
+    if (m_counts.count(order.id.first) == 0)
+    {
+        return; // It was abandoned after Prepare.
+    }
     ++m_counts[order.id.first].started;
     m_domain->GetMonitor().NoteIssued(order.patience);
     const CollectiveEvent event{m_transport->GetNpu(),
@@ -170,7 +174,7 @@ CollectiveEngine::Start(Executor::Order order, std::function<void()> done)
     if (!order.plan->program)
     {
         pending.run = std::make_unique<CollectiveRun>(*this, std::move(order));
-        Launch(pending);
+        Launch(id);
         return;
     }
     pending.run = std::make_unique<ProgramRun>(*this, std::move(order), [this, id](bool verified) {
@@ -179,18 +183,52 @@ CollectiveEngine::Start(Executor::Order order, std::function<void()> done)
     // NCCL's kernels of one communicator run one after another.
     if (m_pending.lower_bound({id.first, 0})->first == id)
     {
-        Launch(pending);
+        Launch(id);
     }
 }
 
 void
-CollectiveEngine::Launch(Pending& pending)
+CollectiveEngine::Launch(CollectiveId id)
 {
-    if (const std::optional<Time> launch = std::exchange(pending.launch, std::nullopt))
+    if (const std::optional<Time> launch = std::exchange(m_pending.at(id).launch, std::nullopt))
     {
-        launch->IsZero() ? pending.run->Start()
-                         : void(Simulator::Schedule(*launch, &Executor::Start, pending.run.get()));
+        launch->IsZero()
+            ? StartRun(id)
+            : void(Simulator::Schedule(*launch, &CollectiveEngine::StartRun, this, id));
     }
+}
+
+void
+CollectiveEngine::StartRun(CollectiveId id)
+{
+    if (const auto pending = m_pending.find(id); pending != m_pending.end())
+    {
+        pending->second.run->Start();
+    }
+}
+
+void
+CollectiveEngine::Abandon(const void* job)
+{
+    for (auto& [id, pending] : std::exchange(m_pending, {}))
+    {
+        m_abandoned.push_back(std::move(pending.run));
+        GetMonitor().NoteFinished();
+    }
+    for (auto& [key, check] : m_callChecks)
+    {
+        check.Abandon();
+    }
+    m_counts.clear();
+    m_pointToPoint.Abandon(job);
+    m_transport->Abandon();
+}
+
+uint64_t
+CollectiveEngine::Identify(const Group& group, const Communicator& communicator) const
+{
+    const uint64_t id = Mix(group.id, communicator.GetLabel());
+    return session == 0 ? id : Mix(id, session);
 }
 
 void
@@ -230,7 +268,7 @@ CollectiveEngine::GetCallCheck(const Communicator& communicator)
                                 m_transport->GetNpu(),
                                 " checks its calls on a communicator that it is not in"));
     }
-    const uint64_t key = Mix(group.id, communicator.GetLabel());
+    const uint64_t key = Identify(group, communicator);
     return m_callChecks.try_emplace(key, *this, *group.hierarchy, key).first->second;
 }
 
@@ -277,6 +315,10 @@ CollectiveEngine::Finish(CollectiveId id, bool verified)
 void
 CollectiveEngine::Retire(CollectiveId id)
 {
+    if (m_pending.count(id) == 0)
+    {
+        return; // It was abandoned.
+    }
     const std::function<void()> done = std::move(m_pending.at(id).done);
     NS_LOG_INFO("NPU " << m_transport->GetNpu() << " ends collective "
                        << m_pending.at(id).event.number);
@@ -285,7 +327,7 @@ CollectiveEngine::Retire(CollectiveId id)
     if (const auto next = m_pending.lower_bound({id.first, 0});
         next != m_pending.end() && next->first.first == id.first)
     {
-        Launch(next->second);
+        Launch(next->first);
     }
     m_domain->GetMonitor().NoteFinished();
     if (done)

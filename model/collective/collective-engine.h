@@ -74,6 +74,16 @@ class CollectiveEngine
     /// Calls back, in an event of its own, when this NPU has its result.
     void Start(Executor::Order order, std::function<void()> done);
 
+    /// The NPU's job has been killed: what is under way stops, and never calls back.
+    void Abandon(const void* job);
+
+    /// Communicators of different sessions have nothing in common. A cluster begins a new one after
+    /// it has killed a job, whose ranks had each come to another point.
+    uint64_t session = 0;
+
+    /// \return what all members call a communicator in this session
+    uint64_t Identify(const Group& group, const Communicator& communicator) const;
+
     /// \throws InputError unless this NPU is a member
     CallCheck& GetCallCheck(const Communicator& communicator);
 
@@ -130,7 +140,8 @@ class CollectiveEngine
     };
 
     PlanSettings Complete(PlanSettings settings) const;
-    void Launch(Pending& pending);
+    void Launch(CollectiveId id);
+    void StartRun(CollectiveId id);
     void Retire(CollectiveId id);
 
     std::shared_ptr<CollectiveDomain> m_domain;
@@ -142,6 +153,7 @@ class CollectiveEngine
     std::map<uint64_t, CallCheck> m_callChecks;     ///< the same
     std::map<uint32_t, RateMeter> m_meters;         ///< by dimension
     std::map<CollectiveId, Pending> m_pending;
+    std::vector<std::unique_ptr<Executor>> m_abandoned; ///< events and messages may point to them
     uint64_t m_issued = 0;
     uint64_t m_verified = 0;
     Time m_reducingUntil;

@@ -11,6 +11,8 @@
 #include "ns3/simulator.h"
 #include "ns3/themis-error.h"
 
+#include <utility>
+
 namespace ns3::themis
 {
 
@@ -46,7 +48,7 @@ PointToPointEngine::Resolve(const PointToPoint& message, bool sending)
     }
     // No collective of the communicator has this number.
     const uint64_t context =
-        MakeContext(Mix(Mix(group.id, message.communicator.GetLabel()), ~uint64_t{0}));
+        MakeContext(Mix(m_engine.Identify(group, message.communicator), ~uint64_t{0}));
     const uint32_t number = m_counts[{context, message.peer, message.tag, sending}]++;
     return {group.hierarchy->GetNpu(message.peer), {uint64_t{message.tag} << 32 | number, context}};
 }
@@ -99,14 +101,31 @@ PointToPointEngine::RunAsNccl(const PointToPoint& message,
         Simulator::ScheduleNow(&PointToPointEngine::Finish, this, awaited, awaited->bytes);
     };
     awaited->run = std::make_shared<ProgramRun>(m_engine, std::move(order), finish, single);
-    m_domain.GetMonitor().After(launch, [awaited] { awaited->run->Start(); });
+    m_domain.GetMonitor().After(launch, [awaited] {
+        if (!awaited->abandoned)
+        {
+            awaited->run->Start();
+        }
+    });
     return true;
 }
 
 void
-PointToPointEngine::SendFlow(Message message, std::function<void()> done)
+PointToPointEngine::SendFlow(Message message, std::function<void()> done, const void* job)
 {
-    Post(std::move(message), 0, Time(0), std::move(done));
+    Post(std::move(message), 0, Time(0), std::move(done), job);
+}
+
+void
+PointToPointEngine::Abandon(const void* job)
+{
+    for (Awaited& awaited : m_awaited)
+    {
+        if ((!awaited.job || awaited.job == job) && !std::exchange(awaited.abandoned, true))
+        {
+            m_domain.GetMonitor().NoteFinished();
+        }
+    }
 }
 
 PointToPointEngine::Entry
@@ -120,12 +139,17 @@ void
 PointToPointEngine::Post(Message message,
                          uint32_t tag,
                          const Time& launch,
-                         std::function<void()> done)
+                         std::function<void()> done,
+                         const void* job)
 {
     const auto awaited =
-        Await({message.destination, message.bytes, tag, true, std::move(done)}, launch);
+        Await({message.destination, message.bytes, tag, true, std::move(done), nullptr, job},
+              launch);
     m_domain.GetMonitor().After(launch, [this, awaited, message = std::move(message)] {
-        m_engine.Post(message, [this, awaited] { Finish(awaited, awaited->bytes); });
+        if (!awaited->abandoned)
+        {
+            m_engine.Post(message, [this, awaited] { Finish(awaited, awaited->bytes); });
+        }
     });
 }
 
@@ -152,6 +176,10 @@ PointToPointEngine::Finish(Entry awaited, uint64_t bytes)
 {
     const Awaited own = std::move(*awaited);
     m_awaited.erase(awaited);
+    if (own.abandoned)
+    {
+        return;
+    }
     if (bytes != own.bytes)
     {
         m_domain.GetMonitor().Fail(Concat("NPU ",
@@ -178,6 +206,10 @@ PointToPointEngine::ListWaits(std::vector<CollectiveWait>& waits) const
 {
     for (const Awaited& awaited : m_awaited)
     {
+        if (awaited.abandoned)
+        {
+            continue;
+        }
         waits.push_back({awaited.npu,
                          {},
                          "",

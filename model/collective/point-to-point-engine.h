@@ -26,7 +26,11 @@ class PointToPointEngine
     void Receive(const PointToPoint& message, std::function<void()> done);
 
     /// Sends a message of no communicator, which takes no launch. \param done as the transport's
-    void SendFlow(Message message, std::function<void()> done);
+    /// \param job whose it is, since jobs of flows share NPUs with others
+    void SendFlow(Message message, std::function<void()> done, const void* job = nullptr);
+
+    /// Nobody waits any more for the messages under way, except for the flows of other jobs.
+    void Abandon(const void* job);
 
     /// Appends an entry for each message that has not come, or not left.
     void ListWaits(std::vector<CollectiveWait>& waits) const;
@@ -46,6 +50,8 @@ class PointToPointEngine
         bool sending;
         std::function<void()> done;
         std::shared_ptr<Executor> run{}; ///< if it goes as NCCL's do
+        const void* job = nullptr;       ///< of a flow
+        bool abandoned = false;
     };
 
     using Entry = std::list<Awaited>::iterator;
@@ -57,7 +63,11 @@ class PointToPointEngine
                    Time launch,
                    const std::function<void()>& done);
     Entry Await(Awaited awaited, const Time& launch);
-    void Post(Message message, uint32_t tag, const Time& launch, std::function<void()> done);
+    void Post(Message message,
+              uint32_t tag,
+              const Time& launch,
+              std::function<void()> done,
+              const void* job = nullptr);
 
     /// Numbers the messages of a tag, so that they pair in order whatever overtakes on the way.
     Address Resolve(const PointToPoint& message, bool sending);

@@ -52,6 +52,21 @@ EarlyData::Claim(uint32_t source, MessageTag tag, uint64_t bytes)
     return news;
 }
 
+std::vector<uint32_t>
+EarlyData::Discard()
+{
+    std::vector<uint32_t> held;
+    for (const auto& [source, buffer] : m_buffers)
+    {
+        if (buffer.IsFull())
+        {
+            held.push_back(source);
+        }
+    }
+    m_buffers.clear();
+    return held;
+}
+
 Message
 EarlyData::MakeNotice(uint32_t source, const Mailbox& mailbox)
 {

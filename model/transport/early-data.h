@@ -32,6 +32,9 @@ class EarlyData
     bool KeepPart(const Message& message, uint64_t limit);
     /// A message is asked for. \param bytes that this takes out of the buffer
     bool Claim(uint32_t source, MessageTag tag, uint64_t bytes);
+    /// Empties all buffers. \return the sources that need a notice
+    std::vector<uint32_t> Discard();
+
     Message MakeNotice(uint32_t source, const Mailbox& mailbox);
 
     // The sending side.

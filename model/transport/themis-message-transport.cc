@@ -30,6 +30,8 @@ struct MessageTransport::Pairing
     EarlyData early;
     std::list<std::pair<ReceiveCallback, Message>> matched; ///< early, and yet to be called back
     bool callingBack = false;
+    Supervisor supervisor;
+    Time abandonedAt;
 };
 
 TypeId
@@ -180,6 +182,10 @@ MessageTransport::Receive(uint32_t source, MessageTag tag, ReceiveCallback recei
         throw InputError("Receive needs a callback");
     }
     std::list<Message> early = m_pairing->mailbox.Await(source, tag, received);
+    if (!early.empty() && IsAbandoned(early.front()))
+    {
+        return;
+    }
     const uint64_t freed =
         !early.empty() && GetEarlyBytes(early.front()) > 0 ? early.front().bytes : 0;
     if (m_pairing->early.Claim(source, tag, freed))
@@ -215,7 +221,7 @@ MessageTransport::Deliver(const Message& message)
     NS_ASSERT_MSG(message.destination == m_npu, "a message has come to the wrong NPU");
     NS_LOG_LOGIC("NPU " << m_npu << " has " << message.bytes << " B from " << message.source);
     m_rxTrace(message);
-    if (message.tag.context == UNCLAIMED_CONTEXT)
+    if (message.tag.context == UNCLAIMED_CONTEXT || IsAbandoned(message))
     {
         return;
     }
@@ -239,7 +245,7 @@ MessageTransport::GetEarlyBytes(const Message& message) const
 void
 MessageTransport::NoteArriving(const Message& message)
 {
-    if (!m_pairing->mailbox.IsAwaited(message.source, message.tag) &&
+    if (!IsAbandoned(message) && !m_pairing->mailbox.IsAwaited(message.source, message.tag) &&
         m_pairing->early.KeepPart(message, m_earlyBytes))
     {
         Notify(message.source);
@@ -264,6 +270,34 @@ MessageTransport::Notify(uint32_t source)
     notice.source = m_npu;
     notice.sendTime = Simulator::Now();
     DoSend(std::move(notice), nullptr);
+}
+
+void
+MessageTransport::Abandon()
+{
+    m_pairing->abandonedAt = Simulator::Now();
+    for (const uint32_t source : m_pairing->early.Discard())
+    {
+        Notify(source);
+    }
+}
+
+bool
+MessageTransport::IsAbandoned(const Message& message) const
+{
+    return message.sendTime < m_pairing->abandonedAt && message.tag.context > UNCLAIMED_CONTEXT;
+}
+
+void
+MessageTransport::SetSupervisor(Supervisor supervisor)
+{
+    m_pairing->supervisor = std::move(supervisor);
+}
+
+MessageTransport::Verdict
+MessageTransport::Judge(uint32_t peer, const Time& since) const
+{
+    return m_pairing->supervisor ? m_pairing->supervisor(peer, since) : Verdict::FAIL;
 }
 
 void

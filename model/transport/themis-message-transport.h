@@ -70,6 +70,16 @@ class MessageTransport : public Object
     /// Of the trace source Failure.
     using FailureTracedCallback = void (*)(const std::string& report);
 
+    /// What becomes of a connection whose peer has not answered for too long.
+    enum class Verdict
+    {
+        FAIL,   ///< the transport gives up, and reports a failure
+        WAIT,   ///< it goes on trying
+        FORGET, ///< it gives up in silence
+    };
+    /// It is given the peer, and since when that has been silent.
+    using Supervisor = std::function<Verdict(uint32_t peer, const Time& since)>;
+
     /// What one transport has done so far.
     struct Counters
     {
@@ -111,6 +121,13 @@ class MessageTransport : public Object
      */
     void Receive(uint32_t source, MessageTag tag, ReceiveCallback received);
 
+    /// Has a cluster's manager judge silent peers. Without one the verdict is FAIL.
+    void SetSupervisor(Supervisor supervisor);
+
+    /// The NPU's job has been killed. The module's own messages that were sent here before now are
+    /// discarded, and take no room from later ones.
+    void Abandon();
+
     /// \return the payload of a full packet, for planning
     virtual uint32_t GetPacketPayload() const = 0;
 
@@ -141,6 +158,9 @@ class MessageTransport : public Object
     /// A subclass calls this when the whole of a message has arrived.
     void Deliver(const Message& message);
 
+    /// A subclass asks this before it gives up on a peer.
+    Verdict Judge(uint32_t peer, const Time& since) const;
+
     /// A subclass calls this when it gives up on a peer. If no sink hears it, it goes to standard
     /// error.
     void Fail(const std::string& report);
@@ -164,6 +184,7 @@ class MessageTransport : public Object
     virtual void Reconsider(uint32_t peer);
 
     void CheckPeer(uint32_t peer, MessageTag tag) const;
+    bool IsAbandoned(const Message& message) const;
     /// Tells a peer what it may send, if that is limited or was.
     void Notify(uint32_t source);
 

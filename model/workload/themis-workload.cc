@@ -22,10 +22,18 @@ JobContext::Compute(uint32_t rank, const Time& time, std::function<void()> done)
         throw InputError("a workload cannot compute for a negative time");
     }
     CheckDuration(picoseconds);
+    if (IsKilled())
+    {
+        return;
+    }
     const Ptr<NpuApplication> npu = GetApplication(rank);
     GetEngine(*npu).GetMonitor().After(
         FromPicoseconds(picoseconds),
-        [npu = PeekPointer(npu), start = Simulator::Now(), done = std::move(done)] {
+        [this, npu = PeekPointer(npu), start = Simulator::Now(), done = std::move(done)] {
+            if (IsKilled())
+            {
+                return;
+            }
             npu->NoteActivity("compute", start);
             if (done)
             {
@@ -37,6 +45,10 @@ JobContext::Compute(uint32_t rank, const Time& time, std::function<void()> done)
 void
 JobContext::Issue(uint32_t rank, Collective collective, std::function<void()> done)
 {
+    if (IsKilled())
+    {
+        return;
+    }
     if (collective.communicator.GetNpus().empty())
     {
         m_members = m_members.GetNpus().empty() ? Communicator(GetNpus()) : m_members;

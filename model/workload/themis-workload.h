@@ -47,6 +47,11 @@ class JobContext
     /// A rank has no more to do. The job ends with its last rank.
     virtual void Finish(uint32_t rank) = 0;
 
+    /// \return whether the job has been killed, to be started anew with another context. Its NPUs
+    /// may now be another job's, so an event that the workload has scheduled itself must then do
+    /// nothing.
+    virtual bool IsKilled() const = 0;
+
   private:
     using Sizes = std::shared_ptr<const std::vector<uint64_t>>;
 

@@ -257,11 +257,20 @@ LossRecovery::TimeOut(Connection& connection, Tick now)
         !DescribePauseCycle(
              ListPortsToward(*m_config.fabric, m_transport.GetNpu(), connection.peer))
              .empty();
-    if (exhausted || deadlocked ||
-        (static_cast<double>(now - wait.since) > LONGEST_WAIT * m_config.ticksPerSecond &&
-         wait.timeouts > MAX_BACKOFF))
+    using Verdict = MessageTransport::Verdict;
+    const bool overdue =
+        static_cast<double>(now - wait.since) > LONGEST_WAIT * m_config.ticksPerSecond &&
+        wait.timeouts > MAX_BACKOFF;
+    const Verdict verdict = exhausted || deadlocked || overdue
+                                ? m_transport.Judge(connection.peer, TimeStep(wait.since))
+                                : Verdict::WAIT;
+    connection.gaveUp = verdict != Verdict::WAIT;
+    if (verdict == Verdict::FORGET)
     {
-        connection.gaveUp = true;
+        return;
+    }
+    if (verdict == Verdict::FAIL)
+    {
         const std::string trouble = m_transport.DescribeTrouble(connection.peer);
         m_transport.Fail(Concat("NPU ",
                                 m_transport.GetNpu(),

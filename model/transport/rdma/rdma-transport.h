@@ -39,6 +39,7 @@ class RdmaTransport : public MessageTransport, private FabricEndpoint
     using MessageTransport::Fail;
     using MessageTransport::GetEarlyBytes;
     using MessageTransport::IsHeld;
+    using MessageTransport::Judge;
     using MessageTransport::NoteArriving;
 
   private:

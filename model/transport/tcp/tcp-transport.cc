@@ -305,6 +305,15 @@ void
 TcpTransport::Broken(TcpTransport* self, Sender* sender, Ptr<Socket> /* socket */)
 {
     sender->connected = false;
+    if (self->Judge(sender->peer, Time(0)) != Verdict::FAIL)
+    {
+        // The next message to that peer opens another connection.
+        for (auto& [key, pool] : self->m_pools)
+        {
+            pool.erase(std::remove(pool.begin(), pool.end(), sender), pool.end());
+        }
+        return;
+    }
     self->Fail(Concat("NPU ",
                       self->GetNpu(),
                       " waits for NPU ",

@@ -194,6 +194,10 @@ RankReplay::Start(Task task)
 void
 RankReplay::Issue(Task task)
 {
+    if (m_replay.m_job.IsKilled())
+    {
+        return;
+    }
     const Operation& operation = m_graph.operations[task.second];
     const bool collective = operation.type == Type::COLLECTIVE;
     const Flight flight{
@@ -270,6 +274,10 @@ RankReplay::Queue(const Operation& collective, const Flight& flight)
             .first->second;
     const Backlog::Load load = m_replay.m_binding.GetLoad(m_application, collective, m_rank);
     backlog.Add(load, [this, &backlog, &collective, load, flight, number = m_engine.TakeNumber()] {
+        if (m_replay.m_job.IsKilled())
+        {
+            return;
+        }
         m_application.IssueAtOnce(
             m_replay.m_binding.MakeCollective(collective, m_rank),
             [this, &backlog, load, flight] {
@@ -337,7 +345,7 @@ RankReplay::Communicate(const Operation& operation, std::function<void()> done)
         flow.port = operation.label & 0xffff;
         // A job's own class goes before those of its file.
         flow.dataClass = message.dataClass > 0 ? message.dataClass : operation.group;
-        m_engine.GetPointToPoint().SendFlow(std::move(flow), std::move(done));
+        m_engine.GetPointToPoint().SendFlow(std::move(flow), std::move(done), &m_replay.m_job);
         return;
     }
     operation.type == Type::SEND ? m_application.SendAtOnce(message, std::move(done))
@@ -347,6 +355,10 @@ RankReplay::Communicate(const Operation& operation, std::function<void()> done)
 void
 RankReplay::Expire(Task task)
 {
+    if (m_replay.m_job.IsKilled())
+    {
+        return;
+    }
     if (const auto unit = static_cast<size_t>(m_graph.operations[task.second].type);
         unit < m_units.size())
     {
