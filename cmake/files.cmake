@@ -114,8 +114,11 @@ set(themis_sources
     model/algorithm/pattern.cc
     model/algorithm/themis-collective-kind.cc
     model/algorithm/trees.cc
+    model/cluster/allocator.cc
     model/cluster/aware-placement.cc
+    model/cluster/cluster-failures.cc
     model/cluster/cluster.cc
+    model/cluster/health.cc
     model/cluster/host-cpu.cc
     model/cluster/job-run.cc
     model/cluster/job.cc

@@ -22,8 +22,16 @@ using SettingValues = std::vector<std::pair<std::string, SettingValue>>;
 /// What became of one job.
 struct JobResult
 {
+    /// A span of time for which it held some NPUs.
+    struct Stay
+    {
+        std::vector<uint32_t> npus; ///< by rank
+        double startNs = 0;
+        double endNs = 0;
+    };
+
     std::string name;
-    std::vector<uint32_t> npus; ///< by rank
+    std::vector<uint32_t> npus; ///< by rank, those on which it finished
     std::string sync;           ///< how it synchronised its gradients
     uint32_t iterations = 0;
     double arrivalNs = 0;
@@ -38,6 +46,11 @@ struct JobResult
     uint64_t stragglers = 0;               ///< gradients that were slow
     double staleness = 0;                  ///< in rounds, the mean of those that were applied
     std::map<std::string, double> metrics; ///< from WorkloadRun::GetMetrics
+    uint32_t restarts = 0;                 ///< from a checkpoint, after a failure
+    uint32_t moves = 0;                    ///< to other NPUs, by the placement's choice
+    /// Of its time from start to end, what did not go into iterations that were kept.
+    double lostNs = 0;
+    std::vector<Stay> stays{}; ///< none unless it was restarted or moved
 };
 
 /// Where the time of a workload's mean rank went.

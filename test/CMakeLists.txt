@@ -78,7 +78,7 @@ endforeach()
 # Python is looked up when a test runs: utils/test may install it after utils/run has configured.
 foreach(name flags inputs results store scenario sweep traces captures figures networks edge_lists flows
         switches speed fold collectives defaults runtime nccl nccl_scheduler machines
-        workloads formats other_tools schedulers cluster
+        workloads formats other_tools schedulers cluster restart
         together pairs reference control controllers compatibility process scripts limits large_paper large_schedulers)
   add_test(NAME program.${name} COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/program/test_${name}.py)
   set_tests_properties(program.${name} PROPERTIES ENVIRONMENT THEMIS_SIM=$<TARGET_FILE:themis-sim>)

@@ -47,7 +47,10 @@ GetJobKeys()
                                                   "scheduler",
                                                   "sync",
                                                   "servers",
-                                                  "stragglers"};
+                                                  "stragglers",
+                                                  "checkpoint-every",
+                                                  "checkpoint-cost",
+                                                  "checkpoint-stall"};
     return keys;
 }
 

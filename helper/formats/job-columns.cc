@@ -18,7 +18,8 @@ namespace
 bool
 IsUnitOf(const std::string& key, const std::string& unit)
 {
-    const bool time = key == "arrival" || key == "compute" || key == "input-cpu";
+    const bool time = key == "arrival" || key == "compute" || key == "input-cpu" ||
+                      key == "checkpoint-cost" || key == "checkpoint-stall";
     if (unit.empty() || boost::is_digit()(unit[0]) || !(time || key == "gradients"))
     {
         return false;

@@ -154,10 +154,13 @@ const Fields<JobResult>&
 GetJobFields()
 {
     using J = JobResult;
+    static const Fields<J::Stay> stay = {{"on", Always(&J::Stay::npus)},
+                                         {"start_ns", Always(&J::Stay::startNs)},
+                                         {"end_ns", Always(&J::Stay::endNs)}};
     static const Fields<J> fields = {
         {"name", Always(&J::name), "The job's name."},
         {"npus", {[](const J& job) { return Json(job.npus.size()); }}, "How many NPUs it had."},
-        {"on", Always(&J::npus), "The numbers of those NPUs, by rank."},
+        {"on", Always(&J::npus), "The numbers of the NPUs on which it finished, by rank."},
         {"sync", Always(&J::sync), "How it synchronised its gradients."},
         {"iterations", Always(&J::iterations), "How many iterations it ran."},
         {"arrival_ns", Always(&J::arrivalNs), "When it arrived."},
@@ -165,7 +168,7 @@ GetJobFields()
         {"completion_ns", Always(&J::completionNs), "From its arrival to its end."},
         {"alone_ns",
          OrNull(&J::aloneNs),
-         "From its start to its end on the same NPUs, without other jobs, faults or background. "
+         "From its start to its end on those NPUs, without other jobs, faults or background. "
          "That takes a further simulation, so it is null after RunHelper."},
         {"slowdown",
          OrNull(&J::slowdown),
@@ -176,6 +179,16 @@ GetJobFields()
         {"staleness",
          Always(&J::staleness),
          "The mean age of the gradients that were applied, in rounds."},
+        {"restarts", Always(&J::restarts), "How often a failure sent it back to a checkpoint."},
+        {"moves", Always(&J::moves), "How often the placement moved it to other NPUs."},
+        {"lost_ns",
+         Always(&J::lostNs),
+         "Of its time from start to end, what did not go into iterations that were kept: work that "
+         "a failure undid, the wait for other NPUs, and standing still for checkpoints."},
+        {"stays",
+         IfAny(ListOf(&J::stays, stay)),
+         "If it was restarted or moved: the NPUs that it was on, from start_ns to end_ns, each "
+         "time. Not in jobs.csv."},
         {"metrics",
          IfAny(Always(&J::metrics)),
          "The numbers that a script's workload reports, by name. In jobs.csv each is a column "
@@ -367,6 +380,11 @@ GetRunFields()
          OfJobs(&JobResult::stragglers),
          "With jobs: their mean number of slow gradients.",
          {10, "Stragglers of a job"}},
+        {"goodput",
+         {[](const R& run) { return OnlyIf(!run.jobs.empty(), GetGoodput(run).value_or(1)); }},
+         "With jobs: the part of their time from start to end that was not lost, each weighted by "
+         "its NPUs, from 0 to 1.",
+         {19, "Goodput (%)", 100, Metric::SHARE}},
         {"jobs",
          IfAny(ListOf(&R::jobs, GetJobFields())),
          "With jobs: the results of each, which are also in jobs.csv."},
@@ -482,6 +500,19 @@ MeanOfJobs(JobNumber get)
         return std::isnan(sum) ? std::nullopt
                                : std::optional(sum / static_cast<double>(run.jobs.size()));
     };
+}
+
+std::optional<double>
+GetGoodput(const RunResult& run)
+{
+    double all = 0;
+    double lost = 0;
+    for (const JobResult& job : run.jobs)
+    {
+        all += static_cast<double>(job.npus.size()) * (job.completionNs - job.waitNs);
+        lost += static_cast<double>(job.npus.size()) * job.lostNs;
+    }
+    return all > 0 ? std::optional(1 - lost / all) : std::nullopt;
 }
 
 bool

@@ -42,6 +42,9 @@ std::vector<std::string> ListUsualMetrics(bool jobs);
 /// \return the mean over a run's jobs, if it has some and all have the number
 RunNumber MeanOfJobs(JobNumber get);
 
+/// \return the part of its jobs' NPU time that was not lost, if they took any
+std::optional<double> GetGoodput(const RunResult& run);
+
 /// \return whether --verify has found collectives, and all of their results right
 bool IsVerified(const RunResult& run);
 

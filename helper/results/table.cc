@@ -117,6 +117,7 @@ MakeClusterTable(const Results& results)
                               "wait ms",
                               "slowdown",
                               "stragglers",
+                              "goodput %",
                               "saving %",
                               "learned"});
     for (const RunResult& run : results.GetRuns())
@@ -128,6 +129,7 @@ MakeClusterTable(const Results& results)
                     FormatCell(MeanOfJobs(&JobResult::waitNs)(run), 1e-6, 2),
                     FormatCell(MeanOfJobs(&JobResult::slowdown)(run), 1, 2),
                     FormatCell(MeanOfJobs(&JobResult::stragglers)(run), 1, 1),
+                    FormatCell(GetGoodput(run), 100, 1),
                     FormatCell(run.saving, 100, 1),
                     run.learned ? (run.learned->tookOver ? "yes" : "no") : "-"});
     }

@@ -230,6 +230,12 @@ Simulation::InstallTraffic()
         FindApplication(first.pinned[0])
             ->TraceConnectWithoutContext("Replan", MakeCallback(&Simulation::NoteReplan, this));
     }
+    m_cluster->lastRepair = Time(0);
+    for (const Fault& fault : *m_settings.faults)
+    {
+        const Time until = FromPicoseconds(static_cast<double>(fault.untilPs.value_or(0)));
+        m_cluster->lastRepair = Max(*m_cluster->lastRepair, until);
+    }
     m_cluster->Start();
     if (!m_shortcuts.againstReuse && ChecksCollectives(GetPlanner()))
     {

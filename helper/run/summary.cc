@@ -321,7 +321,15 @@ SummariseJobs(const std::vector<Job>& jobs, const std::vector<JobOutcome>& outco
                            outcome.dropped,
                            outcome.stragglers,
                            outcome.staleness,
-                           outcome.metrics});
+                           outcome.metrics,
+                           outcome.restarts,
+                           outcome.moves,
+                           outcome.lostPs / 1e3});
+        for (size_t stay = 0; stay < outcome.stays.size() && outcome.stays.size() > 1; ++stay)
+        {
+            const auto& [npus, startPs, endPs] = outcome.stays[stay];
+            results.back().stays.push_back({npus, startPs / 1e3, endPs / 1e3});
+        }
     }
     return results;
 }

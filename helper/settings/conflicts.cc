@@ -79,6 +79,7 @@ FindObstacleToSkipping(const RunSettings& run, const Options& options)
          {Routes(*run.topology).MayBranchAtNpus(), "several planes, or an edge list"},
          {run.traffic.jobs.size() > 1, "several jobs"},
          {job.inputPs > 0 || job.stragglers, "a job's input or stragglers"},
+         {job.checkpoints.stallPs > 0, "checkpoints that stall a job"},
          {servers, "parameter servers, or a placement that may choose them"},
          {!job.GetGraphs(), "a workload that is no fixed graph"},
          {options.traces.IsAnythingOn() || run.HasFlows(),

@@ -272,6 +272,14 @@ class JobReader
             return text.empty() ? std::nullopt : std::optional(Strategy::Parse(text, job.npus));
         });
         GiveWork(job, keys);
+        Checkpoints& checkpoints = job.checkpoints;
+        checkpoints.every =
+            TakeCount(keys, "checkpoint-every", checkpoints.every, 0, MAX_ITERATIONS);
+        checkpoints.stallPs = Take(keys, "checkpoint-stall", "0", ParseDuration);
+        if (keys.count("checkpoint-cost") > 0)
+        {
+            checkpoints.costPs = Take(keys, "checkpoint-cost", "", ParseDuration);
+        }
         if (job.strategy && job.strategy->kind != Strategy::Kind::ALL_REDUCE &&
             job.gradientBytes == 0)
         {

@@ -76,6 +76,16 @@ ListJobSettings()
                     return text;
                 })
             .Needs(jobs, hasJobs),
+        Setting("failure-timeout",
+                "10ms",
+                "For how long a job may be cut off from one of its NPUs before it is killed and "
+                "restarted",
+                [](RunSettings& run, Text text) {
+                    run.traffic.failureTimeoutPs = ParsePicoseconds(text);
+                    CheckDuration(static_cast<double>(run.traffic.failureTimeoutPs));
+                    return text;
+                })
+            .Needs(jobs, hasJobs),
         Setting("training-rounds",
                 "16",
                 "For how many rounds the placement strn-rl learns",

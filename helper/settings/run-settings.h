@@ -62,6 +62,8 @@ struct RunSettings
     StalenessModel staleness;
     std::string placement;
     uint32_t trainingRounds = 0;
+    uint32_t searchTrials = 0;
+    std::vector<double> placementWeights; ///< none for the heuristic's
 
     /// The traffic as it runs, other than the background. A placement that learns from trials is
     /// null until they have been made.

@@ -2,39 +2,64 @@
 
 #include "cluster.h"
 
+#include "health.h"
 #include "model/collective/collective-engine.h"
 #include "model/core/text.h"
+#include "model/fabric/fabric-switch.h"
+#include "model/fabric/ticks.h"
 
 #include "ns3/log.h"
 #include "ns3/simulator.h"
 #include "ns3/string.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace ns3::themis
 {
 
 NS_LOG_COMPONENT_DEFINE("ThemisCluster");
 
+namespace
+{
+
+CollectiveEngine&
+GetFirstEngine(const ApplicationContainer& applications)
+{
+    return GetEngine(*StaticCast<NpuApplication>(applications.Get(0)));
+}
+
+double
+GetNowPs()
+{
+    return static_cast<double>(Simulator::Now().GetPicoSeconds());
+}
+
+} // namespace
+
 Cluster::Cluster(JobList list,
                  const ApplicationContainer& applications,
                  std::function<void()> onFinished)
     : m_list(std::move(list)),
       m_onFinished(std::move(onFinished)),
-      m_monitor(GetEngine(*StaticCast<NpuApplication>(applications.Get(0))).GetMonitor()),
-      m_occupancy{m_list.hosts, {}, {}},
-      m_free(GetEngine(*StaticCast<NpuApplication>(applications.Get(0))).GetTransport().GetNNpus()),
+      m_monitor(GetFirstEngine(applications).GetMonitor()),
+      m_health(m_list.jobs[0].name.empty()
+                   ? nullptr
+                   : std::make_unique<Health>(
+                         applications.Get(0)->GetNode()->GetObject<FabricSwitch>()->GetFabric(),
+                         [this] { NoteHealth(); })),
+      m_allocator(GetFirstEngine(applications).GetTransport().GetNNpus(),
+                  m_list.hosts,
+                  m_health.get()),
       m_outcomes(m_list.jobs.size()),
-      m_runs(m_list.jobs.size())
+      m_states(m_list.jobs.size())
 {
-    for (uint32_t npu = 0; npu < m_free; ++npu)
+    for (uint32_t npu = 0; npu < m_allocator.CountFree(); ++npu)
     {
         if (npu % m_list.hosts.npus == 0)
         {
-            m_occupancy.free.emplace_back();
             m_cpus.emplace_back(m_list.hosts.cores, m_monitor);
         }
-        m_occupancy.free.back().push_back(npu);
         m_devices.push_back({nullptr, &m_cpus.back()});
     }
     for (uint32_t i = 0; i < applications.GetN(); ++i)
@@ -46,7 +71,13 @@ Cluster::Cluster(JobList list,
     {
         m_unfinished += job.role != Job::Role::BACKGROUND;
     }
+    if (m_health)
+    {
+        Supervise();
+    }
 }
+
+Cluster::~Cluster() = default;
 
 void
 Cluster::Start()
@@ -61,12 +92,17 @@ Cluster::Start()
             {
                 continue;
             }
-            if (m_list.inTurn || job.arrivalPs == 0)
+            if (job.name.empty())
             {
                 Arrive(index);
                 continue;
             }
-            Simulator::Schedule(PicoSeconds(job.arrivalPs), &Cluster::Arrive, this, index);
+            // Even at time 0 it is an event, which follows the faults that are there from the
+            // start.
+            Simulator::Schedule(PicoSeconds(m_list.inTurn ? 0 : job.arrivalPs),
+                                &Cluster::Arrive,
+                                this,
+                                index);
         }
     }
 }
@@ -74,81 +110,68 @@ Cluster::Start()
 void
 Cluster::Arrive(size_t index)
 {
-    NS_LOG_INFO("Job " << Quote(m_list.jobs[index].name) << " arrives, with " << m_free
-                       << " NPUs free");
+    NS_LOG_INFO("Job " << Quote(m_list.jobs[index].name) << " arrives, with "
+                       << m_allocator.CountFree() << " NPUs free");
+    m_states[index].arrival = m_arrivals++;
     // Those that wait did not fit, and nothing has been freed since.
-    Fits(m_list.jobs[index]) ? StartJob(index) : m_queue.push_back(index);
+    if (!TryToStart(index))
+    {
+        m_queue.push_back(index);
+        CheckQueue();
+    }
 }
 
 void
 Cluster::Dispatch()
 {
-    for (auto waiting = m_queue.begin(); waiting != m_queue.end() && m_free > 0;)
+    for (auto waiting = m_queue.begin(); waiting != m_queue.end() && m_allocator.CountFree() > 0;)
     {
-        if (const size_t index = *waiting; Fits(m_list.jobs[index]))
-        {
-            waiting = m_queue.erase(waiting);
-            StartJob(index);
-        }
-        else
-        {
-            ++waiting;
-        }
+        waiting = TryToStart(*waiting) ? m_queue.erase(waiting) : std::next(waiting);
     }
+    CheckQueue();
 }
 
 bool
-Cluster::Fits(const Job& job) const
-{
-    const auto isFree = [&](uint32_t npu) {
-        const std::vector<uint32_t>& free = m_occupancy.free[npu / m_list.hosts.npus];
-        return std::binary_search(free.begin(), free.end(), npu);
-    };
-    return job.role != Job::Role::EXCLUSIVE ||
-           (job.npus <= m_free && std::all_of(job.pinned.begin(), job.pinned.end(), isFree));
-}
-
-void
-Cluster::StartJob(size_t index)
+Cluster::TryToStart(size_t index)
 {
     const Job& job = m_list.jobs[index];
-    Assignment& assignment = m_outcomes[index].assignment;
+    JobOutcome& outcome = m_outcomes[index];
     if (job.role == Job::Role::EXCLUSIVE)
     {
-        assignment = m_list.placement(job, m_occupancy);
+        const std::optional<Assignment> assignment = m_allocator.Place(job, m_list.placement);
+        if (!assignment)
+        {
+            return false;
+        }
+        // A job that starts again keeps its way of training.
+        outcome.assignment = {assignment->npus,
+                              (outcome.restarts > 0 ? outcome.assignment : *assignment).strategy};
     }
     if (!job.pinned.empty())
     {
-        assignment.npus = job.pinned; // In the order of its ranks, which a placement need not keep.
+        outcome.assignment.npus =
+            job.pinned; // In the order of its ranks, which a placement need not keep.
     }
-    NS_LOG_INFO("Job " << Quote(job.name) << " starts, with rank 0 on NPU " << assignment.npus[0]);
+    if (outcome.restarts == 0)
+    {
+        m_states[index].start = Simulator::Now();
+        outcome.startPs = GetNowPs();
+    }
     if (job.role == Job::Role::EXCLUSIVE)
     {
         Occupy(index);
     }
-    std::vector<JobRun::Device> devices(job.npus);
-    std::transform(assignment.npus.begin(),
-                   assignment.npus.end(),
-                   devices.begin(),
-                   [this](uint32_t npu) { return m_devices[npu]; });
-    m_runs[index] =
-        std::make_unique<JobRun>(job, m_outcomes[index], devices, m_monitor, [this, index] {
-            Finish(index);
-        });
-    m_runs[index]->hasNextIteration = hasNextIteration;
-    m_runs[index]->Start(index);
+    m_states[index].saved.iterations > 0 ? AfterCheckpoint(index, &Cluster::Launch) : Launch(index);
+    return true;
 }
 
 void
 Cluster::Occupy(size_t index)
 {
     const Job& job = m_list.jobs[index];
-    for (uint32_t npu : m_outcomes[index].assignment.npus)
+    JobOutcome& outcome = m_outcomes[index];
+    for (uint32_t npu : outcome.assignment.npus)
     {
-        std::vector<uint32_t>& free = m_occupancy.free[npu / m_list.hosts.npus];
-        const auto place = std::lower_bound(free.begin(), free.end(), npu);
-        NS_ASSERT_MSG(place != free.end() && *place == npu, "a job was placed on a busy NPU");
-        free.erase(place);
         if (!job.scheduler.empty())
         {
             StringValue own;
@@ -156,9 +179,14 @@ Cluster::Occupy(size_t index)
             m_schedulers[npu] = own.Get();
             m_devices[npu].application->SetAttribute("Scheduler", StringValue(job.scheduler));
         }
+        if (m_kills > 0)
+        {
+            GetEngine(*m_devices[npu].application).session = m_kills;
+        }
     }
-    m_free -= job.npus;
-    m_occupancy.running.push_back({&job, &m_outcomes[index]});
+    outcome.stays.push_back({outcome.assignment.npus, GetNowPs(), GetNowPs()});
+    m_allocator.Add({&job, &outcome});
+    m_placed.insert(index);
 }
 
 void
@@ -166,29 +194,121 @@ Cluster::Vacate(size_t index)
 {
     for (uint32_t npu : m_outcomes[index].assignment.npus)
     {
-        std::vector<uint32_t>& free = m_occupancy.free[npu / m_list.hosts.npus];
-        free.insert(std::lower_bound(free.begin(), free.end(), npu), npu);
         if (const auto own = m_schedulers.extract(npu))
         {
             m_devices[npu].application->SetAttribute("Scheduler", StringValue(own.mapped()));
         }
     }
-    m_free += m_list.jobs[index].npus;
-    auto& running = m_occupancy.running;
-    running.erase(std::find_if(running.begin(), running.end(), [&](const auto& entry) {
-        return entry.outcome == &m_outcomes[index];
-    }));
+    m_outcomes[index].stays.back().endPs = GetNowPs();
+    m_allocator.Remove({&m_list.jobs[index], &m_outcomes[index]});
+    m_placed.erase(index);
+    State& state = m_states[index];
+    m_allocator.Release(std::exchange(state.target, {}));
+    state.cutSince.reset();
+    Simulator::Remove(state.kill);
+}
+
+void
+Cluster::Launch(size_t index)
+{
+    const Job& job = m_list.jobs[index];
+    const std::vector<uint32_t>& npus = m_outcomes[index].assignment.npus;
+    State& state = m_states[index];
+    NS_LOG_INFO("Job " << Quote(job.name) << " starts after iteration " << state.saved.iterations
+                       << ", with rank 0 on NPU " << npus[0]);
+    std::vector<JobRun::Device> devices(job.npus);
+    std::transform(npus.begin(), npus.end(), devices.begin(), [this](uint32_t npu) {
+        return m_devices[npu];
+    });
+    JobRun& run =
+        m_runs.emplace_back(job, m_outcomes[index], state.saved, devices, m_monitor, [this, index] {
+            EndRun(index);
+        });
+    state.run = &run;
+    run.hasNextIteration = hasNextIteration;
+    if (m_list.mover && job.pinned.empty() && job.GetGraphs())
+    {
+        run.onIteration = [this, index](uint32_t iterations) { ConsiderMove(index, iterations); };
+    }
+    run.Start(index + m_list.jobs.size() * m_outcomes[index].restarts);
+}
+
+void
+Cluster::AfterCheckpoint(size_t index, void (Cluster::*step)(size_t))
+{
+    const Time cost = FromPicoseconds(m_list.jobs[index].GetCheckpointPs());
+    m_monitor.NoteBusy(cost);
+    m_states[index].next = Simulator::Schedule(cost, step, this, index);
+}
+
+void
+Cluster::ConsiderMove(size_t index, uint32_t iterations)
+{
+    State& state = m_states[index];
+    if (!state.target.empty() || state.cutSince)
+    {
+        return;
+    }
+    state.target =
+        m_allocator.Move({&m_list.jobs[index], &m_outcomes[index]}, iterations, m_list.mover);
+    if (!state.target.empty())
+    {
+        m_allocator.Take(state.target);
+        state.run->EndEarly();
+    }
+}
+
+void
+Cluster::EndRun(size_t index)
+{
+    State& state = m_states[index];
+    const std::vector<uint32_t>& npus = m_outcomes[index].assignment.npus;
+    state.ended = state.cutSince && !std::all_of(npus.begin(), npus.end(), [this](uint32_t npu) {
+                      return m_health->IsAlive(npu);
+                  });
+    if (!state.ended)
+    {
+        state.run->GetEnd().iterations < m_list.jobs[index].iterations
+            ? AfterCheckpoint(index, &Cluster::Move)
+            : Finish(index);
+    }
+}
+
+void
+Cluster::Move(size_t index)
+{
+    State& state = m_states[index];
+    if (state.cutSince)
+    {
+        state.ended = true; // Its checkpoint is not whole.
+        return;
+    }
+    NS_LOG_INFO("Job " << Quote(m_list.jobs[index].name) << " moves");
+    state.saved = std::exchange(state.run, nullptr)->GetEnd();
+    const std::vector<uint32_t> target = state.target;
+    Vacate(index);
+    m_outcomes[index].assignment.npus = target;
+    ++m_outcomes[index].moves;
+    Occupy(index);
+    AfterCheckpoint(index, &Cluster::Launch);
+    CheckNpus(index);
+    Dispatch();
 }
 
 void
 Cluster::Finish(size_t index)
 {
     const Job& job = m_list.jobs[index];
+    JobOutcome& outcome = m_outcomes[index];
+    outcome.finishPs = GetNowPs();
     if (job.role == Job::Role::BACKGROUND)
     {
         return;
     }
     NS_LOG_INFO("Job " << Quote(job.name) << " has finished");
+    const Time lost =
+        Simulator::Now() - m_states[index].start - m_states[index].run->GetEnd().worked;
+    outcome.lostPs = static_cast<double>(lost.GetPicoSeconds());
     if (job.role == Job::Role::EXCLUSIVE)
     {
         Vacate(index);

@@ -106,6 +106,14 @@ Job::GetComputePs() const
     return static_cast<double>(computePs) * computeScale;
 }
 
+double
+Job::GetCheckpointPs() const
+{
+    constexpr double LEAST_DEFAULT_PS = 1e9;
+    return checkpoints.costPs ? static_cast<double>(*checkpoints.costPs)
+                              : std::max(GetComputePs(), LEAST_DEFAULT_PS);
+}
+
 const GraphWorkload*
 Job::GetGraphs() const
 {

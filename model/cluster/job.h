@@ -49,6 +49,15 @@ class StalenessModel
     std::vector<double> m_table;
 };
 
+/// How a job saves its state.
+struct Checkpoints
+{
+    uint32_t every = 10; ///< iterations; 0 for never
+    std::optional<uint64_t>
+        costPs;           ///< to write one, or to read it; by default it follows the compute
+    uint64_t stallPs = 0; ///< for which the job stands still at each that it writes on the way
+};
+
 /// A workload on some NPUs. All traffic of a run is that of its jobs.
 struct Job
 {
@@ -80,6 +89,7 @@ struct Job
     uint8_t dataClass = 0;
     std::string scheduler; ///< empty for that of its NPUs
     std::shared_ptr<const Stragglers> stragglers;
+    Checkpoints checkpoints;
     std::string kind;  ///< the same for jobs that differ only in name, arrival and iterations
     uint64_t seed = 0; ///< of its draws
 
@@ -87,6 +97,8 @@ struct Job
     void SetWorkload(std::shared_ptr<const Workload> work);
     /// \return the scaled picoseconds of an iteration's compute
     double GetComputePs() const;
+    /// \return the picoseconds that it takes to write a checkpoint, or to read one
+    double GetCheckpointPs() const;
     /// \return its workload, if that is one of graphs
     const GraphWorkload* GetGraphs() const;
 };
@@ -113,14 +125,26 @@ struct Assignment
 
 struct JobOutcome
 {
-    Assignment assignment;
-    double startPs = -1;
+    /// A span of time for which it held some NPUs.
+    struct Stay
+    {
+        std::vector<uint32_t> npus;
+        double startPs;
+        double endPs;
+    };
+
+    Assignment assignment;                 ///< the latest
+    double startPs = -1;                   ///< the first
     double finishPs = -1;                  ///< negative until then
     uint64_t computed = 0;                 ///< gradients
     uint64_t dropped = 0;                  ///< of those
     uint64_t stragglers = 0;               ///< of those
     double staleness = 0;                  ///< in rounds, the mean of those that were applied
     std::map<std::string, double> metrics; ///< the workload's own
+    std::vector<Stay> stays;
+    uint32_t restarts = 0;
+    uint32_t moves = 0;
+    double lostPs = 0; ///< between its start and its end, outside the iterations that were kept
 };
 
 /// \return very roughly, the picoseconds that a job takes

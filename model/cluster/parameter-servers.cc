@@ -53,6 +53,12 @@ class ParameterServers : public WorkloadRun
         {
             m_engines.push_back(&GetEngine(*run.GetApplication(worker)));
         }
+        run.onKill = [this] {
+            for (; m_pending > 0; --m_pending)
+            {
+                GetMonitor().NoteFinished();
+            }
+        };
     }
 
     void StartIteration(uint32_t worker) override
@@ -86,6 +92,10 @@ class ParameterServers : public WorkloadRun
               const std::function<void()>& arrived,
               const std::function<void()>& acknowledged = nullptr)
     {
+        if (m_run.IsKilled())
+        {
+            return;
+        }
         if (from == to)
         {
             Simulator::ScheduleNow(&ParameterServers::Call, [arrived, acknowledged] {
@@ -99,11 +109,16 @@ class ParameterServers : public WorkloadRun
         const MessageTag tag{static_cast<uint64_t>(purpose),
                              MakeContext(Mix(m_serial, 0) >> 2 | 1)};
         GetMonitor().NoteIssued(m_engines[to]->GetSettings().stallTimeout);
+        ++m_pending;
         receiver.Receive(m_engines[from]->GetTransport().GetNpu(),
                          tag,
                          [this, arrived](const Message&) {
-                             GetMonitor().NoteFinished();
-                             Call(arrived);
+                             if (!m_run.IsKilled())
+                             {
+                                 --m_pending;
+                                 GetMonitor().NoteFinished();
+                                 Call(arrived);
+                             }
                          });
         Message message{receiver.GetNpu(), bytes, tag};
         message.priority = control ? 0 : 128;
@@ -154,7 +169,7 @@ class ParameterServers : public WorkloadRun
     /// A push is launched as a collective is.
     void Launch(uint32_t worker)
     {
-        if (!m_workers[worker].dismissed)
+        if (!m_workers[worker].dismissed && !m_run.IsKilled())
         {
             NoteActivity(worker, COMPUTING, m_workers[worker].stepped);
             m_workers[worker].computed = Simulator::Now();
@@ -234,7 +249,7 @@ class ParameterServers : public WorkloadRun
 
     bool IsDone() const
     {
-        return m_worth > static_cast<double>(m_job.iterations) * m_job.npus - 1e-6;
+        return m_worth > static_cast<double>(m_run.CountIterations()) * m_job.npus - 1e-6;
     }
 
     /// The chief has a worker's report.
@@ -267,6 +282,7 @@ class ParameterServers : public WorkloadRun
             double& mean = m_outcome.staleness;
             mean += (rounds - mean) / static_cast<double>(m_version);
         }
+        m_run.NoteProgress(static_cast<uint32_t>((m_worth + 1e-6) / m_job.npus));
         if (m_strategy.kind == Strategy::Kind::BOUNDED && !IsDone())
         {
             const auto isBehind = [](const Worker& a, const Worker& b) {
@@ -308,6 +324,7 @@ class ParameterServers : public WorkloadRun
     uint64_t m_version = 0;                   ///< updates so far
     uint32_t m_gathered = 0;                  ///< for the next
     double m_worth = 0;
+    uint64_t m_pending = 0; ///< messages that have yet to arrive
 };
 
 } // namespace

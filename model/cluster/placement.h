@@ -11,6 +11,8 @@
 namespace ns3::themis
 {
 
+class Health;
+
 /// What a placement sees of the cluster.
 struct Occupancy
 {
@@ -23,11 +25,17 @@ struct Occupancy
     Hosts hosts;
     std::vector<std::vector<uint32_t>> free; ///< NPUs, rising, by host
     std::vector<Running> running;
+    const Health* health = nullptr;
 };
 
 /// Chooses NPUs for a job for which enough are free, unless it is pinned; and a strategy, unless it
 /// has one.
 using Placement = std::function<Assignment(const Job&, const Occupancy&)>;
+
+/// Chooses other NPUs for a running job, which has done so many iterations; or none, to leave it.
+/// The occupancy has the job's own NPUs among the free, and not the job among those that run.
+using Mover = std::function<
+    std::vector<uint32_t>(const Occupancy::Running&, uint32_t iterations, const Occupancy&)>;
 
 /// On as few hosts as can be, and the rest on the fullest host that has room for it.
 std::vector<uint32_t> PackTightly(const Job& job, const Occupancy& occupancy);

@@ -8,6 +8,10 @@
 namespace ns3::themis
 {
 
+/// Simulates jobs on a fresh network whose links have a part of their rate.
+/// \return an outcome for each job
+using TrialRunner = std::function<std::vector<JobOutcome>(const JobList&, double bandwidth)>;
+
 /// How a kind of job answers to a shortage of each resource, and to its own stragglers. Times are
 /// picoseconds for an iteration.
 struct Sensitivity

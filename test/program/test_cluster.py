@@ -23,6 +23,8 @@ class ClusterTest(ProgramTest):
         self.sim(self.write(jobs, **keys), "--verify", *flags)
         return self.runs()[0]["jobs"]
 
+
+class Jobs(ClusterTest):
     def test_two_jobs_share_a_bottleneck_and_not_disjoint_links(self):
         clos = "Clos(4,100Gbps,1us,leaf=2,spines=1,oversub=2)"
         alone = 32 * 2**20 * 8 / 100 * 4178 / 4096
@@ -140,12 +142,6 @@ class ClusterTest(ProgramTest):
         self.assertIn("name of its own", self.sim(self.write([job, job]), status=2).stderr)
         self.assertIn("--root", self.sim(self.write([job]), "--root=1", status=2).stderr)
         self.assertIn("jobs", self.sim("--placement=pack", status=2).stderr)
-
-    def test_a_dead_npu_ends_the_run_and_names_the_job(self):
-        for sync in "all-reduce", "async":
-            scenario = self.write([{"name": "x", "npus": 8, "gradients": "8MiB", "sync": sync}])
-            error = self.sim(scenario, "--fault=dead(rank=3,at=5us)", status=3).stderr
-            self.assertIn("job 'x' did not finish", error)
 
     def test_a_table_of_jobs_may_have_quotes_and_any_order(self):
         (self.folder / "t.csv").write_text(

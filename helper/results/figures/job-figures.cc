@@ -42,19 +42,25 @@ DrawJobs(const Comparison& runs)
         size_t number = 0;
         for (const JobResult& job : run.run->jobs)
         {
-            const double arrival = job.arrivalNs;
-            const size_t first = boxes.size();
-            for (const double npu : job.npus)
+            const JobResult::Stay only{job.npus,
+                                       job.arrivalNs + job.waitNs,
+                                       job.arrivalNs + job.completionNs};
+            for (JobResult::Stay stay : job.stays.empty() ? std::vector{only} : job.stays)
             {
-                if (boxes.size() == first || boxes.back()[3] < npu - 1)
+                std::sort(stay.npus.begin(), stay.npus.end());
+                const size_t first = boxes.size();
+                for (const double npu : stay.npus)
                 {
-                    boxes.push_back({axis.Scale(arrival + job.waitNs),
-                                     axis.Scale(arrival + job.completionNs),
-                                     npu,
-                                     npu,
-                                     static_cast<double>(number)});
+                    if (boxes.size() == first || boxes.back()[3] < npu - 1)
+                    {
+                        boxes.push_back({axis.Scale(stay.startNs),
+                                         axis.Scale(stay.endNs),
+                                         npu,
+                                         npu,
+                                         static_cast<double>(number)});
+                    }
+                    boxes.back()[3] = npu;
                 }
-                boxes.back()[3] = npu;
             }
             ++number;
         }
