@@ -116,12 +116,17 @@ set(themis_sources
     model/algorithm/trees.cc
     model/cluster/allocator.cc
     model/cluster/aware-placement.cc
+    model/cluster/candidates.cc
     model/cluster/cluster-failures.cc
+    model/cluster/cluster-moves.cc
     model/cluster/cluster.cc
+    model/cluster/footprint.cc
     model/cluster/health.cc
     model/cluster/host-cpu.cc
+    model/cluster/interference.cc
     model/cluster/job-run.cc
     model/cluster/job.cc
+    model/cluster/offline-search.cc
     model/cluster/parameter-servers.cc
     model/cluster/placement.cc
     model/cluster/policy-search.cc

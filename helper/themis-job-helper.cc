@@ -2,6 +2,7 @@
 
 #include "ns3/themis-job-helper.h"
 
+#include "model/cluster/cluster.h"
 #include "run/keep-alive.h"
 #include "run/summary.h"
 #include "settings/setting.h"

@@ -4,15 +4,12 @@
 
 #include "folding.h"
 #include "huge-pages.h"
-#include "model/cluster/policy-search.h"
+#include "model/cluster/offline-search.h"
 #include "model/core/hash.h"
 #include "model/mpi/ranks.h"
-#include "model/topology/network-graph.h"
 #include "simulation.h"
 
 #include "ns3/simulator.h"
-
-#include <numeric>
 
 namespace ns3::themis
 {
@@ -94,20 +91,13 @@ RunOnce(const RunSettings& settings, bool traced, const std::function<void(Simul
     }
 }
 
-/// Runs other jobs on the run's network, without its faults and its background.
-/// \param bandwidth the part of its rate that every link has
+/// Runs other jobs on the run's network, with other faults and without its background.
 std::vector<JobOutcome>
-RunTrial(RunSettings settings, const JobList& jobs, double bandwidth, const Progress& progress)
+RunTrial(RunSettings settings,
+         const JobList& jobs,
+         const std::vector<Fault>& faults,
+         const Progress& progress)
 {
-    std::vector<Fault> faults;
-    if (bandwidth < 1)
-    {
-        Fault& slow = faults.emplace_back(
-            Fault{Fault::Kind::SLOW,
-                  std::vector<uint32_t>(GetGraph(*settings.topology)->links.size())});
-        std::iota(slow.links.begin(), slow.links.end(), 0);
-        slow.amount = bandwidth;
-    }
     settings.faults = std::make_shared<std::vector<Fault>>(faults);
     settings.background = std::make_shared<BackgroundTraffic>();
     settings.traffic = jobs;
@@ -121,40 +111,86 @@ RunTrial(RunSettings settings, const JobList& jobs, double bandwidth, const Prog
     return std::move(outcome.jobs);
 }
 
+/// \return the sum of the jobs' times from arrival to end; infinite unless all have ended
+double
+SumCompletions(const JobList& list, const std::vector<JobOutcome>& outcomes)
+{
+    double sum = 0;
+    for (size_t i = 0; i < list.jobs.size(); ++i)
+    {
+        sum += outcomes[i].finishPs < 0
+                   ? std::numeric_limits<double>::infinity()
+                   : outcomes[i].finishPs - static_cast<double>(list.jobs[i].arrivalPs);
+    }
+    return sum;
+}
+
+/// \return the slow links and NPUs that a manager sees before the first job
+std::vector<Fault>
+ListKnownFaults(const std::vector<Fault>& faults)
+{
+    std::vector<Fault> known;
+    for (Fault fault : faults)
+    {
+        if (fault.atPs == 0 &&
+            (fault.kind == Fault::Kind::SLOW || fault.kind == Fault::Kind::STRAGGLER))
+        {
+            fault.untilPs.reset();
+            known.push_back(fault);
+        }
+    }
+    return known;
+}
+
 /// Gives the settings the placement that goes by trials of their jobs. \return what it has learned
 std::optional<RunResult::Learning>
 LearnPlacement(RunSettings& settings, const Progress& progress)
 {
     // Their number is not known, so they never quite come to the end.
     double trials = 0;
-    const TrialRunner runTrial = [&](const JobList& jobs, double bandwidth) {
+    const auto count = [&] {
         progress(trials / (trials + 4));
         ++trials;
-        return RunTrial(settings, jobs, bandwidth, nullptr);
     };
-    const JobList& traffic = settings.traffic;
+    const TrialRunner runTrial = [&](const JobList& jobs, const std::vector<Fault>& faults) {
+        count();
+        return RunTrial(settings, jobs, faults, nullptr);
+    };
+    JobList& traffic = settings.traffic;
+    Footprints footprints(*settings.topology, settings.plan);
+    Sensitivities sensitivities =
+        MeasureSensitivities(traffic.jobs, traffic.hosts, footprints, runTrial);
     const auto placer =
-        std::make_shared<AwarePlacer>(*settings.topology,
-                                      MeasureSensitivities(traffic.jobs, traffic.hosts, runTrial));
-    std::optional<RunResult::Learning> learned;
-    AwarePlacer::Weights weights = AwarePlacer::HEURISTIC;
-    if (settings.placement == "strn-rl")
+        std::make_shared<AwarePlacer>(std::move(footprints), std::move(sensitivities));
+    const uint64_t seed = ~Mix(settings.rngSeed, settings.rngRun);
+    if (settings.placement == "offline")
     {
-        const Training training = Train(*placer,
-                                        traffic.jobs,
-                                        traffic.hosts,
-                                        runTrial,
-                                        settings.trainingRounds,
-                                        ~Mix(settings.rngSeed, settings.rngRun));
+        const Scorer score = [&](const JobList& jobs) {
+            count();
+            RunSettings trial = settings;
+            trial.traffic = jobs;
+            return SumCompletions(jobs, RunOnce(trial, false, [](Simulation&) {}).jobs);
+        };
+        traffic = SearchPlacements(placer, traffic, score, settings.searchTrials, seed);
+        return std::nullopt;
+    }
+    AwarePlacer::Weights weights = AwarePlacer::HEURISTIC;
+    std::copy(settings.placementWeights.begin(), settings.placementWeights.end(), weights.begin());
+    std::optional<RunResult::Learning> learned;
+    if (settings.placement == "strn-rl" && settings.trainingRounds > 0)
+    {
+        const Scorer score = [&](const JobList& jobs) {
+            return SumCompletions(jobs, runTrial(jobs, ListKnownFaults(*settings.faults)));
+        };
+        const Training training =
+            Train(placer, weights, traffic, score, settings.trainingRounds, seed);
         weights = training.takesOver ? training.weights : weights;
         learned = {training.takesOver,
                    training.gain,
                    training.error,
                    {training.weights.begin(), training.weights.end()}};
     }
-    settings.traffic.placement = [placer, weights](const Job& job, const Occupancy& occupancy) {
-        return placer->Place(job, occupancy, weights);
-    };
+    UsePlacer(traffic, placer, weights);
     return learned;
 }
 
@@ -171,7 +207,7 @@ AddSlowdowns(Outcome& shared, const RunSettings& settings, const Progress& progr
         inTurn.jobs[i].pinned = shared.jobs[i].assignment.npus;
         inTurn.jobs[i].strategy = shared.jobs[i].assignment.strategy;
     }
-    const std::vector<JobOutcome> alone = RunTrial(settings, inTurn, 1, progress);
+    const std::vector<JobOutcome> alone = RunTrial(settings, inTurn, {}, progress);
     for (size_t i = 0; i < alone.size(); ++i)
     {
         const double alonePs = alone[i].finishPs - alone[i].startPs;
@@ -193,7 +229,7 @@ Simulate(const RunSettings& settings,
     const int learns = settings.traffic.placement ? 0 : 1;
     const auto getPart = [&](int number) -> Progress {
         return [&, number](double part) {
-            progress((number + part) / (1 + learns + settings.HasJobs()));
+            progress((number + part) / (1 + learns + (settings.HasJobs() && settings.timesAlone)));
         };
     };
     RunSettings placed = settings;
@@ -202,7 +238,7 @@ Simulate(const RunSettings& settings,
         simulation.Record(traces, files);
         simulation.ReportProgress(getPart(learns));
     });
-    if (!outcome.result.jobs.empty())
+    if (!outcome.result.jobs.empty() && settings.timesAlone)
     {
         AddSlowdowns(outcome, placed, getPart(learns + 1));
     }

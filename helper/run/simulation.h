@@ -4,6 +4,7 @@
 #define THEMIS_SIMULATION_H
 
 #include "helper/results/traces/recorder.h"
+#include "model/cluster/cluster.h"
 #include "model/mpi/stop-barrier.h"
 #include "model/topology/symmetry.h"
 #include "steady-iterations.h"

@@ -214,7 +214,11 @@ const std::vector<Rule> RULES = {
                                  : s.HasAwarePlacement();
          });
      }},
-    {{"training-rounds"}, "--placement=strn-rl", [](S s) { return s.run.placement == "strn-rl"; }},
+    {{"search-trials"}, "--placement=offline", [](S s) { return s.run.placement == "offline"; }},
+    {{"failure-timeout"}, "links that go down", [](S s) { return s.MayFail(); }},
+    {{"training-rounds", "weights"},
+     "--placement=strn-rl",
+     [](S s) { return s.run.placement == "strn-rl"; }},
 
     {{"trace-npus"}, "--trace", [](S s) { return !s.options.traces.kinds.empty(); }},
     {{"trace-dims", "trace-from", "trace-to", "trace-rows"},

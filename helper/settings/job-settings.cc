@@ -3,9 +3,12 @@
 // The settings of jobs that share the network.
 
 #include "job-file.h"
+#include "model/cluster/aware-placement.h"
 #include "model/core/units.h"
 #include "scenario-file.h"
 #include "setting.h"
+
+#include <boost/algorithm/string/predicate.hpp>
 
 namespace ns3::themis
 {
@@ -27,6 +30,23 @@ SetJobs(RunSettings& run, const std::string& text)
     const Topology& topology = *run.topology;
     const uint32_t npus = topology.GetNDimensions() > 1 ? topology.GetDimension(0).size : 1;
     run.traffic.hosts = {npus, static_cast<double>(DEFAULT_CORES_PER_NPU * npus)};
+    return text;
+}
+
+std::string
+SetWeights(RunSettings& run, const std::string& text)
+{
+    constexpr double LARGEST = 1000;
+    for (const std::string& part : SplitOutsideParentheses(text, '_'))
+    {
+        const bool negative = boost::starts_with(part, "-");
+        const double size = ParseFraction(part.substr(negative), 0, LARGEST);
+        run.placementWeights.push_back(negative ? -size : size);
+    }
+    if (run.placementWeights.size() != AwarePlacer::FEATURES)
+    {
+        throw InputError(Concat("it needs ", +AwarePlacer::FEATURES, " numbers, joined by _"));
+    }
     return text;
 }
 
@@ -86,11 +106,31 @@ ListJobSettings()
                     return text;
                 })
             .Needs(jobs, hasJobs),
+        Setting(
+            "alone",
+            "1",
+            "Whether each job is also simulated alone, for its slowdown. 0 saves half of the time",
+            [](RunSettings& run, Text text) { return run.timesAlone = ParseSwitch(text); })
+            .Needs(jobs, hasJobs),
         Setting("training-rounds",
                 "16",
                 "For how many rounds the placement strn-rl learns",
                 [](RunSettings& run, Text text) {
-                    return run.trainingRounds = ParseCount(text, 1, 100'000);
+                    return run.trainingRounds = ParseCount(text, 0, 100'000);
+                })
+            .Needs(jobs, hasJobs),
+        Setting("weights",
+                "",
+                "The weights from which strn-rl starts, joined by _, as the key learned of a "
+                "summary lists them",
+                SetWeights)
+            .Needs(jobs, hasJobs),
+        Setting("search-trials",
+                "90",
+                "How many times the placement offline simulates the run, beside once for each "
+                "other policy",
+                [](RunSettings& run, Text text) {
+                    return run.searchTrials = ParseCount(text, 0, 10'000);
                 })
             .Needs(jobs, hasJobs),
         Setting("placement",

@@ -4,7 +4,7 @@
 #define THEMIS_RUN_SETTINGS_H
 
 #include "helper/formats/input-notes.h"
-#include "model/cluster/cluster.h"
+#include "model/cluster/job-list.h"
 #include "model/schedule/planner.h"
 #include "model/topology/faults.h"
 #include "model/workload/flows/background-traffic.h"
@@ -63,6 +63,7 @@ struct RunSettings
     std::string placement;
     uint32_t trainingRounds = 0;
     uint32_t searchTrials = 0;
+    bool timesAlone = true;               ///< each job is simulated again, for its slowdown
     std::vector<double> placementWeights; ///< none for the heuristic's
 
     /// The traffic as it runs, other than the background. A placement that learns from trials is

@@ -22,21 +22,23 @@ ListAll(uint32_t count)
     return npus;
 }
 
-void
-Forget(std::vector<Occupancy::Running>& running, const Occupancy::Running& job)
+template <typename List>
+auto
+FindRunning(List& running, const Occupancy::Running& job)
 {
-    running.erase(std::find_if(running.begin(), running.end(), [&](const auto& entry) {
-        return entry.outcome == job.outcome;
-    }));
+    return std::find_if(running.begin(), running.end(), [&](const auto& entry) {
+        return entry.job == job.job;
+    });
 }
 
 } // namespace
 
 Allocator::Allocator(uint32_t npus, const Hosts& hosts, const Health* health)
-    : m_npus(npus),
+    : m_holders(npus),
+      m_claimed(npus),
       m_occupancy{hosts, std::vector<Npus>((npus + hosts.npus - 1) / hosts.npus), {}, health}
 {
-    Release(ListAll(npus));
+    Claim(ListAll(npus), false);
 }
 
 Allocator::Npus
@@ -98,6 +100,10 @@ Allocator::Place(const Job& job, const Placement& placement) const
 Allocator::Npus
 Allocator::Move(const Occupancy::Running& job, uint32_t iterations, const Mover& mover) const
 {
+    if (!FindRunning(m_occupancy.running, job)->yields)
+    {
+        return {};
+    }
     const Health& health = *m_occupancy.health;
     Npus npus = job.outcome->assignment.npus;
     for (const uint32_t npu : ListFree())
@@ -107,13 +113,9 @@ Allocator::Move(const Occupancy::Running& job, uint32_t iterations, const Mover&
             npus.push_back(npu);
         }
     }
-    if (npus.size() == job.job->npus)
-    {
-        return {};
-    }
     std::sort(npus.begin(), npus.end());
     Occupancy offer = Offer(npus);
-    Forget(offer.running, job);
+    offer.running.erase(FindRunning(offer.running, job));
     npus = mover(job, iterations, offer);
     return health.AreJoined(npus) ? npus : Npus();
 }
@@ -128,7 +130,7 @@ Allocator::DescribeObstacle(const Job& job) const
                    ? ""
                    : "it names its NPUs, and not all of them can be reached";
     }
-    const size_t most = health.FindJoined(ListAll(m_npus), job.npus).size();
+    const size_t most = health.FindJoined(ListAll(m_holders.size()), job.npus).size();
     return most >= job.npus ? ""
                             : Concat("it needs ",
                                      job.npus,
@@ -140,46 +142,52 @@ Allocator::DescribeObstacle(const Job& job) const
 void
 Allocator::Add(const Occupancy::Running& job)
 {
-    [[maybe_unused]] const uint32_t before = m_free;
-    Take(job.outcome->assignment.npus);
-    NS_ASSERT_MSG(before - m_free == job.job->npus, "a job was placed on a busy NPU");
+    for (const uint32_t npu : job.outcome->assignment.npus)
+    {
+        NS_ASSERT_MSG(!m_holders[npu] && !m_claimed[npu], "a job was placed on a busy NPU");
+        m_holders[npu] = job.job;
+        Update(npu);
+    }
     m_occupancy.running.push_back(job);
 }
 
 void
 Allocator::Remove(const Occupancy::Running& job)
 {
-    Release(job.outcome->assignment.npus);
-    Forget(m_occupancy.running, job);
+    for (const uint32_t npu : job.outcome->assignment.npus)
+    {
+        m_holders[npu] = nullptr;
+        Update(npu);
+    }
+    m_occupancy.running.erase(FindRunning(m_occupancy.running, job));
 }
 
 void
-Allocator::Take(const Npus& npus)
+Allocator::SetYielding(const Occupancy::Running& job, bool yields)
+{
+    FindRunning(m_occupancy.running, job)->yields = yields;
+}
+
+void
+Allocator::Claim(const Npus& npus, bool claimed)
 {
     for (const uint32_t npu : npus)
     {
-        Npus& free = m_occupancy.free[npu / m_occupancy.hosts.npus];
-        if (const auto place = std::lower_bound(free.begin(), free.end(), npu);
-            place != free.end() && *place == npu)
-        {
-            free.erase(place);
-            --m_free;
-        }
+        m_claimed[npu] = claimed;
+        Update(npu);
     }
 }
 
 void
-Allocator::Release(const Npus& npus)
+Allocator::Update(uint32_t npu)
 {
-    for (const uint32_t npu : npus)
+    Npus& free = m_occupancy.free[npu / m_occupancy.hosts.npus];
+    const auto place = std::lower_bound(free.begin(), free.end(), npu);
+    const bool listed = place != free.end() && *place == npu;
+    if (listed != (!m_holders[npu] && !m_claimed[npu]))
     {
-        Npus& free = m_occupancy.free[npu / m_occupancy.hosts.npus];
-        if (const auto place = std::lower_bound(free.begin(), free.end(), npu);
-            place == free.end() || *place != npu)
-        {
-            free.insert(place, npu);
-            ++m_free;
-        }
+        listed ? free.erase(place) : free.insert(place, npu);
+        listed ? --m_free : ++m_free;
     }
 }
 

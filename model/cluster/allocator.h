@@ -33,17 +33,28 @@ class Allocator
     void Add(const Occupancy::Running& job);
     void Remove(const Occupancy::Running& job);
 
-    /// Takes those of the NPUs that are free.
-    void Take(const Npus& npus);
-    /// Frees those that are not.
-    void Release(const Npus& npus);
+    /// Says whether a running job can be stopped to make room.
+    void SetYielding(const Occupancy::Running& job, bool yields);
+
+    /// Keeps NPUs from other jobs, now or once they are vacated; or gives them up again.
+    void Claim(const Npus& npus, bool claimed);
+
+    /// \return the job that holds an NPU, or null
+    const Job* GetHolder(uint32_t npu) const
+    {
+        return m_holders[npu];
+    }
 
   private:
     /// \return the occupancy, with only some NPUs free
     Occupancy Offer(const Npus& npus) const;
     Npus ListFree() const;
 
-    uint32_t m_npus;
+    /// Lists an NPU as free, or not, as its holder and its claim say.
+    void Update(uint32_t npu);
+
+    std::vector<const Job*> m_holders; ///< by NPU
+    std::vector<bool> m_claimed;
     uint32_t m_free = 0;
     Occupancy m_occupancy;
 };

@@ -2,11 +2,9 @@
 
 #include "aware-placement.h"
 
-#include "model/topology/links.h"
-
 #include <algorithm>
+#include <cmath>
 #include <numeric>
-#include <set>
 
 namespace ns3::themis
 {
@@ -16,243 +14,213 @@ namespace
 
 using Npus = std::vector<uint32_t>;
 
-double
-Sum(const std::vector<double>& values)
-{
-    return std::accumulate(values.begin(), values.end(), 0.0);
-}
+/// How often the best set of NPUs is improved by exchanging one.
+constexpr int MOST_EXCHANGES = 3;
+/// A job makes room only for one that is so much larger, since it gets the NPUs that are left over.
+constexpr uint32_t LEAST_SIZE_RATIO = 4;
 
-/// \return the most cores that a worker gets, when each gets what it wants or else an equal share
-double
-GetShare(std::vector<double> wants, double cores)
+/// The costs of the ways to place one job.
+class Appraisal
 {
-    std::sort(wants.begin(), wants.end());
-    for (size_t i = 0; i < wants.size(); cores -= wants[i++])
+  public:
+    Appraisal(const Sensitivity& sensitivity,
+              const Occupancy& occupancy,
+              const AwarePlacer::Weights& weights,
+              Interference& interference)
+        : candidates(occupancy),
+          m_sensitivity(sensitivity),
+          m_width(occupancy.hosts.npus),
+          m_weights(weights),
+          m_interference(interference)
     {
-        if (const double share = cores / static_cast<double>(wants.size() - i); wants[i] > share)
+    }
+
+    /// \param taken the NPUs that are then no longer free
+    double GetCost(const Npus& npus, const Sensitivity::Option& option, const Npus& taken) const
+    {
+        const Interference::Effect effect = m_interference.Estimate(m_sensitivity, option, npus);
+        const auto [hosts, racks] = candidates.GetBreakage(taken);
+        const auto sound = std::count_if(taken.begin(), taken.end(), [this](uint32_t npu) {
+            return !candidates.IsImpaired(npu);
+        });
+        const AwarePlacer::Weights features = {
+            effect.harm,
+            (effect.slowdown * static_cast<double>(npus.size()) + effect.npuHarm) / m_width,
+            hosts,
+            racks,
+            effect.cpuLoad,
+            effect.linkLoad,
+            static_cast<double>(sound) / m_width,
+            option.steps - 1};
+        return std::inner_product(features.begin(),
+                                  features.end(),
+                                  m_weights.begin(),
+                                  effect.slowdown);
+    }
+
+    void Consider(const Npus& npus, const Sensitivity::Option& option)
+    {
+        // Rounding must not decide between choices that are alike.
+        ranking.try_emplace(std::round(GetCost(npus, option, npus) * 1e9) / 1e9,
+                            Assignment{npus, option.strategy});
+    }
+
+    void ConsiderAll(uint32_t count, const Sensitivity::Option& option)
+    {
+        for (const Npus& npus : candidates.List(count, m_interference))
         {
-            return share;
+            Consider(npus, option);
         }
     }
-    return std::numeric_limits<double>::infinity();
-}
 
-/// Up to so many NPUs from each host, for several such limits and orders of the hosts.
-std::set<Npus>
-ListCandidates(const Job& job,
-               const Occupancy& occupancy,
-               const std::vector<std::vector<double>>& cores)
-{
-    std::set<Npus> candidates = {MakePlainPlacement(PackTightly)(job, occupancy).npus};
-    const std::vector<Npus>& free = occupancy.free;
-    const std::function<double(size_t)> orders[] = {
-        [](size_t) { return 0; },
-        [&](size_t host) { return free[host].size(); },
-        [&](size_t host) { return Sum(cores[host]); },
-        [&](size_t host) {
-            return Sum(cores[host]) /
-                       static_cast<double>(occupancy.hosts.npus + 1 - free[host].size()) +
-                   1e-3 * static_cast<double>(free[host].size());
-        }};
-    for (size_t i = 0; i < std::size(orders) && job.pinned.empty(); ++i)
+    void Refine()
     {
-        std::vector<size_t> hosts(free.size());
-        std::iota(hosts.begin(), hosts.end(), 0);
-        std::stable_sort(hosts.begin(), hosts.end(), [&](size_t a, size_t b) {
-            return orders[i](a) < orders[i](b);
-        });
-        for (size_t most = std::min(job.npus, occupancy.hosts.npus); most > 0; most /= 2)
+        double before = std::numeric_limits<double>::infinity();
+        for (int round = 0; round < MOST_EXCHANGES && ranking.begin()->first < before; ++round)
         {
-            // The same number from each makes a grid, which collectives take level by level.
-            for (size_t least : {most, size_t{1}})
+            before = ranking.begin()->first;
+            const Assignment& best = ranking.begin()->second;
+            for (const Npus& npus : candidates.ListNeighbours(best.npus))
             {
-                Npus npus;
-                for (size_t host : hosts)
-                {
-                    const size_t count =
-                        free[host].size() < least
-                            ? 0
-                            : std::min({free[host].size(), most, job.npus - npus.size()});
-                    std::copy_n(free[host].begin(), count, std::back_inserter(npus));
-                }
-                if (npus.size() == job.npus)
-                {
-                    std::sort(npus.begin(), npus.end());
-                    candidates.insert(npus);
-                }
+                Consider(npus, m_sensitivity.Find(best.strategy));
             }
         }
     }
-    return candidates;
-}
+
+    const Candidates candidates;
+    std::map<double, Assignment> ranking; ///< by cost
+
+  private:
+    const Sensitivity& m_sensitivity;
+    double m_width; ///< of a host
+    const AwarePlacer::Weights& m_weights;
+    Interference& m_interference;
+};
 
 } // namespace
 
-AwarePlacer::AwarePlacer(const Topology& topology, Sensitivities sensitivities)
-    : m_planner(topology),
+AwarePlacer::AwarePlacer(Footprints footprints, Sensitivities sensitivities)
+    : m_footprints(std::move(footprints)),
       m_sensitivities(std::move(sensitivities))
 {
 }
 
-double
-AwarePlacer::GetDistance(Npus npus)
+std::vector<Assignment>
+AwarePlacer::Rank(const Job& job, const Occupancy& occupancy, const Weights& weights)
 {
-    std::sort(npus.begin(), npus.end());
-    const auto [entry, fresh] = m_distances.try_emplace(npus, 1);
-    if (fresh && npus.size() > 1)
+    const Sensitivity& sensitivity = m_sensitivities.at(job.kind);
+    Interference interference(occupancy, m_sensitivities, m_footprints);
+    Appraisal appraisal(sensitivity, occupancy, weights, interference);
+    const Npus packed = MakePlainPlacement(PackTightly)(job, occupancy).npus;
+    for (const Sensitivity::Option& option : sensitivity.options)
     {
-        PlanSettings settings;
-        settings.chunks = 4;
-        settings.window = 8;
-        entry->second = m_planner
-                            .GetPlan(std::make_shared<Hierarchy>(m_planner.GetTopology(), npus),
-                                     {CollectiveKind::ALL_REDUCE, 64 << 20},
-                                     settings)
-                            ->schedule.predictedPs;
+        if (job.pinned.empty())
+        {
+            appraisal.ConsiderAll(job.npus, option);
+        }
+        appraisal.Consider(packed, option);
     }
-    return entry->second;
+    if (job.pinned.empty() && job.npus > 1)
+    {
+        appraisal.Refine();
+    }
+    std::vector<Assignment> ranked;
+    for (auto& [cost, assignment] : appraisal.ranking)
+    {
+        ranked.push_back(std::move(assignment));
+    }
+    return ranked;
 }
 
-AwarePlacer::Demand
-AwarePlacer::MakeDemand(const Sensitivity& sensitivity,
-                        const Sensitivity::Option& option,
-                        const Npus& npus)
+Npus
+AwarePlacer::Move(const Occupancy::Running& job,
+                  uint32_t iterations,
+                  const Occupancy& occupancy,
+                  const Weights& weights)
 {
-    const double network =
-        sensitivity.networkPs * GetDistance(npus) / GetDistance(sensitivity.npus);
-    Demand demand{&sensitivity,
-                  &option,
-                  &npus,
-                  network,
-                  std::max(option.time + network - sensitivity.networkPs, 1.0),
-                  {}};
-    const Topology& topology = m_planner.GetTopology();
-    for (uint32_t d = 0; d < topology.GetNDimensions(); ++d)
+    const Sensitivity& sensitivity = m_sensitivities.at(job.job->kind);
+    const Npus& present = job.outcome->assignment.npus;
+    const Sensitivity::Option& option = sensitivity.Find(job.outcome->assignment.strategy);
+    // The lengths of jobs have a heavy tail, so one that has run for long is likely to go on.
+    const double horizonPs = std::exp2(weights[HORIZON]) *
+                             std::pow(job.job->npus, weights[SIZE_HORIZON]) * iterations *
+                             sensitivity.GetLeastPs();
+    const auto getPrice = [&](const Job& moved) {
+        const double weight =
+            1 + std::max(weights[NPU_TIME], 0.0) * moved.npus / occupancy.hosts.npus;
+        return weight * 2 * moved.GetCheckpointPs() / horizonPs;
+    };
+    // For the same reason a lone worker that came later will soon be gone, and is no cause to move.
+    Occupancy lasting = occupancy;
+    const auto passes = [&](const Occupancy::Running& other) {
+        return other.job->npus == 1 && other.outcome->startPs > job.outcome->startPs;
+    };
+    lasting.running.erase(std::remove_if(lasting.running.begin(), lasting.running.end(), passes),
+                          lasting.running.end());
+    Interference interference(lasting, m_sensitivities, m_footprints);
+    const Interference::Effect effect = interference.Estimate(sensitivity, option, present);
+    if ((effect.slowdown - 1 + effect.harm) * horizonPs <= 2 * job.job->GetCheckpointPs())
     {
-        const Dimension& dimension = topology.GetDimension(d);
-        const auto getLeaf = [&](uint32_t npu) {
-            return topology.GetCoordinate(npu, d) / dimension.leaf;
-        };
-        const bool crosses = CountLinks(dimension, 0, dimension.size - 1) > 2 &&
-                             std::any_of(npus.begin(), npus.end(), [&](uint32_t npu) {
-                                 return getLeaf(npu) != getLeaf(npus[0]);
-                             });
-        for (size_t i = 0; crosses && i < npus.size(); ++i)
+        return {};
+    }
+
+    std::map<uint32_t, const Job*> holders; // Of the NPUs that can be had.
+    Npus yielding;
+    for (const auto& [other, outcome, yields] : occupancy.running)
+    {
+        if (yields && other->npus < job.job->npus &&
+            other->npus <= std::max(job.job->npus / LEAST_SIZE_RATIO, 1U))
         {
-            demand.uplinks[{d, topology.GetPeer(npus[i], d, getLeaf(npus[i]) * dimension.leaf)}] +=
-                network / demand.time * dimension.oversubscription / dimension.leaf;
+            for (const uint32_t npu : outcome->assignment.npus)
+            {
+                holders[yielding.emplace_back(npu)] = other;
+            }
         }
     }
-    return demand;
-}
-
-void
-AwarePlacer::Load::Add(const Demand& demand, const Hosts& hosts)
-{
-    for (uint32_t npu : *demand.npus)
+    const Appraisal appraisal(sensitivity, occupancy, weights, interference);
+    std::set<Npus> sets = appraisal.candidates.List(job.job->npus, interference);
+    if (!yielding.empty())
     {
-        cores[npu / hosts.npus].push_back(demand.sensitivity->corePs / demand.time);
+        sets.merge(Candidates(occupancy, yielding).List(job.job->npus, interference));
     }
-    for (const auto& [leaf, load] : demand.uplinks)
+    sets.erase(present);
+    Npus best;
+    double least = appraisal.GetCost(present, option, present) - getPrice(*job.job);
+    for (const Npus& npus : sets)
     {
-        uplinks[leaf] += load;
-    }
-}
-
-double
-AwarePlacer::EstimateSlowdown(const Demand& demand, const Load& load, const Hosts& hosts)
-{
-    // Others' traffic on an uplink meets the job's for the part of the time that it is there.
-    double crowding = 0;
-    for (const auto& [leaf, own] : demand.uplinks)
-    {
-        crowding = std::max(crowding, load.uplinks.at(leaf) - own);
-    }
-    std::vector<double> rates; // Of each worker's iterations.
-    for (uint32_t npu : *demand.npus)
-    {
-        const double input =
-            demand.sensitivity->corePs / GetShare(load.cores[npu / hosts.npus], hosts.cores);
-        rates.push_back(1 / std::max(demand.time + demand.networkPs * crowding, input));
-    }
-    std::sort(rates.rbegin(), rates.rend());
-    const Strategy& strategy = demand.option->strategy;
-    const double rate = strategy.kind == Strategy::Kind::ASYNC
-                            ? Sum(rates) / static_cast<double>(rates.size())
-                        : strategy.kind == Strategy::Kind::FIRST_K ? rates[strategy.limit - 1]
-                                                                   : rates.back();
-    return demand.option->steps / rate / demand.sensitivity->time;
-}
-
-Assignment
-AwarePlacer::Place(const Job& job, const Occupancy& occupancy, const Weights& weights)
-{
-    const Hosts& hosts = occupancy.hosts;
-    Load before{std::vector<std::vector<double>>(occupancy.free.size()), {}};
-    std::vector<Demand> others;
-    for (const auto& [running, outcome] : occupancy.running)
-    {
-        const Sensitivity& sensitivity = m_sensitivities.at(running->kind);
-        const Assignment& assignment = outcome->assignment;
-        const auto option = std::find_if(
-            sensitivity.options.begin(),
-            sensitivity.options.end(),
-            [&](const auto& one) { return one.strategy.kind == assignment.strategy.kind; });
-        before.Add(others.emplace_back(MakeDemand(sensitivity, *option, assignment.npus)), hosts);
-    }
-    const auto sumSlowdowns = [&](const Load& load) {
-        return std::accumulate(others.begin(),
-                               others.end(),
-                               0.0,
-                               [&](double sum, const Demand& other) {
-                                   return sum + EstimateSlowdown(other, load, hosts);
-                               });
-    };
-    const double suffered = sumSlowdowns(before);
-
-    const Sensitivity& sensitivity = m_sensitivities.at(job.kind);
-    Assignment best;
-    double least = std::numeric_limits<double>::infinity();
-    for (const Npus& npus : ListCandidates(job, occupancy, before.cores))
-    {
-        std::set<uint32_t> used;
-        double left = -static_cast<double>(job.npus);
-        for (uint32_t npu : npus)
+        std::set<const Job*> displaced;
+        double cost = 0;
+        for (const uint32_t npu : npus)
         {
-            left += used.insert(npu / hosts.npus).second
-                        ? static_cast<double>(occupancy.free[npu / hosts.npus].size())
+            const auto holder = holders.find(npu);
+            cost += holder != holders.end() && displaced.insert(holder->second).second
+                        ? getPrice(*holder->second)
                         : 0;
         }
-        for (const Sensitivity::Option& option : sensitivity.options)
+        // Those that make room fill what it leaves, so that no more is free than before.
+        cost += appraisal.GetCost(npus, option, displaced.empty() ? npus : present);
+        if (cost < least)
         {
-            const Demand demand = MakeDemand(sensitivity, option, npus);
-            Load after = before;
-            after.Add(demand, hosts);
-            Weights features = {EstimateSlowdown(demand, after, hosts),
-                                sumSlowdowns(after) - suffered,
-                                left / hosts.npus,
-                                static_cast<double>(used.size()) / job.npus,
-                                0,
-                                0,
-                                option.steps - 1};
-            for (uint32_t host : used)
-            {
-                features[4] = std::max(features[4], Sum(after.cores[host]) / hosts.cores);
-            }
-            for (const auto& [leaf, own] : demand.uplinks)
-            {
-                features[5] = std::max(features[5], after.uplinks[leaf]);
-            }
-            if (const double cost =
-                    std::inner_product(features.begin(), features.end(), weights.begin(), 0.0);
-                cost < least)
-            {
-                least = cost;
-                best = {npus, option.strategy};
-            }
+            least = cost;
+            best = npus;
         }
     }
     return best;
+}
+
+void
+UsePlacer(JobList& jobs,
+          const std::shared_ptr<AwarePlacer>& placer,
+          const AwarePlacer::Weights& weights)
+{
+    jobs.placement = [placer, weights](const Job& job, const Occupancy& occupancy) {
+        return placer->Rank(job, occupancy, weights).front();
+    };
+    jobs.mover = [placer, weights](const Occupancy::Running& job,
+                                   uint32_t iterations,
+                                   const Occupancy& occupancy) {
+        return placer->Move(job, iterations, occupancy, weights);
+    };
 }
 
 } // namespace ns3::themis

@@ -3,8 +3,7 @@
 #ifndef THEMIS_AWARE_PLACEMENT_H
 #define THEMIS_AWARE_PLACEMENT_H
 
-#include "model/schedule/planner.h"
-#include "sensitivity.h"
+#include "candidates.h"
 
 #include <array>
 
@@ -14,55 +13,53 @@ namespace ns3::themis
 /**
  * Straggler-aware placement, after STRN. It lists ways to place a job, each with each strategy,
  * estimates from the sensitivities what each would do, and takes the one of least weighted cost.
+ * It does not look at how many iterations a job has left.
  */
 class AwarePlacer
 {
   public:
-    /**
-     * Of: the job's own slowdown; the slowdown that it adds to others; the free NPUs that it leaves
-     * on its hosts; how many hosts it spans; the highest load on a CPU, and on a leaf's uplinks,
-     * that it would use; and the steps that its strategy wastes.
-     */
-    using Weights = std::array<double, 7>;
-    static constexpr Weights HEURISTIC = {1, 1, 0.05, 0, 0, 0, 0};
+    /// What a choice costs, beside the job's own slowdown, whose weight is 1.
+    enum Feature
+    {
+        HARM,          ///< the slowdown that it adds to other jobs
+        NPU_TIME,      ///< its slowdown and theirs, each by its job's size in hosts
+        HOST_BREAKAGE, ///< as Candidates::GetBreakage has it
+        RACK_BREAKAGE,
+        CPU_LOAD,   ///< of its hosts
+        LINK_LOAD,  ///< that it puts on links between switches
+        SOUND_NPUS, ///< in hosts, those that it takes and that are not impaired
+        STEPS,      ///< that its strategy wastes
+        /// No cost, but the binary logarithm of how much longer a job is taken to run than it has.
+        HORIZON,
+        SIZE_HORIZON, ///< the power of its NPUs by which that grows
+        FEATURES
+    };
 
-    AwarePlacer(const Topology& topology, Sensitivities sensitivities);
-    Assignment Place(const Job& job, const Occupancy& occupancy, const Weights& weights);
+    using Weights = std::array<double, FEATURES>;
+    static constexpr Weights HEURISTIC = {1, 1, 0.25, 0.25, 0, 1, 0.25, 0, -1.5, 0};
+
+    AwarePlacer(Footprints footprints, Sensitivities sensitivities);
+
+    /// \return ways to place a job, the best first, with one for each cost
+    std::vector<Assignment> Rank(const Job& job,
+                                 const Occupancy& occupancy,
+                                 const Weights& weights);
+
+    /// \return NPUs that would repay a job's writing and reading a checkpoint, or none
+    std::vector<uint32_t> Move(const Occupancy::Running& job,
+                               uint32_t iterations,
+                               const Occupancy& occupancy,
+                               const Weights& weights);
 
   private:
-    /// What a job would ask of the cluster, if it had it to itself.
-    struct Demand
-    {
-        const Sensitivity* sensitivity;
-        const Sensitivity::Option* option;
-        const std::vector<uint32_t>* npus;
-        double networkPs;
-        double time;
-        std::map<std::pair<uint32_t, uint32_t>, double>
-            uplinks; ///< its load, by dimension and a leaf's first NPU
-    };
-
-    struct Load
-    {
-        std::vector<std::vector<double>> cores; ///< that each worker wants, by host
-        std::map<std::pair<uint32_t, uint32_t>, double> uplinks;
-
-        void Add(const Demand& demand, const Hosts& hosts);
-    };
-
-    /// \return how long the planner expects a large all-reduce to take on some NPUs
-    double GetDistance(std::vector<uint32_t> npus);
-    Demand MakeDemand(const Sensitivity& sensitivity,
-                      const Sensitivity::Option& option,
-                      const std::vector<uint32_t>& npus);
-    /// \return its time to accuracy under a load that includes it, over that of all-reduce without
-    /// stragglers
-    static double EstimateSlowdown(const Demand& demand, const Load& load, const Hosts& hosts);
-
-    Planner m_planner;
+    Footprints m_footprints;
     Sensitivities m_sensitivities;
-    std::map<std::vector<uint32_t>, double> m_distances;
 };
+
+/// Has a placer with some weights place and move the jobs.
+void UsePlacer(JobList& jobs,
+               const std::shared_ptr<AwarePlacer>& placer,
+               const AwarePlacer::Weights& weights);
 
 } // namespace ns3::themis
 

@@ -97,9 +97,7 @@ Cluster::Kill(size_t index)
     state.ended = false;
     ++m_kills;
     ++m_outcomes[index].restarts;
-    Vacate(index);
-    const auto cameLater = [&](size_t other) { return m_states[other].arrival > state.arrival; };
-    m_queue.insert(std::find_if(m_queue.begin(), m_queue.end(), cameLater), index);
+    Requeue(index);
     Dispatch();
 }
 

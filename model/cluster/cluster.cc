@@ -5,7 +5,6 @@
 #include "health.h"
 #include "model/collective/collective-engine.h"
 #include "model/core/text.h"
-#include "model/fabric/fabric-switch.h"
 #include "model/fabric/ticks.h"
 
 #include "ns3/log.h"
@@ -45,9 +44,7 @@ Cluster::Cluster(JobList list,
       m_monitor(GetFirstEngine(applications).GetMonitor()),
       m_health(m_list.jobs[0].name.empty()
                    ? nullptr
-                   : std::make_unique<Health>(
-                         applications.Get(0)->GetNode()->GetObject<FabricSwitch>()->GetFabric(),
-                         [this] { NoteHealth(); })),
+                   : std::make_unique<Health>(applications, [this] { NoteHealth(); })),
       m_allocator(GetFirstEngine(applications).GetTransport().GetNNpus(),
                   m_list.hosts,
                   m_health.get()),
@@ -124,6 +121,7 @@ Cluster::Arrive(size_t index)
 void
 Cluster::Dispatch()
 {
+    CompleteMoves();
     for (auto waiting = m_queue.begin(); waiting != m_queue.end() && m_allocator.CountFree() > 0;)
     {
         waiting = TryToStart(*waiting) ? m_queue.erase(waiting) : std::next(waiting);
@@ -145,14 +143,14 @@ Cluster::TryToStart(size_t index)
         }
         // A job that starts again keeps its way of training.
         outcome.assignment = {assignment->npus,
-                              (outcome.restarts > 0 ? outcome.assignment : *assignment).strategy};
+                              (outcome.stays.empty() ? *assignment : outcome.assignment).strategy};
     }
     if (!job.pinned.empty())
     {
         outcome.assignment.npus =
             job.pinned; // In the order of its ranks, which a placement need not keep.
     }
-    if (outcome.restarts == 0)
+    if (outcome.stays.empty())
     {
         m_states[index].start = Simulator::Now();
         outcome.startPs = GetNowPs();
@@ -203,7 +201,8 @@ Cluster::Vacate(size_t index)
     m_allocator.Remove({&m_list.jobs[index], &m_outcomes[index]});
     m_placed.erase(index);
     State& state = m_states[index];
-    m_allocator.Release(std::exchange(state.target, {}));
+    m_allocator.Claim(std::exchange(state.target, {}), false);
+    m_movers.remove(index);
     state.cutSince.reset();
     Simulator::Remove(state.kill);
 }
@@ -226,8 +225,10 @@ Cluster::Launch(size_t index)
         });
     state.run = &run;
     run.hasNextIteration = hasNextIteration;
-    if (m_list.mover && job.pinned.empty() && job.GetGraphs())
+    if (m_list.mover && job.pinned.empty() && job.GetGraphs() &&
+        m_outcomes[index].assignment.strategy.kind == Strategy::Kind::ALL_REDUCE)
     {
+        m_allocator.SetYielding({&job, &m_outcomes[index]}, true);
         run.onIteration = [this, index](uint32_t iterations) { ConsiderMove(index, iterations); };
     }
     run.Start(index + m_list.jobs.size() * m_outcomes[index].restarts);
@@ -242,23 +243,6 @@ Cluster::AfterCheckpoint(size_t index, void (Cluster::*step)(size_t))
 }
 
 void
-Cluster::ConsiderMove(size_t index, uint32_t iterations)
-{
-    State& state = m_states[index];
-    if (!state.target.empty() || state.cutSince)
-    {
-        return;
-    }
-    state.target =
-        m_allocator.Move({&m_list.jobs[index], &m_outcomes[index]}, iterations, m_list.mover);
-    if (!state.target.empty())
-    {
-        m_allocator.Take(state.target);
-        state.run->EndEarly();
-    }
-}
-
-void
 Cluster::EndRun(size_t index)
 {
     State& state = m_states[index];
@@ -266,33 +250,26 @@ Cluster::EndRun(size_t index)
     state.ended = state.cutSince && !std::all_of(npus.begin(), npus.end(), [this](uint32_t npu) {
                       return m_health->IsAlive(npu);
                   });
+    if (m_list.mover && m_placed.count(index) > 0)
+    {
+        m_allocator.SetYielding({&m_list.jobs[index], &m_outcomes[index]}, false);
+    }
     if (!state.ended)
     {
         state.run->GetEnd().iterations < m_list.jobs[index].iterations
-            ? AfterCheckpoint(index, &Cluster::Move)
+            ? AfterCheckpoint(index, &Cluster::NoteSaved)
             : Finish(index);
     }
 }
 
 void
-Cluster::Move(size_t index)
+Cluster::Requeue(size_t index)
 {
-    State& state = m_states[index];
-    if (state.cutSince)
-    {
-        state.ended = true; // Its checkpoint is not whole.
-        return;
-    }
-    NS_LOG_INFO("Job " << Quote(m_list.jobs[index].name) << " moves");
-    state.saved = std::exchange(state.run, nullptr)->GetEnd();
-    const std::vector<uint32_t> target = state.target;
     Vacate(index);
-    m_outcomes[index].assignment.npus = target;
-    ++m_outcomes[index].moves;
-    Occupy(index);
-    AfterCheckpoint(index, &Cluster::Launch);
-    CheckNpus(index);
-    Dispatch();
+    const auto cameLater = [&](size_t other) {
+        return m_states[other].arrival > m_states[index].arrival;
+    };
+    m_queue.insert(std::find_if(m_queue.begin(), m_queue.end(), cameLater), index);
 }
 
 void

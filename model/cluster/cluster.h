@@ -4,6 +4,7 @@
 #define THEMIS_CLUSTER_H
 
 #include "allocator.h"
+#include "job-list.h"
 #include "job-run.h"
 
 #include "ns3/application-container.h"
@@ -14,17 +15,6 @@
 
 namespace ns3::themis
 {
-
-/// The traffic of a run: its jobs, and what they run on and are placed by.
-struct JobList
-{
-    std::vector<Job> jobs;
-    Hosts hosts{};
-    Placement placement = MakePlainPlacement(PackTightly);
-    bool inTurn = false; ///< each arrives when the one before has finished, and so runs alone
-    Mover mover{};       ///< null if jobs stay where they are
-    uint64_t failureTimeoutPs = 0; ///< for which a job may be cut off before it is killed
-};
 
 /**
  * Queues jobs as they arrive, starts them, moves them, and restarts those that lose an NPU. They
@@ -100,10 +90,18 @@ class Cluster
     void Launch(size_t index);
     /// Takes a step after the time of writing or reading the job's checkpoint.
     void AfterCheckpoint(size_t index, void (Cluster::*step)(size_t));
-    void ConsiderMove(size_t index, uint32_t iterations);
     void EndRun(size_t index);
-    void Move(size_t index);
     void Finish(size_t index);
+    /// Puts a job that has lost its NPUs back into the queue, at its old place.
+    void Requeue(size_t index);
+
+    // Moves, in cluster-moves.cc.
+    void ConsiderMove(size_t index, uint32_t iterations);
+    /// Has a job stop after its present iteration, and write a checkpoint.
+    void Interrupt(size_t index);
+    void NoteSaved(size_t index);
+    /// Moves the jobs that have saved their state, and whose new NPUs are clear.
+    void CompleteMoves();
 
     // Failures, in cluster-failures.cc.
     /// Has the transports leave it to the cluster what becomes of peers that are cut off.
@@ -125,7 +123,8 @@ class Cluster
     std::map<uint32_t, std::string> m_schedulers;
     std::deque<HostCpu> m_cpus;
     std::list<size_t> m_queue;
-    std::set<size_t> m_placed; ///< the jobs that hold NPUs
+    std::list<size_t> m_movers; ///< jobs that wait for others to make room
+    std::set<size_t> m_placed;  ///< the jobs that hold NPUs
     std::vector<JobOutcome> m_outcomes;
     std::vector<State> m_states;
     std::deque<JobRun> m_runs; ///< all are kept, since their events may outlast them

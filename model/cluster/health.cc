@@ -20,24 +20,25 @@ namespace
 constexpr size_t MAX_NAMED_FAILURES = 4;
 constexpr size_t MAX_KNOWN_PAIRS = 1 << 22;
 
-Ptr<FabricNetDevice>
-GetEnd(Fabric& fabric, uint32_t index)
-{
-    const GraphLink& link = fabric.GetRoutes().GetNetwork().links[index];
-    return fabric.GetNode(link.nodes[0]).GetDevice(link.ports[0]);
-}
-
 } // namespace
 
-Health::Health(Fabric& fabric, std::function<void()> onChange)
-    : m_fabric(fabric),
+Health::Health(const ApplicationContainer& applications, std::function<void()> onChange)
+    : m_fabric(applications.Get(0)->GetNode()->GetObject<FabricSwitch>()->GetFabric()),
       m_onChange(std::move(onChange)),
-      m_routes(fabric.GetRoutes().GetTopology())
+      m_routes(m_fabric.GetRoutes().GetTopology()),
+      m_engines(applications.GetN())
 {
+    for (auto npu = applications.Begin(); npu != applications.End(); ++npu)
+    {
+        const CollectiveEngine& engine = GetEngine(*StaticCast<NpuApplication>(*npu));
+        m_engines[engine.GetTransport().GetNpu()] = &engine;
+    }
     for (uint32_t link = 0; link < m_routes.GetNetwork().links.size(); ++link)
     {
-        GetEnd(fabric, link)->AddLinkChangeCallback(MakeBoundCallback(&NoteChange, this, link));
-        if (!GetEnd(fabric, link)->IsLinkUp())
+        const GraphLink& ends = m_routes.GetNetwork().links[link];
+        m_ends.push_back(PeekPointer(m_fabric.GetNode(ends.nodes[0]).GetDevice(ends.ports[0])));
+        m_ends[link]->AddLinkChangeCallback(MakeBoundCallback(&NoteChange, this, link));
+        if (!m_ends[link]->IsLinkUp())
         {
             NoteChange(this, link);
         }
@@ -47,7 +48,7 @@ Health::Health(Fabric& fabric, std::function<void()> onChange)
 void
 Health::NoteChange(Health* self, uint32_t link)
 {
-    const bool up = GetEnd(self->m_fabric, link)->IsLinkUp();
+    const bool up = self->m_ends[link]->IsLinkUp();
     up ? void(self->m_down.erase(link)) : void(self->m_down.insert(link));
     self->m_lastRepair = up ? Simulator::Now() : self->m_lastRepair;
     self->m_routes.SetUsable(link, up);
@@ -223,21 +224,29 @@ Health::FindJoined(const Npus& npus, size_t wanted) const
 double
 Health::GetRate(uint32_t link) const
 {
-    return static_cast<double>(GetEnd(m_fabric, link)->GetDataRate().GetBitRate());
+    return static_cast<double>(m_ends[link]->GetDataRate().GetBitRate());
 }
 
 double
 Health::GetLatenessPs(uint32_t npu) const
 {
-    const Ptr<Node> node = m_fabric.GetNode(npu).GetObject<Node>();
-    for (uint32_t i = 0; i < node->GetNApplications(); ++i)
+    const Time& lateness = m_engines[npu]->lateness;
+    return lateness.IsZero() ? 0 : static_cast<double>(lateness.GetPicoSeconds());
+}
+
+bool
+Health::IsImpaired(uint32_t npu) const
+{
+    for (uint32_t port = 0; port < m_routes.GetNPorts(npu); ++port)
     {
-        if (const auto application = DynamicCast<NpuApplication>(node->GetApplication(i)))
+        const GraphLink& link = m_routes.GetLink(npu, port);
+        const uint32_t index = &link - m_routes.GetNetwork().links.data();
+        if (m_down.count(index) > 0 || GetRate(index) < static_cast<double>(link.rateBps))
         {
-            return static_cast<double>(GetEngine(*application).lateness.GetPicoSeconds());
+            return true;
         }
     }
-    return 0;
+    return GetLatenessPs(npu) > 0;
 }
 
 std::string

@@ -5,11 +5,16 @@
 
 #include "model/fabric/fabric.h"
 
+#include "ns3/application-container.h"
+
 #include <functional>
 #include <set>
 
 namespace ns3::themis
 {
+
+class CollectiveEngine;
+class FabricNetDevice;
 
 /**
  * What a cluster's manager knows of the hardware: which links are down and at what rates the others
@@ -22,7 +27,8 @@ class Health
     using Npus = std::vector<uint32_t>;
 
     /// \param onChange called, in an event of its own, after links have failed or come back
-    Health(Fabric& fabric, std::function<void()> onChange);
+    /// \param applications those of all NPUs
+    Health(const ApplicationContainer& applications, std::function<void()> onChange);
     Health(const Health&) = delete;
 
     bool IsWhole() const
@@ -44,8 +50,11 @@ class Health
     /// \return the picoseconds by which an NPU issues its communication late
     double GetLatenessPs(uint32_t npu) const;
 
+    /// \return whether an NPU is late, or has a link that is slow or down
+    bool IsImpaired(uint32_t npu) const;
+
     /// \return those that the network follows once it has gone round what has failed
-    Routes& GetRoutes() const
+    const Routes& GetRoutes() const
     {
         return m_routes;
     }
@@ -75,6 +84,8 @@ class Health
     Fabric& m_fabric;
     std::function<void()> m_onChange;
     mutable Routes m_routes;
+    std::vector<const CollectiveEngine*> m_engines; ///< by NPU
+    std::vector<FabricNetDevice*> m_ends;           ///< one of each link
     std::set<uint32_t> m_down;
     mutable std::optional<bool> m_split;
     mutable std::unordered_map<uint64_t, bool> m_joined; ///< by pair

@@ -265,7 +265,7 @@ JobRun::CountIteration(uint32_t rank)
     }
     if (ended == 1 && begun < CountIterations() && onIteration && !m_killed)
     {
-        onIteration(m_from.iterations + begun);
+        onIteration(begun);
     }
     return hasNextIteration ? hasNextIteration(rank, begun - 1) : begun < CountIterations();
 }

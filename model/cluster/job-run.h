@@ -87,7 +87,7 @@ class JobRun : public JobContext
     /// from 0, has another.
     std::function<bool(uint32_t rank, uint32_t iteration)> hasNextIteration;
     /// If set, it is called when the first rank ends an iteration other than the last, with how
-    /// many of the job's are then done.
+    /// many are then done.
     std::function<void(uint32_t iterations)> onIteration;
     /// If set, it is called by Kill.
     std::function<void()> onKill;

@@ -51,6 +51,7 @@ GetPlacementRegistry()
         all.Add("random", std::make_shared<Placement>(MakePlainPlacement(Scatter)));
         all.Add("strn", std::make_shared<Placement>());
         all.Add("strn-rl", std::make_shared<Placement>());
+        all.Add("offline", std::make_shared<Placement>());
         return all;
     }();
     return registry;

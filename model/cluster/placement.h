@@ -20,6 +20,7 @@ struct Occupancy
     {
         const Job* job;
         const JobOutcome* outcome;
+        bool yields = false; ///< it can be stopped now, to make room
     };
 
     Hosts hosts;
@@ -32,8 +33,10 @@ struct Occupancy
 /// has one.
 using Placement = std::function<Assignment(const Job&, const Occupancy&)>;
 
-/// Chooses other NPUs for a running job, which has done so many iterations; or none, to leave it.
-/// The occupancy has the job's own NPUs among the free, and not the job among those that run.
+/// Chooses other NPUs for a running job, which has done so many iterations on its present ones; or
+/// none, to leave it. The occupancy has the job's own NPUs among the free, and not the job among
+/// those that run. Those of a job that yields may be chosen too. That job then writes a checkpoint,
+/// and is placed anew.
 using Mover = std::function<
     std::vector<uint32_t>(const Occupancy::Running&, uint32_t iterations, const Occupancy&)>;
 

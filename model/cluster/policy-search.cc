@@ -14,82 +14,90 @@ namespace
 
 using Weights = AwarePlacer::Weights;
 
-constexpr size_t JOBS_IN_A_TRACE = 24;
-constexpr uint32_t MOST_ITERATIONS = 50;
+constexpr size_t MOST_JOBS_IN_A_TRACE = 1000;
+constexpr uint32_t MOST_ITERATIONS = 200;
 constexpr uint32_t VALIDATION_TRACES = 8;
-constexpr double EXPLORATION = 0.25;
-/// A weight moves by this times the difference in the logarithm of completion time, but by no more
-/// than EXPLORATION.
-constexpr double LEARNING_RATE = 1.5;
+/// How far each weight is moved to see what that does.
+constexpr Weights STEPS = {0.5, 0.5, 0.2, 0.2, 0.4, 0.6, 0.5, 0.25, 0.7, 0.3};
+/// In those steps, for a difference of the usual size.
+constexpr double LEARNING_RATE = 0.3;
 
 /// \return jobs that are drawn from the given ones, and arrive at random at their mean rate
-std::vector<Job>
-DrawTrace(const std::vector<Job>& jobs, uint64_t seed)
+JobList
+DrawTrace(JobList list, uint64_t seed)
 {
+    const std::vector<Job> jobs = std::exchange(list.jobs, {});
     const auto [first, last] =
         std::minmax_element(jobs.begin(), jobs.end(), [](const Job& a, const Job& b) {
             return a.arrivalPs < b.arrivalPs;
         });
-    std::vector<Job> trace;
-    while (trace.size() < std::min(jobs.size(), JOBS_IN_A_TRACE))
+    while (list.jobs.size() < std::min(jobs.size(), MOST_JOBS_IN_A_TRACE))
     {
-        Job& job = trace.emplace_back(jobs[Mix(~seed, trace.size()) % jobs.size()]);
+        Job& job = list.jobs.emplace_back(jobs[Mix(~seed, list.jobs.size()) % jobs.size()]);
         job.iterations = std::min(job.iterations, MOST_ITERATIONS);
         job.arrivalPs = 0;
         job.meanGapPs = (last->arrivalPs - first->arrivalPs) / jobs.size();
-        job.follows = trace.size() > 1;
+        job.follows = list.jobs.size() > 1;
     }
-    DrawArrivals(trace, seed);
-    return trace;
+    DrawArrivals(list.jobs, seed);
+    return list;
 }
 
 } // namespace
 
+Weights
+Perturb(Weights weights, double steps, uint64_t seed)
+{
+    for (size_t i = 0; i < weights.size(); ++i)
+    {
+        weights[i] += (Mix(seed, i) % 2 == 0 ? steps : -steps) * STEPS[i];
+    }
+    return weights;
+}
+
 Training
-Train(AwarePlacer& placer,
-      const std::vector<Job>& jobs,
-      const Hosts& hosts,
-      const TrialRunner& runTrial,
+Train(const std::shared_ptr<AwarePlacer>& placer,
+      const Weights& first,
+      const JobList& jobs,
+      const Scorer& score,
       uint32_t rounds,
       uint64_t seed)
 {
-    const auto sumCompletions = [&](const Weights& weights, uint32_t trace) {
-        const JobList trial{DrawTrace(jobs, Mix(seed, trace)),
-                            hosts,
-                            [&](const Job& job, const Occupancy& occupancy) {
-                                return placer.Place(job, occupancy, weights);
-                            }};
-        const std::vector<JobOutcome> outcomes = runTrial(trial, 1);
-        double sum = 1;
-        for (size_t i = 0; i < outcomes.size(); ++i)
-        {
-            sum += outcomes[i].finishPs - static_cast<double>(trial.jobs[i].arrivalPs);
-        }
-        return sum;
+    const auto getRatio = [&](const Weights& one, const Weights& other, uint32_t trace) {
+        JobList trial = DrawTrace(jobs, Mix(seed, trace));
+        UsePlacer(trial, placer, one);
+        const double sum = 1 + score(trial);
+        UsePlacer(trial, placer, other);
+        return sum / (1 + score(trial));
     };
 
-    Training training;
+    Weights weights = first;
+    Training training{first};
+    double squares = 0;
     for (uint32_t round = 0; round < rounds; ++round)
     {
-        // The first weight stays, since only their ratios matter.
-        const auto move = [&](double distance) {
-            Weights weights = training.weights;
-            for (size_t i = 1; i < weights.size(); ++i)
-            {
-                weights[i] += Mix(Mix(~seed, round), i) % 2 == 0 ? distance : -distance;
-            }
-            return weights;
-        };
-        const double slope = std::log(sumCompletions(move(-EXPLORATION), round) /
-                                      sumCompletions(move(EXPLORATION), round));
-        training.weights = move(std::clamp(LEARNING_RATE * slope, -EXPLORATION, EXPLORATION));
+        const uint64_t direction = Mix(~seed, round);
+        const double slope = std::log(
+            getRatio(Perturb(weights, -1, direction), Perturb(weights, 1, direction), round));
+        squares += slope * slope;
+        if (squares > 0)
+        {
+            weights = Perturb(weights,
+                              LEARNING_RATE * slope / std::sqrt(squares / (round + 1)),
+                              direction);
+        }
+        // The mean over the second half of the rounds has less of their noise than the last.
+        const uint32_t averaged = round < rounds / 2 ? 1 : round + 1 - rounds / 2;
+        for (size_t i = 0; i < weights.size(); ++i)
+        {
+            training.weights[i] += (weights[i] - training.weights[i]) / averaged;
+        }
     }
 
     std::vector<double> gains;
     for (uint32_t trace = rounds; trace < rounds + VALIDATION_TRACES; ++trace)
     {
-        gains.push_back(1 - sumCompletions(training.weights, trace) /
-                                sumCompletions(AwarePlacer::HEURISTIC, trace));
+        gains.push_back(1 - getRatio(training.weights, first, trace));
     }
     training.gain = boost::math::statistics::mean(gains);
     training.error = std::sqrt(boost::math::statistics::sample_variance(gains) / VALIDATION_TRACES);
