@@ -89,6 +89,8 @@ set(themis_sources
     helper/settings/trace-settings.cc
     helper/settings/traffic.cc
     helper/settings/workload-settings.cc
+    helper/studies/cluster-loads.cc
+    helper/studies/cluster-study.cc
     helper/studies/congestion-study.cc
     helper/studies/control-study.cc
     helper/studies/nccl-study.cc
@@ -321,6 +323,7 @@ set(themis_suites
 
 set(themis_examples
     examples/themis-algorithm.cc
+    examples/themis-cluster-study.cc
     examples/themis-congestion-study.cc
     examples/themis-control-study.cc
     examples/themis-controller.cc

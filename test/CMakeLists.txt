@@ -37,6 +37,7 @@ add_test(NAME themis-algorithm-example COMMAND themis-algorithm)
 add_test(NAME themis-scheduler-example COMMAND themis-scheduler)
 add_test(NAME themis-nccl-study-example COMMAND themis-nccl-study --trial)
 add_test(NAME themis-scheduler-study-example COMMAND themis-scheduler-study --trial)
+add_test(NAME themis-cluster-study-example COMMAND themis-cluster-study --trial)
 add_test(NAME themis-control-study-example COMMAND themis-control-study --trial)
 add_test(NAME themis-paper-example COMMAND themis-paper --trial)
 add_test(NAME themis-congestion-study-example COMMAND themis-congestion-study --trial)
@@ -78,7 +79,7 @@ endforeach()
 # Python is looked up when a test runs: utils/test may install it after utils/run has configured.
 foreach(name flags inputs results store scenario sweep traces captures figures networks edge_lists flows
         switches speed fold collectives defaults runtime nccl nccl_scheduler machines
-        workloads formats other_tools schedulers cluster restart
+        workloads formats other_tools schedulers cluster placement restart
         together pairs reference control controllers compatibility process scripts limits large_paper large_schedulers)
   add_test(NAME program.${name} COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/program/test_${name}.py)
   set_tests_properties(program.${name} PROPERTIES ENVIRONMENT THEMIS_SIM=$<TARGET_FILE:themis-sim>)

@@ -14,6 +14,7 @@ cpp_examples = [
     ("themis-algorithm", "True", "False"),
     ("themis-scheduler", "True", "False"),
     ("themis-scheduler-study --trial", "BUILD_PROFILE != 'debug'", "False"),
+    ("themis-cluster-study --trial", "BUILD_PROFILE != 'debug'", "False"),
     ("themis-control-study --trial", "True", "False"),
     ("themis-tasks --workload=solver --topology=DGX-H100 --plots=0 --out=tasks", "True", "False"),
     ("themis-nccl -b 1K -e 1M -f 32", "True", "False"),

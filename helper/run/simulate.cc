@@ -111,20 +111,6 @@ RunTrial(RunSettings settings,
     return std::move(outcome.jobs);
 }
 
-/// \return the sum of the jobs' times from arrival to end; infinite unless all have ended
-double
-SumCompletions(const JobList& list, const std::vector<JobOutcome>& outcomes)
-{
-    double sum = 0;
-    for (size_t i = 0; i < list.jobs.size(); ++i)
-    {
-        sum += outcomes[i].finishPs < 0
-                   ? std::numeric_limits<double>::infinity()
-                   : outcomes[i].finishPs - static_cast<double>(list.jobs[i].arrivalPs);
-    }
-    return sum;
-}
-
 /// \return the slow links and NPUs that a manager sees before the first job
 std::vector<Fault>
 ListKnownFaults(const std::vector<Fault>& faults)
@@ -165,13 +151,13 @@ LearnPlacement(RunSettings& settings, const Progress& progress)
     const uint64_t seed = ~Mix(settings.rngSeed, settings.rngRun);
     if (settings.placement == "offline")
     {
-        const Scorer score = [&](const JobList& jobs) {
+        const Rehearsal rehearse = [&](const JobList& jobs) {
             count();
             RunSettings trial = settings;
             trial.traffic = jobs;
-            return SumCompletions(jobs, RunOnce(trial, false, [](Simulation&) {}).jobs);
+            return RunOnce(trial, false, [](Simulation&) {}).jobs;
         };
-        traffic = SearchPlacements(placer, traffic, score, settings.searchTrials, seed);
+        traffic = SearchPlacements(placer, traffic, rehearse, settings.searchTrials, seed);
         return std::nullopt;
     }
     AwarePlacer::Weights weights = AwarePlacer::HEURISTIC;
@@ -179,11 +165,11 @@ LearnPlacement(RunSettings& settings, const Progress& progress)
     std::optional<RunResult::Learning> learned;
     if (settings.placement == "strn-rl" && settings.trainingRounds > 0)
     {
-        const Scorer score = [&](const JobList& jobs) {
-            return SumCompletions(jobs, runTrial(jobs, ListKnownFaults(*settings.faults)));
+        const Rehearsal rehearse = [&](const JobList& jobs) {
+            return runTrial(jobs, ListKnownFaults(*settings.faults));
         };
         const Training training =
-            Train(placer, weights, traffic, score, settings.trainingRounds, seed);
+            Train(placer, weights, traffic, rehearse, settings.trainingRounds, seed);
         weights = training.takesOver ? training.weights : weights;
         learned = {training.takesOver,
                    training.gain,

@@ -18,6 +18,10 @@ using Npus = std::vector<uint32_t>;
 constexpr int MOST_EXCHANGES = 3;
 /// A job makes room only for one that is so much larger, since it gets the NPUs that are left over.
 constexpr uint32_t LEAST_SIZE_RATIO = 4;
+/// In iterations, between two looks at whether a job should move.
+constexpr uint32_t LONGEST_STRIDE = 16;
+/// Costs that differ by less are alike, lest rounding decide.
+constexpr double LEAST_DIFFERENCE = 1e-9;
 
 /// The costs of the ways to place one job.
 class Appraisal
@@ -43,6 +47,11 @@ class Appraisal
         const auto sound = std::count_if(taken.begin(), taken.end(), [this](uint32_t npu) {
             return !candidates.IsImpaired(npu);
         });
+        double span = 1;
+        for (size_t i = 1; i < npus.size(); ++i)
+        {
+            span += std::floor(npus[i] / m_width) != std::floor(npus[i - 1] / m_width);
+        }
         const AwarePlacer::Weights features = {
             effect.harm,
             (effect.slowdown * static_cast<double>(npus.size()) + effect.npuHarm) / m_width,
@@ -51,7 +60,9 @@ class Appraisal
             effect.cpuLoad,
             effect.linkLoad,
             static_cast<double>(sound) / m_width,
-            option.steps - 1};
+            option.steps - 1,
+            npus.size() == 1 ? hosts + racks : 0,
+            (span - 1) / m_width};
         return std::inner_product(features.begin(),
                                   features.end(),
                                   m_weights.begin(),
@@ -60,8 +71,7 @@ class Appraisal
 
     void Consider(const Npus& npus, const Sensitivity::Option& option)
     {
-        // Rounding must not decide between choices that are alike.
-        ranking.try_emplace(std::round(GetCost(npus, option, npus) * 1e9) / 1e9,
+        ranking.try_emplace(std::round(GetCost(npus, option, npus) / LEAST_DIFFERENCE),
                             Assignment{npus, option.strategy});
     }
 
@@ -138,6 +148,13 @@ AwarePlacer::Move(const Occupancy::Running& job,
                   const Occupancy& occupancy,
                   const Weights& weights)
 {
+    // The longer a job has stayed, the less often it is looked at.
+    const uint32_t stride =
+        std::min(1U << std::ilogb(std::max(iterations / 8, 1U)), LONGEST_STRIDE);
+    if (iterations % stride != 0)
+    {
+        return {};
+    }
     const Sensitivity& sensitivity = m_sensitivities.at(job.job->kind);
     const Npus& present = job.outcome->assignment.npus;
     const Sensitivity::Option& option = sensitivity.Find(job.outcome->assignment.strategy);
@@ -185,7 +202,8 @@ AwarePlacer::Move(const Occupancy::Running& job,
     }
     sets.erase(present);
     Npus best;
-    double least = appraisal.GetCost(present, option, present) - getPrice(*job.job);
+    double least =
+        appraisal.GetCost(present, option, present) - getPrice(*job.job) - LEAST_DIFFERENCE;
     for (const Npus& npus : sets)
     {
         std::set<const Job*> displaced;

@@ -25,10 +25,12 @@ class AwarePlacer
         NPU_TIME,      ///< its slowdown and theirs, each by its job's size in hosts
         HOST_BREAKAGE, ///< as Candidates::GetBreakage has it
         RACK_BREAKAGE,
-        CPU_LOAD,   ///< of its hosts
-        LINK_LOAD,  ///< that it puts on links between switches
-        SOUND_NPUS, ///< in hosts, those that it takes and that are not impaired
-        STEPS,      ///< that its strategy wastes
+        CPU_LOAD,      ///< of its hosts
+        LINK_LOAD,     ///< that it puts on links between switches
+        SOUND_NPUS,    ///< in hosts, those that it takes and that are not impaired
+        STEPS,         ///< that its strategy wastes
+        LONE_BREAKAGE, ///< both kinds again, if the job has one NPU
+        SPAN,          ///< its hosts beyond the first, over the NPUs of a host
         /// No cost, but the binary logarithm of how much longer a job is taken to run than it has.
         HORIZON,
         SIZE_HORIZON, ///< the power of its NPUs by which that grows
@@ -36,7 +38,8 @@ class AwarePlacer
     };
 
     using Weights = std::array<double, FEATURES>;
-    static constexpr Weights HEURISTIC = {1, 1, 0.25, 0.25, 0, 1, 0.25, 0, -1.5, 0};
+    static constexpr Weights HEURISTIC = {1, 1, 0.25, 0.25, 0, 1, 0.25, 0, 0, 0, -1.5, 0};
+    static constexpr Weights LEARNED = HEURISTIC;
 
     AwarePlacer(Footprints footprints, Sensitivities sensitivities);
 

@@ -5,6 +5,7 @@
 #include "health.h"
 
 #include <algorithm>
+#include <array>
 #include <numeric>
 
 namespace ns3::themis
@@ -39,6 +40,7 @@ Candidates::Candidates(const Occupancy& occupancy, const Npus& yielding)
         const uint32_t ports = routes.GetNPorts(first);
         const uint32_t top = ports > 0 ? routes.GetLink(first, ports - 1).nodes[1] : first;
         m_racks.push_back(numbers.try_emplace(top, numbers.size()).first->second);
+        m_switches.resize(numbers.size(), top);
         m_room.resize(numbers.size());
         m_widths.resize(numbers.size());
         m_room[m_racks.back()] += free.size();
@@ -50,15 +52,23 @@ Candidates::Candidates(const Occupancy& occupancy, const Npus& yielding)
     }
 }
 
-Candidates::Npus
-Candidates::OrderHosts(uint32_t rack, const std::function<double(uint32_t)>& key) const
+int
+Candidates::Rate(uint32_t npu) const
 {
-    std::vector<std::tuple<bool, int64_t, uint32_t, double, uint32_t>> order;
+    return m_impaired[npu] ? 0 : m_yields[npu] ? 3 : 4;
+}
+
+Candidates::Npus
+Candidates::OrderHosts(uint32_t rack,
+                       const std::vector<double>& rackKeys,
+                       const std::vector<double>& hostKeys) const
+{
+    std::vector<std::tuple<bool, double, uint32_t, double, uint32_t>> order;
     for (uint32_t host = 0; host < m_racks.size(); ++host)
     {
         if (const uint32_t own = m_racks[host]; !m_open[host].empty())
         {
-            order.emplace_back(own != rack, -int64_t{m_room[own]}, own, key(host), host);
+            order.emplace_back(own != rack, rackKeys[own], own, hostKeys[host], host);
         }
     }
     std::sort(order.begin(), order.end());
@@ -83,8 +93,7 @@ Candidates::Fill(const Npus& hosts, uint32_t count, uint32_t least, uint32_t mos
                 shares.emplace_back(*host, std::min<size_t>({free.size(), most, count})).second;
             for (const uint32_t npu : free)
             {
-                // That a place can be had at all counts for more than that it is free.
-                sound[npu % width] += m_impaired[npu] ? 0 : m_yields[npu] ? 3 : 4;
+                sound[npu % width] += Rate(npu);
             }
         }
     }
@@ -120,20 +129,40 @@ Candidates::List(uint32_t count, const Interference& interference) const
             }
         }
     }
+    if (count == 1)
+    {
+        return sets;
+    }
     // Racks that hold it all come first, the tightest before the others; and then the emptiest.
-    Npus racks(count > 1 ? m_room.size() : 0);
+    Npus racks(m_room.size());
     std::iota(racks.begin(), racks.end(), 0);
     std::stable_sort(racks.begin(), racks.end(), [&](uint32_t a, uint32_t b) {
         return std::min(m_room[a], m_room[b]) >= count ? m_room[a] < m_room[b]
                                                        : m_room[a] > m_room[b];
     });
     racks.resize(std::min(racks.size(), MOST_FIRST_RACKS));
-    const std::function<double(uint32_t)> keys[] = {
-        [&](uint32_t host) { return -static_cast<double>(m_occupancy.free[host].size()); },
-        [&](uint32_t host) { return interference.GetCpuLoad(host); }};
-    for (size_t i = 0; i < racks.size() * std::size(keys); ++i)
+    // The racks that follow go by their room or their uplinks, and hosts by their room or their
+    // CPU.
+    std::array<std::vector<double>, 2> rackKeys;
+    std::array<std::vector<double>, 2> hostKeys;
+    for (uint32_t rack = 0; rack < m_room.size(); ++rack)
     {
-        const Npus hosts = OrderHosts(racks[i / std::size(keys)], keys[i % std::size(keys)]);
+        rackKeys[0].push_back(-static_cast<double>(m_room[rack]));
+        rackKeys[1].push_back(interference.GetCrowding(m_switches[rack]) - 1e-6 * m_room[rack]);
+    }
+    for (uint32_t host = 0; host < m_racks.size(); ++host)
+    {
+        double worth = 0;
+        for (const uint32_t npu : m_open[host])
+        {
+            worth += Rate(npu);
+        }
+        hostKeys[0].push_back(-worth);
+        hostKeys[1].push_back(interference.GetCpuLoad(host) + (worth == 0));
+    }
+    for (size_t i = 0; i < 4 * racks.size(); ++i)
+    {
+        const Npus hosts = OrderHosts(racks[i / 4], rackKeys[i / 2 % 2], hostKeys[i % 2]);
         for (uint32_t most = std::min(count, m_occupancy.hosts.npus); most > 0; most /= 2)
         {
             // The same number from each makes a grid, which collectives take level by level.

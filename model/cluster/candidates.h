@@ -35,18 +35,24 @@ class Candidates
     std::pair<double, double> GetBreakage(const Npus& npus) const;
 
   private:
-    /// \return the hosts that have room, with those of one rack first, and then the emptiest racks'
-    Npus OrderHosts(uint32_t rack, const std::function<double(uint32_t host)>& key) const;
+    /// \return the hosts that have room: those of one rack, and then the others' by rising keys
+    Npus OrderHosts(uint32_t rack,
+                    const std::vector<double>& rackKeys,
+                    const std::vector<double>& hostKeys) const;
+    /// \return how good an open NPU is to have. That it can be had counts for more than that it is
+    /// free.
+    int Rate(uint32_t npu) const;
     /// \return up to `most` from each host that has `least`, in the same places as far as can be
     Npus Fill(const Npus& hosts, uint32_t count, uint32_t least, uint32_t most) const;
 
     const Occupancy& m_occupancy;
-    std::vector<Npus> m_open;       ///< free or yielding, by host
-    std::vector<bool> m_yields;     ///< by NPU
-    std::vector<bool> m_impaired;   ///< by NPU; only of the open
-    std::vector<uint32_t> m_racks;  ///< by host
-    std::vector<uint32_t> m_room;   ///< free NPUs, by rack
-    std::vector<uint32_t> m_widths; ///< all NPUs, by rack
+    std::vector<Npus> m_open;         ///< free or yielding, by host
+    std::vector<bool> m_yields;       ///< by NPU
+    std::vector<bool> m_impaired;     ///< by NPU; only of the open
+    std::vector<uint32_t> m_racks;    ///< by host
+    std::vector<uint32_t> m_switches; ///< by rack
+    std::vector<uint32_t> m_room;     ///< free NPUs, by rack
+    std::vector<uint32_t> m_widths;   ///< all NPUs, by rack
 };
 
 } // namespace ns3::themis

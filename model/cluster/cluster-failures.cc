@@ -7,9 +7,9 @@
 #include "model/collective/collective-engine.h"
 #include "model/collective/switch-reducer.h"
 #include "model/core/text.h"
+#include "model/fabric/fabric-switch.h"
 
 #include "ns3/log.h"
-#include "ns3/node-list.h"
 #include "ns3/node.h"
 #include "ns3/simulator.h"
 
@@ -24,14 +24,16 @@ NS_LOG_COMPONENT_DEFINE("ThemisClusterFailures");
 void
 Cluster::Supervise()
 {
-    for (auto node = NodeList::Begin(); node != NodeList::End(); ++node)
+    const Fabric& fabric =
+        m_devices[0].application->GetNode()->GetObject<FabricSwitch>()->GetFabric();
+    const NetworkGraph& graph = m_health->GetRoutes().GetNetwork();
+    for (uint32_t node = 0; node < graph.npus + graph.switches.size(); ++node)
     {
-        if (const Ptr<MessageTransport> transport = FindTransport(**node))
+        if (const Ptr<MessageTransport> transport = FindTransport(fabric.GetNode(node)))
         {
-            transport->SetSupervisor(
-                [this, self = transport->GetNpu()](uint32_t peer, const Time& since) {
-                    return Judge(self, peer, since);
-                });
+            transport->SetSupervisor([this, node](uint32_t peer, const Time& since) {
+                return Judge(node, peer, since);
+            });
         }
     }
 }

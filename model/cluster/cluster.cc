@@ -5,6 +5,7 @@
 #include "health.h"
 #include "model/collective/collective-engine.h"
 #include "model/core/text.h"
+#include "model/fabric/fabric-switch.h"
 #include "model/fabric/ticks.h"
 
 #include "ns3/log.h"
@@ -42,7 +43,8 @@ Cluster::Cluster(JobList list,
     : m_list(std::move(list)),
       m_onFinished(std::move(onFinished)),
       m_monitor(GetFirstEngine(applications).GetMonitor()),
-      m_health(m_list.jobs[0].name.empty()
+      m_health(m_list.jobs[0].name.empty() ||
+                       !applications.Get(0)->GetNode()->GetObject<FabricSwitch>()
                    ? nullptr
                    : std::make_unique<Health>(applications, [this] { NoteHealth(); })),
       m_allocator(GetFirstEngine(applications).GetTransport().GetNNpus(),

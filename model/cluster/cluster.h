@@ -116,7 +116,7 @@ class Cluster
     JobList m_list;
     std::function<void()> m_onFinished;
     ProgressMonitor& m_monitor;
-    std::unique_ptr<Health> m_health; ///< null unless the jobs have names
+    std::unique_ptr<Health> m_health; ///< null unless the jobs have names, and a fabric
     Allocator m_allocator;
     std::vector<JobRun::Device> m_devices; ///< by NPU
     /// By NPU, its own scheduler while a job has replaced that.

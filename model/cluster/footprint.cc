@@ -4,6 +4,8 @@
 
 #include "model/schedule/stages.h"
 
+#include "ns3/themis-error.h"
+
 #include <utility>
 
 namespace ns3::themis
@@ -17,6 +19,24 @@ constexpr uint64_t LARGE_BUFFER = 64 << 20;
 constexpr size_t MAX_KNOWN_PATHS = 1 << 18;
 /// The chunks under way where the planner chooses, as it aims to keep every link busy.
 constexpr uint32_t USUAL_OVERLAP = 8;
+
+/// \return a plan by the run's algorithm if that can do one for these NPUs, and else by the usual
+std::shared_ptr<const Plan>
+PlanAllReduce(const Topology& topology,
+              const std::shared_ptr<const Hierarchy>& npus,
+              PlanSettings settings)
+{
+    const Demand demand{CollectiveKind::ALL_REDUCE, LARGE_BUFFER};
+    try
+    {
+        return Planner(topology).GetPlan(npus, demand, settings);
+    }
+    catch (const InputError&)
+    {
+        settings.algorithm.clear();
+        return Planner(topology).GetPlan(npus, demand, settings);
+    }
+}
 
 /// \return for each step of a stage, the part of the buffer that each rank sends each other
 auto
@@ -95,9 +115,7 @@ Footprints::FindSteps(const std::vector<uint32_t>& npus)
     {
         return entry->second;
     }
-    const auto plan =
-        Planner(m_routes.GetTopology())
-            .GetPlan(hierarchy, {CollectiveKind::ALL_REDUCE, LARGE_BUFFER}, m_settings);
+    const auto plan = PlanAllReduce(m_routes.GetTopology(), hierarchy, m_settings);
     for (const std::vector<Stage>& stages : plan->schedule.admissions)
     {
         for (const Stage& stage : stages)

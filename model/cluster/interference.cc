@@ -171,6 +171,25 @@ Interference::GetCpuLoad(uint32_t host) const
     return std::accumulate(first, first + hosts.npus, 0.0) / hosts.cores;
 }
 
+double
+Interference::GetCrowding(uint32_t node) const
+{
+    const Routes& routes = m_footprints.GetRoutes();
+    double crowding = 1;
+    for (uint32_t port = 0; port < routes.GetNPorts(node); ++port)
+    {
+        const GraphLink& link = routes.GetLink(node, port);
+        if (const uint32_t index = &link - routes.GetNetwork().links.data(); link.nodes[0] == node)
+        {
+            crowding =
+                std::max(crowding,
+                         (1 + m_presence[2 * size_t{index}]) * static_cast<double>(link.rateBps) /
+                             m_occupancy.health->GetRate(index));
+        }
+    }
+    return crowding;
+}
+
 Interference::Effect
 Interference::Estimate(const Sensitivity& sensitivity,
                        const Sensitivity::Option& option,

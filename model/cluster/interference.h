@@ -45,6 +45,9 @@ class Interference
     /// \return the part of a host's cores that its workers want
     double GetCpuLoad(uint32_t host) const;
 
+    /// \return how many times as long as on a sound and idle link a burst takes up from a switch
+    double GetCrowding(uint32_t node) const;
+
   private:
     /// A job's use of one direction of a link.
     struct Use

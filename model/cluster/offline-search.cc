@@ -43,7 +43,7 @@ ListLargest(const std::vector<Job>& jobs, size_t count)
 JobList
 SearchPlacements(const std::shared_ptr<AwarePlacer>& placer,
                  const JobList& jobs,
-                 const Scorer& score,
+                 const Rehearsal& rehearse,
                  uint32_t trials,
                  uint64_t seed)
 {
@@ -51,7 +51,7 @@ SearchPlacements(const std::shared_ptr<AwarePlacer>& placer,
     JobList best;
     double least = std::numeric_limits<double>::infinity();
     const auto isBetter = [&] {
-        const double sum = score(trial);
+        const double sum = Score(trial, rehearse).completion;
         const bool better = sum < least || best.jobs.empty();
         if (better)
         {

@@ -21,7 +21,7 @@ namespace ns3::themis
  */
 JobList SearchPlacements(const std::shared_ptr<AwarePlacer>& placer,
                          const JobList& jobs,
-                         const Scorer& score,
+                         const Rehearsal& rehearse,
                          uint32_t trials,
                          uint64_t seed);
 

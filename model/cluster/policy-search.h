@@ -8,8 +8,18 @@
 namespace ns3::themis
 {
 
-/// Simulates jobs. \return the sum of their times from arrival to end, in picoseconds
-using Scorer = std::function<double(const JobList&)>;
+/// Simulates jobs. \return an outcome for each
+using Rehearsal = std::function<std::vector<JobOutcome>(const JobList&)>;
+
+/// Sums of picoseconds over jobs. They are infinite unless all have ended.
+struct Score
+{
+    Score(const JobList& list, const Rehearsal& rehearse);
+
+    double completion = 1; ///< from arrival to end
+    double waiting = 0;    ///< from arrival to start
+    double npuTime = 1;    ///< from start to end, for each NPU
+};
 
 /// What came of training a placement's weights.
 struct Training
@@ -27,13 +37,15 @@ AwarePlacer::Weights Perturb(AwarePlacer::Weights weights, double steps, uint64_
 /**
  * Learns the weights by reinforcement, as a random search of policies (Mania et al., NeurIPS 2018).
  * Each round draws a trace from the jobs, simulates it with the weights moved a little one way and
- * the other, and steps towards the shorter mean completion time. They take over if they then beat
- * the first weights on other traces by more than twice the standard error.
+ * the other, and steps towards the shorter mean completion time. Who happens to wait for whom makes
+ * that time noisy, so a step counts only the part of the change in waiting that goes with the
+ * change in the NPU time that the jobs take. The weights take over if they then beat the first
+ * weights on other traces by more than twice the standard error.
  */
 Training Train(const std::shared_ptr<AwarePlacer>& placer,
                const AwarePlacer::Weights& first,
                const JobList& jobs,
-               const Scorer& score,
+               const Rehearsal& rehearse,
                uint32_t rounds,
                uint64_t seed);
 

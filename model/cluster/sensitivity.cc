@@ -142,7 +142,8 @@ MeasureSensitivities(const std::vector<Job>& jobs,
                        0.0,
                        std::max(time - job.GetComputePs(), 0.0));
         Sensitivity& sensitivity = all[job.kind];
-        sensitivity.bits = npus.size() > 1 ? network / GetPace(npus, footprints) : 0;
+        const double pace = GetPace(npus, footprints);
+        sensitivity.bits = pace > 0 ? network / pace : 0;
         sensitivity.calls =
             std::max(GetIterationTime(late[i], job) - time, 0.0) / TRIAL_LATENESS_PS;
         // Starved, it takes the time of all of its input, and then of one iteration.

@@ -1,10 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Jobs that lose an NPU or a link, and start again from a checkpoint."""
 
+import pathlib
 import random
+import subprocess
 import unittest
 
 import test_cluster
+from harness import PROGRAM
 from test_cluster import MS
 
 FLAT = "Switch(4,100Gbps,1us)"
@@ -63,6 +66,17 @@ class Restarts(test_cluster.ClusterTest):
                 self.assertAlmostEqual((hit["lost_ns"] - 10 * MS) / iteration, (0.6 + pull) % 1,
                                        delta=0.15)
                 self.assertLessEqual(self.runs()[0]["utilization"], 1)
+
+    def test_a_scripts_workload_starts_again_and_traces_go_on(self):
+        scenario = self.write([{"npus": 3, "workload": "experts", "iterations": 12,
+                                "checkpoint-every": 2, "checkpoint-cost": "1us"}], FLAT, plots=1)
+        subprocess.run([pathlib.Path(PROGRAM).with_name("themis-experts"), scenario, "--verify",
+                        "--workload=none", "--fault=dead(rank=0,at=2ms)", "--trace=all"],
+                       cwd=self.folder, capture_output=True, check=True)
+        [job] = self.runs()[0]["jobs"]
+        self.assertEqual((job["restarts"], job["on"]), (1, [1, 2, 3]))
+        self.assert_near(job["completion_ns"] - job["lost_ns"], job["alone_ns"], 0.01)
+        self.assertTrue((self.results / "jobs.png").exists())
 
     def test_a_job_rides_out_a_short_outage_and_a_dead_spine(self):
         for fault in "down(rank=0,at=3ms,until=5ms)", "down(spine=0,at=3ms)":
