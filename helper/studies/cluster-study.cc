@@ -22,6 +22,9 @@ namespace
 const StudyCluster TRAINING_CLUSTER = {"", "Clos(64,25Gbps,2us,leaf=8,spines=1,oversub=4)", 4};
 constexpr uint32_t TRAINING_SAMPLE = 10;
 constexpr uint32_t FIRST_TEST_SAMPLE = 20;
+/// What --training-rounds=400 came to with the public traces, which takes seven minutes.
+const std::string LEARNED_WEIGHTS =
+    "0.67_1.39_0.04_0.68_-0.03_2.02_1.07_-0.03_0.19_0.27_-0.85_0.05";
 
 const std::vector<StudyCluster> TEST_CLUSTERS = {
     {"Rails", "Switch(4,1200Gbps,500ns)_Clos(12,20Gbps,3us,leaf=3,spines=1,oversub=3)", 4},
@@ -242,7 +245,7 @@ ComparePlacements(Study& study, ClusterStudyOptions options)
     const std::string learned =
         options.trainingRounds > 0
             ? LearnWeights(study, loads, TEST_LOADS[hasData ? 3 : 0], options.trainingRounds)
-            : SpellWeights(AwarePlacer::LEARNED);
+            : LEARNED_WEIGHTS;
     if (options.traces == 0)
     {
         return;

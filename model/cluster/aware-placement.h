@@ -39,7 +39,6 @@ class AwarePlacer
 
     using Weights = std::array<double, FEATURES>;
     static constexpr Weights HEURISTIC = {1, 1, 0.25, 0.25, 0, 1, 0.25, 0, 0, 0, -1.5, 0};
-    static constexpr Weights LEARNED = HEURISTIC;
 
     AwarePlacer(Footprints footprints, Sensitivities sensitivities);
 

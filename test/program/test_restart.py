@@ -67,16 +67,26 @@ class Restarts(test_cluster.ClusterTest):
                                        delta=0.15)
                 self.assertLessEqual(self.runs()[0]["utilization"], 1)
 
-    def test_a_scripts_workload_starts_again_and_traces_go_on(self):
-        scenario = self.write([{"npus": 3, "workload": "experts", "iterations": 12,
-                                "checkpoint-every": 2, "checkpoint-cost": "1us"}], FLAT, plots=1)
-        subprocess.run([pathlib.Path(PROGRAM).with_name("themis-experts"), scenario, "--verify",
-                        "--workload=none", "--fault=dead(rank=0,at=2ms)", "--trace=all"],
-                       cwd=self.folder, capture_output=True, check=True)
-        [job] = self.runs()[0]["jobs"]
-        self.assertEqual((job["restarts"], job["on"]), (1, [1, 2, 3]))
-        self.assert_near(job["completion_ns"] - job["lost_ns"], job["alone_ns"], 0.01)
-        self.assertTrue((self.results / "jobs.png").exists())
+    def test_a_scripts_workload_runs_the_iterations_that_are_left(self):
+        # An iteration takes a little over 0.3 ms, so three are done when the NPU dies.
+        for every, repeated in (0, 3), (2, 1), (3, 0):
+            (self.folder / "jobs.yaml").write_text(
+                "jobs: [{npus: 4, workload: experts, iterations: 8, checkpoint-cost: 1us, "
+                f"checkpoint-every: {every}}}]")
+            done = subprocess.run(
+                [pathlib.Path(PROGRAM).with_name("themis-experts"), "--job-file=jobs.yaml",
+                 "--topology=Switch(6,100Gbps,1us)", "--workload=none", "--verify",
+                 "--fault=dead(rank=1,at=1ms)"],
+                cwd=self.folder, capture_output=True, text=True, check=True)
+            self.assertEqual(done.stdout.count("compute took"), 8 + repeated)
+
+    def test_traces_and_figures_go_on(self):
+        [job] = self.jobs([PAIR], "--fault=dead(rank=1,at=5ms)", "--trace=all", "--plots=1",
+                          topology=FLAT)
+        self.assertEqual(job["restarts"], 1)
+        boxes = (self.results / "jobs.dat").read_text().splitlines()
+        self.assertEqual([line.split()[2:4] for line in boxes if line[:1].isdigit()],
+                         [["0", "1"], ["0", "0"], ["2", "2"]])
 
     def test_a_job_rides_out_a_short_outage_and_a_dead_spine(self):
         for fault in "down(rank=0,at=3ms,until=5ms)", "down(spine=0,at=3ms)":
