@@ -124,12 +124,24 @@
    * - ``--staleness``
      - ``linear(0.5)``
      - What a stale gradient is worth to parameter servers: linear(C) for 1 / (1 + C x rounds), or table(1,0.8,...) by rounds
+   * - ``--failure-timeout``
+     - ``10ms``
+     - For how long a job may be cut off from one of its NPUs before it is killed and restarted
+   * - ``--alone``
+     - ``1``
+     - Whether each job is also simulated alone, for its slowdown. 0 saves half of the time
    * - ``--training-rounds``
      - ``16``
      - For how many rounds the placement strn-rl learns
+   * - ``--weights``
+     -
+     - The weights from which strn-rl starts, joined by \_, as the key learned of a summary lists them
+   * - ``--search-trials``
+     - ``90``
+     - How many times the placement offline simulates the run, beside once for each other policy
    * - ``--placement``
      - ``pack``
-     - What chooses the NPUs of jobs: pack, spread, random, strn, strn-rl
+     - What chooses the NPUs of jobs: pack, spread, random, strn, strn-rl, offline
    * - ``--scheduler``
      - ``baseline,themis``
      - What plans the collectives: baseline, themis, optimal, adaptive, nccl. On a real machine, or with ``--nccl``, the default is nccl,themis

@@ -11,7 +11,7 @@
    * - ``npus``
      - How many NPUs it had.
    * - ``on``
-     - The numbers of those NPUs, by rank.
+     - The numbers of the NPUs on which it finished, by rank.
    * - ``sync``
      - How it synchronised its gradients.
    * - ``iterations``
@@ -23,7 +23,7 @@
    * - ``completion_ns``
      - From its arrival to its end.
    * - ``alone_ns``
-     - From its start to its end on the same NPUs, without other jobs, faults or background. That takes a further simulation, so it is null after RunHelper.
+     - From its start to its end on those NPUs, without other jobs, faults or background. That takes a further simulation, so it is null after RunHelper.
    * - ``slowdown``
      - Its time from start to end, over its time alone; null if that is.
    * - ``gradients``
@@ -34,5 +34,13 @@
      - The gradients that were slow.
    * - ``staleness``
      - The mean age of the gradients that were applied, in rounds.
+   * - ``restarts``
+     - How often a failure sent it back to a checkpoint.
+   * - ``moves``
+     - How often the placement moved it to other NPUs.
+   * - ``lost_ns``
+     - Of its time from start to end, what did not go into iterations that were kept: work that a failure undid, the wait for other NPUs, and standing still for checkpoints.
+   * - ``stays``
+     - If it was restarted or moved: the NPUs that it was on, from start\_ns to end\_ns, each time. Not in jobs.csv.
    * - ``metrics``
      - The numbers that a script's workload reports, by name. In jobs.csv each is a column metrics\_NAME.

@@ -86,6 +86,8 @@
      - With jobs: their mean slowdown against running alone; null after RunHelper.
    * - ``mean_stragglers``
      - With jobs: their mean number of slow gradients.
+   * - ``goodput``
+     - With jobs: the part of their time from start to end that was not lost, each weighted by its NPUs, from 0 to 1.
    * - ``jobs``
      - With jobs: the results of each, which are also in jobs.csv.
    * - ``learned``

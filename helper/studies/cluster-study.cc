@@ -6,6 +6,7 @@
 #include "helper/results/result-fields.h"
 #include "helper/results/statistics.h"
 #include "helper/results/table.h"
+#include "helper/settings/text-flag.h"
 #include "model/cluster/aware-placement.h"
 #include "model/core/text.h"
 
@@ -142,7 +143,8 @@ std::string
 SpellSaving(const Traces& traces, const std::string& policy, const std::string& other)
 {
     const Estimate saving = EstimateSaving(traces, policy, other);
-    return FormatFixed(saving.mean, 1) + " +- " + FormatFixed(saving.margin, 1);
+    return FormatFixed(saving.mean, 1) +
+           (saving.count > 1 ? " +- " + FormatFixed(saving.margin, 1) : "");
 }
 
 /// Traces by the name of what they have in common.
@@ -215,12 +217,13 @@ DrawSavings(const TraceGroups& groups)
                             saving.margin});
         }
         parts.push_back(Concat(AddBlock(figure, policy, "saving (%)\tplace\tmargin", rows),
-                               " using 1:2:3 with xerrorbars lt ",
+                               " using 1:2:3 with xerrorbars dt 1 lt ",
                                parts.size() + 1,
                                " title ",
                                QuoteForGnuplot(policy)));
     }
     figure.commands = Concat("set xlabel \"Saving (%)\"\nset xrange [*<0:*]\nset xtics 10\nset "
+                             "yzeroaxis lt -1\nset lmargin 19\nset "
                              "grid xtics noytics\nset yrange [",
                              static_cast<double>(groups.size()) - 0.5,
                              ":-0.5]\nset ytics ",
@@ -232,8 +235,22 @@ DrawSavings(const TraceGroups& groups)
 
 } // namespace
 
+ClusterStudyOptions::ClusterStudyOptions(CommandLine& commandLine)
+{
+    AddTextFlag(commandLine,
+                "data",
+                "The folder of chronus-philly.csv and pai-job-1.csv to pai-job-3.csv",
+                data,
+                "none, which leaves only the made-up jobs");
+    commandLine.AddValue("traces", "For each workload on each network, up to 30", traces);
+    commandLine.AddValue("searches", "How many of those are searched offline", searches);
+    commandLine.AddValue("training-rounds",
+                         "Learns the weights of strn-rl anew, for so many rounds",
+                         trainingRounds);
+}
+
 void
-ComparePlacements(Study& study, ClusterStudyOptions options)
+ComparePlacements(Study& study, const ClusterStudyOptions& options)
 {
     if (FIRST_TEST_SAMPLE + uint64_t{options.traces} > ClusterLoads::SAMPLES)
     {
@@ -252,7 +269,6 @@ ComparePlacements(Study& study, ClusterStudyOptions options)
     }
     TraceGroups byLoad;
     TraceGroups byCluster;
-    Traces all;
     for (const StudyLoad& load : TEST_LOADS)
     {
         if (load.philly && !hasData)
@@ -271,7 +287,7 @@ ComparePlacements(Study& study, ClusterStudyOptions options)
                 traces.push_back(RunTrace(study,
                                           loads.Describe(TEST_CLUSTERS[c], load, sample),
                                           learned,
-                                          i < options.searches));
+                                          study.trial || i < options.searches));
             }
             const std::string plain = AddBestPlain(traces);
             byCluster.emplace_back(
@@ -279,10 +295,8 @@ ComparePlacements(Study& study, ClusterStudyOptions options)
                 traces);
             ofLoad.insert(ofLoad.end(), traces.begin(), traces.end());
         }
-        all.insert(all.end(), ofLoad.begin(), ofLoad.end());
     }
     study.figures.push_back(DrawSavings(byLoad));
-    byLoad.emplace_back("All", all);
     Tabulate(study, "By workload", byLoad);
     Tabulate(study, "By network, with its best plain placement", byCluster);
     TabulateSearches(study, byLoad);

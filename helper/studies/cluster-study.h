@@ -10,14 +10,17 @@ namespace ns3::themis
 
 struct ClusterStudyOptions
 {
+    /// Adds their flags.
+    explicit ClusterStudyOptions(CommandLine& commandLine);
+
     std::string data; ///< a folder, or nothing
     uint32_t traces = 5;
-    uint32_t searches = 1;
+    uint32_t searches = 0;
     uint32_t trainingRounds = 0;
 };
 
 /// Compares the placements on networks and traces that had no part in their design.
-void ComparePlacements(Study& study, ClusterStudyOptions options);
+void ComparePlacements(Study& study, const ClusterStudyOptions& options);
 
 } // namespace ns3::themis
 

@@ -96,8 +96,7 @@ Cluster::Start()
                 Arrive(index);
                 continue;
             }
-            // Even at time 0 it is an event, which follows the faults that are there from the
-            // start.
+            // Even at time 0 it is an event, which follows the faults of that instant.
             Simulator::Schedule(PicoSeconds(m_list.inTurn ? 0 : job.arrivalPs),
                                 &Cluster::Arrive,
                                 this,
@@ -149,8 +148,8 @@ Cluster::TryToStart(size_t index)
     }
     if (!job.pinned.empty())
     {
-        outcome.assignment.npus =
-            job.pinned; // In the order of its ranks, which a placement need not keep.
+        // In the order of its ranks, which a placement need not keep.
+        outcome.assignment.npus = job.pinned;
     }
     if (outcome.stays.empty())
     {
