@@ -2,6 +2,7 @@
 
 #include "helper/formats/background.h"
 #include "helper/settings/traffic.h"
+#include "model/cluster/cluster.h"
 #include "model/core/text.h"
 #include "model/fabric/fabric-net-device.h"
 #include "testbed.h"

@@ -223,7 +223,6 @@ DrawSavings(const TraceGroups& groups)
                                QuoteForGnuplot(policy)));
     }
     figure.commands = Concat("set xlabel \"Saving (%)\"\nset xrange [*<0:*]\nset xtics 10\nset "
-                             "yzeroaxis lt -1\nset lmargin 19\nset "
                              "grid xtics noytics\nset yrange [",
                              static_cast<double>(groups.size()) - 0.5,
                              ":-0.5]\nset ytics ",
