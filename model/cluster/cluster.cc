@@ -43,7 +43,7 @@ Cluster::Cluster(JobList list,
     : m_list(std::move(list)),
       m_onFinished(std::move(onFinished)),
       m_monitor(GetFirstEngine(applications).GetMonitor()),
-      m_health(m_list.jobs[0].name.empty() ||
+      m_health(m_list.jobs.empty() || m_list.jobs[0].name.empty() ||
                        !applications.Get(0)->GetNode()->GetObject<FabricSwitch>()
                    ? nullptr
                    : std::make_unique<Health>(applications, [this] { NoteHealth(); })),
