@@ -59,9 +59,8 @@ ListSteps(const Plan& plan, const Stage& stage)
                         ? ranks.GetSize() + ranks.GetLevels()[stage.level].dimension
                         : ranks.FindRank(role.GetNpu(send.peer)).value_or(rank);
                 // Rounded, so that the steps of a ring are alike.
-                steps[number][{rank, peer}] +=
-                    static_cast<double>((role.GetBytes(send, true) + 128) / 256) * 256 /
-                    LARGE_BUFFER;
+                const uint64_t bytes = (role.GetBytes(send, true) + 128) / 256 * 256;
+                steps[number][{rank, peer}] += static_cast<double>(bytes) / LARGE_BUFFER;
             }
         }
     }
