@@ -89,6 +89,8 @@ set(themis_sources
     helper/settings/trace-settings.cc
     helper/settings/traffic.cc
     helper/settings/workload-settings.cc
+    helper/studies/cluster-loads.cc
+    helper/studies/cluster-study.cc
     helper/studies/congestion-study.cc
     helper/studies/control-study.cc
     helper/studies/nccl-study.cc
@@ -116,11 +118,19 @@ set(themis_sources
     model/algorithm/pattern.cc
     model/algorithm/themis-collective-kind.cc
     model/algorithm/trees.cc
+    model/cluster/allocator.cc
     model/cluster/aware-placement.cc
+    model/cluster/candidates.cc
+    model/cluster/cluster-failures.cc
+    model/cluster/cluster-moves.cc
     model/cluster/cluster.cc
+    model/cluster/footprint.cc
+    model/cluster/health.cc
     model/cluster/host-cpu.cc
+    model/cluster/interference.cc
     model/cluster/job-run.cc
     model/cluster/job.cc
+    model/cluster/offline-search.cc
     model/cluster/parameter-servers.cc
     model/cluster/placement.cc
     model/cluster/policy-search.cc
@@ -322,6 +332,7 @@ set(themis_suites
 
 set(themis_examples
     examples/themis-algorithm.cc
+    examples/themis-cluster-study.cc
     examples/themis-congestion-study.cc
     examples/themis-control-study.cc
     examples/themis-controller.cc
