@@ -181,6 +181,9 @@ const std::vector<Rule> RULES = {
     {{"FabricChannel::RerouteDelay"},
      "a --fault that fails a link",
      [](S s) { return s.MayFail(); }},
+    {{"paths"},
+     "--transport=rdma with --routing=ecmp",
+     [](S s) { return s.run.transport == "rdma" && s.run.routing == "ecmp"; }},
     {{"routing"},
      "networks with several paths between two NPUs",
      [](S s) {

@@ -21,6 +21,9 @@ const std::string THEMIS = "themis";
 
 /// By how much a plan that mixes orders may run later than predicted, against the baseline's.
 constexpr double DOUBT = 0.01;
+/// The same where levels share links, on which their steps meet in no planned order.
+constexpr double DOUBT_OF_SHARING = 0.25;
+
 /// What another algorithm must gain to replace a level's usual one.
 constexpr double DOUBT_OF_SHORTCUT = 0.03;
 /// In a double tree two members send to one port. Chunks beyond this then fill a switch's buffer
@@ -130,7 +133,9 @@ class Drafter
     /// orders with FIFO; or else the baseline. With the paper's settings it need only be no slower.
     Way Challenge(const Selection& selection, const Way& baseline, const std::string& scheduler)
     {
-        const double margin = 1 + (m_published ? -DOUBT : DOUBT);
+        const double margin = 1 + (m_model.SharesLinks() ? DOUBT_OF_SHARING
+                                   : m_published         ? -DOUBT
+                                                         : DOUBT);
         for (Way way = GetWay(scheduler);; way.intra = IntraPolicy::FIFO)
         {
             way = Try(selection, way);

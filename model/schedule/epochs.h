@@ -15,7 +15,8 @@ double EstimateAgreement(const LatencyModel& model);
 Epoch MakeEpoch(const Schedule& schedule, double exchangePs, double endPs);
 
 /// Admits each stage only for its first step, and numbers the chunks in the order in which they
-/// start. So an epoch binds as little as it can. \param kept chunks that keep their numbers
+/// start. So an epoch binds as little as it can.
+/// \param kept chunks that keep their numbers
 void AdmitLate(Plan& plan, size_t kept);
 
 /**

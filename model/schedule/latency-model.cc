@@ -74,9 +74,11 @@ LatencyModel::Measure(uint32_t level, const Pattern* pattern) const
     }
     if (m_trunks && m_plan.linkLoads && HasOrders(m_plan))
     {
-        const double real =
-            m_plan.linkLoads->Measure(group.hierarchy, place, *pattern, group.grid, group.even)
-                .psPerByte;
+        const LinkLoads::Loads& loads =
+            m_plan.linkLoads->Measure(group.hierarchy, place, *pattern, group.grid, group.even);
+        const double real = loads.psPerByte;
+        measured.flightPs =
+            pattern->GetList(place.size) ? 0 : loads.latencyPs / measured.cost->CountSteps();
         measured.rate = real > measured.cost->psPerByte * (1 + 1e-6)
                             ? measured.cost->psPerByte / real * (costs.paced ? PACED_YIELD : 1)
                             : 1;
@@ -277,6 +279,7 @@ LatencyModel::GetStepTimes(const Stage& stage,
                                                static_cast<uint32_t>(m_plan.chunks.size())});
     times.sending /= rate;
     times.quantum /= rate;
+    times.flight = std::max(times.flight, measured.flightPs);
     times.reducing +=
         stage.level == 0 && !stage.Reduces() ? bytes * m_plan.costs.multicastPsPerByte : 0;
     if (GetOverlap(stage.level) == 1)

@@ -53,6 +53,12 @@ class LatencyModel
     /// levels share
     double GetSharedTime(const std::vector<double>& sending) const;
 
+    /// \return whether there is such a link
+    bool SharesLinks() const
+    {
+        return !ListSharedLinks().empty();
+    }
+
     /// \return whether all members send the level's steps in one planned order
     bool KeepsOrder(uint32_t level) const;
     /// \return for how long a step should have been ready before that order counts on it
@@ -69,7 +75,8 @@ class LatencyModel
     struct Measured
     {
         std::unique_ptr<PatternCost> cost;
-        double rate = 1; ///< what an edge list's links leave of the level's bandwidth
+        double rate = 1;     ///< what an edge list's links leave of the level's bandwidth
+        double flightPs = 0; ///< of a step over those links
     };
 
     /// Factors on a stage in which one rank is spared.

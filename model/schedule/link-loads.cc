@@ -4,6 +4,7 @@
 
 #include "model/algorithm/member-order.h"
 #include "model/core/hash.h"
+#include "model/topology/framing.h"
 
 #include <numeric>
 #include <utility>
@@ -77,6 +78,7 @@ LinkLoads::Measure(const Hierarchy& hierarchy,
     const MemberOrder order(level.size, 0, grid);
     for (uint32_t step = 0; fresh && step < steps; step += repeats)
     {
+        double latency = 0;
         std::map<uint32_t, double> links;
         for (const CollectiveAlgorithm::Send& send : ListSends(pattern, level.size, step))
         {
@@ -88,7 +90,8 @@ LinkLoads::Measure(const Hierarchy& hierarchy,
                 const auto getNpu = [&](uint32_t member) {
                     return hierarchy.GetNpu(level.GetPeer(first, order.GetPlace(member)));
                 };
-                Follow(getNpu(send.from), getNpu(send.to), part, even, links);
+                latency = std::max(latency,
+                                   Follow(getNpu(send.from), getNpu(send.to), part, even, links));
             }
         }
         double busiest = 0;
@@ -98,19 +101,22 @@ LinkLoads::Measure(const Hierarchy& hierarchy,
             busiest = std::max(busiest, time);
         }
         loads.psPerByte += busiest;
+        loads.latencyPs += latency * repeats;
     }
     return loads;
 }
 
-void
+double
 LinkLoads::Follow(uint32_t from,
                   uint32_t to,
                   double part,
                   bool even,
                   std::map<uint32_t, double>& links)
 {
+    double latency = 0;
     for (std::map<uint32_t, double> front = {{from, part}}; !front.empty();)
     {
+        double longest = 0;
         for (const auto& [node, flow] : std::exchange(front, {}))
         {
             std::vector<ShortestPaths::Exit> exits = m_paths.ListExits(node, to);
@@ -125,10 +131,17 @@ LinkLoads::Follow(uint32_t from,
                 links[2 * exit.link + (link.nodes[1] == node)] +=
                     each * 8e12 / static_cast<double>(link.rateBps);
                 front[exit.node] += each;
+                longest =
+                    std::max(longest,
+                             link.delayPs + (node == from ? 0
+                                                          : DEFAULT_PAYLOAD * 8e12 /
+                                                                static_cast<double>(link.rateBps)));
             }
         }
         front.erase(to);
+        latency += longest;
     }
+    return latency;
 }
 
 } // namespace ns3::themis

@@ -17,7 +17,8 @@ class LinkLoads
     /// Picoseconds for each byte that a group works on.
     struct Loads
     {
-        double psPerByte = 0;             ///< each step's busiest link, added up
+        double psPerByte = 0; ///< each step's busiest link, added up
+        double latencyPs = 0; ///< not by the byte: each step's longest path for a packet, added up
         std::map<uint32_t, double> links; ///< by twice the link's index, plus the end that sends
     };
 
@@ -31,12 +32,12 @@ class LinkLoads
                          bool even);
 
   private:
-    /// Adds the time of a message to each link that it crosses.
-    void Follow(uint32_t from,
-                uint32_t to,
-                double part,
-                bool even,
-                std::map<uint32_t, double>& links);
+    /// Adds the time of a message to each link that it crosses. \return its latency
+    double Follow(uint32_t from,
+                  uint32_t to,
+                  double part,
+                  bool even,
+                  std::map<uint32_t, double>& links);
 
     std::shared_ptr<const NetworkGraph> m_graph;
     ShortestPaths m_paths;

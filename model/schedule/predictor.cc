@@ -114,7 +114,11 @@ class ChunkSimulation
                 Send(down, up);
             }
         }
-        m_schedule.predictedPs = std::max(m_now, m_model.GetSharedTime(m_schedule.sendingPs));
+        // A link that levels share is busier than any of them, and all wait for it.
+        double shared = m_model.GetSharedTime(m_schedule.sendingPs);
+        const std::vector<double>& own = m_schedule.sendingPs;
+        shared -= own.empty() ? 0 : std::min(shared, *std::max_element(own.begin(), own.end()));
+        m_schedule.predictedPs = m_now + shared;
         RankUrgency();
         return std::move(m_schedule);
     }

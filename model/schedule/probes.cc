@@ -62,7 +62,6 @@ ListProbes(const LatencyModel& model)
 }
 
 /// Appends a plan's own chunks, shrunk to the bytes that the probes leave.
-
 void
 AppendRest(Chunks& chunks, const Plan& plan)
 {

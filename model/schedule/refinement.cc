@@ -19,9 +19,9 @@ namespace
 /// believed.
 constexpr double LEAST_GAIN = 0.01;
 
-/// The same where ECMP lets flows collide between switches, which the predictor knows only on
-/// average.
-constexpr double LEAST_GAIN_IF_HASHED = 0.15;
+/// The same where flows collide, by ECMP or on links that levels share, which the predictor knows
+/// only on average.
+constexpr double LEAST_GAIN_IF_COLLIDING = 0.15;
 /// The same where trunks are narrow. Steps that avoid them overtake those that wait for them.
 constexpr double LEAST_GAIN_OVER_TRUNKS = 0.05;
 /// A search also finds plans that work only in perfect step. So much of what they lose otherwise
@@ -158,7 +158,7 @@ Refine(Plan& plan, const Topology& topology, const PlanSettings& settings)
     const Candidate best = Search(problem, own);
     const Rates rates = EstimateRates(topology, plan);
     const bool narrow = *std::min_element(rates.begin(), rates.end()) < 1 - 1e-6;
-    const bool guessing = narrow && !plan.costs.evenPaths;
+    const bool guessing = (narrow && !plan.costs.evenPaths) || model.SharesLinks();
     const double hoped = guessing
                              ? Evaluator(plan, LatencyModel(topology, plan, plan.outlook)).Try(own)
                              : own.predictedPs;
@@ -166,7 +166,7 @@ Refine(Plan& plan, const Topology& topology, const PlanSettings& settings)
     const double knownLate = GetTimeOutOfStep(model, plan.schedule, known);
     const double found = evaluator.Try(best, true);
     const double lost = std::max(GetTimeOutOfStep(model, plan.schedule, known) - knownLate, 0.0);
-    const double gain = guessing ? LEAST_GAIN_IF_HASHED
+    const double gain = guessing ? LEAST_GAIN_IF_COLLIDING
                         : narrow ? LEAST_GAIN_OVER_TRUNKS
                                  : LEAST_GAIN;
     // On a guess, it must also beat what the known plan would do if nothing collided.

@@ -71,7 +71,8 @@ FindEqualPaths(Fabric& fabric, uint32_t npu, uint32_t port, uint32_t peer)
     }
     if (!forks.empty())
     {
-        // Leaves part only higher up, so that like places of all take the same spine.
+        // An NPU starts at the spine with its port's number. Above that, each leaf has its own
+        // start.
         const GraphLink& link = fabric.GetRoutes().GetLink(npu, port);
         paths.first =
             (link.ports[link.nodes[0] == npu] + forks[0].ways * forks[0].node) % paths.count;
