@@ -176,6 +176,7 @@ CollectiveEngine::Start(Executor::Order order, std::function<void()> done)
                        << order.plan->description);
     m_traces.collectiveStart(event);
     const CollectiveId id = order.id;
+    m_unmeasured += !order.plan->worthReplanning;
     Pending& pending = m_pending[id] = {nullptr, std::move(done), event, launch};
     if (!order.plan->program)
     {
@@ -290,6 +291,16 @@ CollectiveEngine::GetMeter(uint32_t dimension)
     return m_meters
         .try_emplace(dimension, [this] { return m_transport->GetCounters().retransmissions; })
         .first->second;
+}
+
+std::optional<uint64_t>
+CollectiveEngine::CountUnmeasured() const
+{
+    const auto isMeasured = [](const auto& entry) {
+        return entry.second.run->GetPlan().worthReplanning;
+    };
+    return std::all_of(m_pending.begin(), m_pending.end(), isMeasured) ? std::optional(m_unmeasured)
+                                                                       : std::nullopt;
 }
 
 RateAgreement&

@@ -115,6 +115,9 @@ class CollectiveEngine
 
     Planner& GetPlanner() const;
     RateMeter& GetMeter(uint32_t dimension);
+    /// \return none while a collective is pending whose steps are not measured; else how many such
+    /// have been
+    std::optional<uint64_t> CountUnmeasured() const;
     RateAgreement& GetRateAgreement(const Executor::Order& order);
 
     // For ProgressMonitor.
@@ -155,6 +158,7 @@ class CollectiveEngine
     std::map<CollectiveId, Pending> m_pending;
     std::vector<std::unique_ptr<Executor>> m_abandoned; ///< events and messages may point to them
     uint64_t m_issued = 0;
+    uint64_t m_unmeasured = 0;
     uint64_t m_verified = 0;
     Time m_reducingUntil;
     PointToPointEngine m_pointToPoint;

@@ -134,7 +134,7 @@ PlaceEpochs(Plan& plan, double agreementPs, const Epoch* agreed)
             committed = std::max(committed, schedule.admissions[level][count - 1].admittedPs);
         }
     }
-    for (size_t i = 0; i + 1 < std::size(EXCHANGES) && plan.schedule.KeepsOrder(); ++i)
+    for (size_t i = 0; i + 1 < std::size(EXCHANGES) && plan.MayChangeMidway(); ++i)
     {
         const double exchange = EXCHANGES[i] * schedule.predictedPs;
         const double end = std::max(EXCHANGES[i + 1] * schedule.predictedPs, exchange + lead);

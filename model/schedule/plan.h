@@ -159,6 +159,13 @@ struct Plan
     std::shared_ptr<const Program> program;      ///< if set, it runs in place of chunks
     std::string algorithmNames;
     std::string description; ///< tells apart any two plans that cannot run against each other
+
+    /// An epoch ties the levels to each other, which costs time where other collectives hold some
+    /// up.
+    bool MayChangeMidway() const
+    {
+        return schedule.KeepsOrder() && taken.empty();
+    }
 };
 
 /// \return whether a scheduler has a say. The other collectives load each level alike in any order.

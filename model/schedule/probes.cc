@@ -120,7 +120,7 @@ AddProbes(const Plan& plan, const Topology& topology, const PlanSettings& settin
         return probe.bytes > 0;
     });
     AppendRest(chunks, plan);
-    if (!fits || !plan.schedule.KeepsOrder() || chunks.size() > MAX_CHUNKS)
+    if (!fits || !plan.MayChangeMidway() || chunks.size() > MAX_CHUNKS)
     {
         return plan;
     }

@@ -48,7 +48,7 @@ RateMeter::HasRepaired()
 }
 
 bool
-RateMeter::Acknowledge(Ticket ticket, double now)
+RateMeter::Acknowledge(Ticket ticket, double now, bool tells)
 {
     if (--ticket->messages > 0)
     {
@@ -56,7 +56,8 @@ RateMeter::Acknowledge(Ticket ticket, double now)
     }
     Charge(now);
     // One that has waited out a timeout, or a failed link, says nothing of the next.
-    if (ticket->charged < FAR_TOO_LONG * (ticket->nominal + ticket->roundTrip) || !HasRepaired())
+    const double usual = ticket->nominal + ticket->roundTrip;
+    if (tells && (ticket->charged < FAR_TOO_LONG * usual || !HasRepaired()))
     {
         m_done.push_back(*ticket);
     }

@@ -49,8 +49,10 @@ class RateMeter
     }
 
     Ticket Begin(const Sending& sending, double now);
-    /// One of the step's messages is acknowledged. \return whether that was the last
-    bool Acknowledge(Ticket ticket, double now);
+    /// One of the step's messages is acknowledged.
+    /// \param tells false if the NPU's own other work may have held it up
+    /// \return whether that was the last
+    bool Acknowledge(Ticket ticket, double now, bool tells);
 
     /// \return the rate of the latest steps, or 0 until enough has been sent to tell
     double Read() const;

@@ -206,10 +206,13 @@ Replanner::Measure(const Stage& stage,
     RateMeter& meter = m_engine.GetMeter(level.dimension);
     // The last ACKs come after the collective has ended.
     return [&meter,
+            &engine = m_engine,
+            others = m_engine.CountUnmeasured(),
             ticket = meter.Begin(sending, GetNow()),
             weak = weak_from_this(),
             level = stage.level] {
-        const bool whole = meter.Acknowledge(ticket, GetNow());
+        const bool whole =
+            meter.Acknowledge(ticket, GetNow(), others && others == engine.CountUnmeasured());
         if (const auto self = weak.lock(); self && whole)
         {
             self->NoteAcknowledged(level);

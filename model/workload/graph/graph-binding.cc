@@ -65,6 +65,7 @@ GraphBinding::SharesGraph(uint32_t group)
 GraphBinding::Overlaps
 GraphBinding::Survey(CollectiveEngine& planner, uint32_t graph)
 {
+    const bool adapts = GetSchedulers().Find(planner.GetSettings().plan.scheduler).adapts;
     const std::vector<Operation>& operations = workload.graphs[graph].operations;
     std::set<uint32_t> groups;
     for (const Operation& operation : operations)
@@ -74,7 +75,8 @@ GraphBinding::Survey(CollectiveEngine& planner, uint32_t graph)
             groups.insert(operation.group);
         }
     }
-    if (groups.size() < 2 || std::none_of(groups.begin(), groups.end(), [&](uint32_t group) {
+    if ((groups.size() < 2 && !adapts) ||
+        std::none_of(groups.begin(), groups.end(), [&](uint32_t group) {
             return SharesGraph(group);
         }))
     {
@@ -102,8 +104,11 @@ GraphBinding::Survey(CollectiveEngine& planner, uint32_t graph)
     for (auto entry = overlaps.begin(); entry != overlaps.end();)
     {
         const Operation& operation = operations[entry->first];
+        const std::vector<double>& taken = entry->second;
+        const bool matters =
+            adapts || std::any_of(taken.begin(), taken.end(), [](double part) { return part > 0; });
         const bool hasChoice =
-            operation.kind <= CollectiveKind::ALL_GATHER && SharesGraph(operation.group);
+            matters && operation.kind <= CollectiveKind::ALL_GATHER && SharesGraph(operation.group);
         entry = hasChoice ? std::next(entry) : overlaps.erase(entry);
     }
     return overlaps;

@@ -23,6 +23,7 @@ struct Span
     double begin;
     double end;
     std::vector<double> busy;
+    bool queued; ///< it is in flight with another of its lane
 };
 
 /// By group and priority. The collectives of one lane follow each other.
@@ -58,8 +59,13 @@ LayOut(const Graph& graph, const std::function<Need(const Operation&)>& getNeed)
         else if (operation.type == Operation::Type::COLLECTIVE)
         {
             std::vector<Span>& lane = lanes[{operation.group, operation.priority}];
-            time = std::max(time, lane.empty() ? 0 : lane.back().end);
-            lane.push_back({index, time, time + need.durationPs, std::move(need.busy)});
+            const bool queued = !lane.empty() && lane.back().end > time;
+            if (queued)
+            {
+                lane.back().queued = true;
+                time = lane.back().end;
+            }
+            lane.push_back({index, time, time + need.durationPs, std::move(need.busy), queued});
         }
         for (auto [edge, end] = graph.GetEdges(index); edge != end; ++edge)
         {
@@ -118,7 +124,7 @@ FindOverlaps(const Graph& graph,
                     return urgent || (std::pair(other.begin, other.operation) <
                                       std::pair(span.begin, span.operation)) != newestFirst;
                 };
-                if (otherKey.first != key.first && otherKey.second <= key.second)
+                if (otherKey != key && otherKey.second <= key.second)
                 {
                     AddTaken(span, others, precedes, taken);
                 }
@@ -135,6 +141,10 @@ FindOverlaps(const Graph& graph,
             if (parts.size() > 1)
             {
                 overlaps[span.operation] = std::move(taken);
+            }
+            else if (span.queued || parts.count(0) == 0)
+            {
+                overlaps[span.operation].resize(taken.size());
             }
         }
     }

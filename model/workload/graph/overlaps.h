@@ -21,8 +21,8 @@ struct Need
 
 /**
  * Lays one iteration of a graph out in time, to find the collectives that meet on a rank's links.
- * \return by operation, Collective::taken for each collective that those of another group will go
- *         before. The parts are coarse, so that plans are reused.
+ * \return by operation, Collective::taken for each collective that meets another. The parts are
+ *         coarse, so that plans are reused, and all 0 if its plan need not change.
  */
 std::map<uint32_t, std::vector<double>> FindOverlaps(
     const Graph& graph,
