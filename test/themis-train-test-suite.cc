@@ -329,9 +329,11 @@ THEMIS_TEST(AgreesWithPacketsUnderContention)
                 sums.back() += bed.end;
             }
         }
+        // A timeout is a ninth of a run, so with loss the mean of eight has a standard error of 3
+        // %.
         NS_TEST_EXPECT_MSG_EQ_TOL(sums[1],
                                   sums[0],
-                                  0.03 * sums[0],
+                                  (mix.loss > 0 ? 0.1 : 0.03) * sums[0],
                                   mix.controller << " " << mix.loss << " " << mix.background);
         if (THINNING > 1)
         {

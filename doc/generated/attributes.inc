@@ -322,7 +322,10 @@ NpuApplication
      - How many chunks of one collective may be in progress in one dimension at a time. At 0 the planner chooses it from the chunks and the network. In themis-sim it is set by ``--window``.
    * - ``PlannedRates``
      -
-     - The fraction of its bandwidth that the planner expects each dimension to deliver, joined by \_, such as 1\_1\_0.25. If empty, it expects the full bandwidth. In themis-sim it is set by ``--planned-rates``.
+     - The fraction of its bandwidth that the planner expects each dimension to deliver, joined by \_, such as 1\_1\_0.25. If empty, it expects what the links allow. In themis-sim it is set by ``--planned-rates``.
+   * - ``Paths``
+     - ``spread``
+     - How a stage's messages use equal paths under ECMP. With spread they are striped over all, by queue pairs with chosen source ports. With hashed each peer has one queue pair, on whichever path it falls. In themis-sim it is set by ``--paths``.
    * - ``Nccl``
      -
      - NCCL's variables for the scheduler nccl, joined by +, such as ALGO=Tree+PROTO=LL128. The process's environment is never read. In themis-sim it is set by ``--nccl``.

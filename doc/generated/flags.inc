@@ -73,6 +73,9 @@
    * - ``--planned-rates``
      -
      - The part of its bandwidth that the planner takes each dimension to deliver, such as 1\_1\_0.25. It does not change the links
+   * - ``--paths``
+     - ``spread``
+     - How a stage uses equal paths under ECMP: spread stripes each message over all, by queue pairs with chosen source ports; hashed has one queue pair for each peer
    * - ``--nccl``
      -
      - NCCL's variables, joined by +, such as ALGO=Ring/Tree+PROTO=^LL+NCHANNELS=8. Others are MIN\_NCHANNELS, MAX\_NCHANNELS, BUFFSIZE, IB\_QPS\_PER\_CONNECTION and COLLNET\_ENABLE. The environment is never read
@@ -144,7 +147,7 @@
      - What chooses the NPUs of jobs: pack, spread, random, strn, strn-rl, offline
    * - ``--scheduler``
      - ``baseline,themis``
-     - What plans the collectives: baseline, themis, optimal, adaptive, nccl. On a real machine, or with ``--nccl``, the default is nccl,themis
+     - What plans the collectives: baseline, themis, themis-nominal, optimal, adaptive, nccl. On a real machine, or with ``--nccl``, the default is nccl,themis
    * - ``--intra``
      -
      - The order of the stages within a dimension: scf (smallest chunk first) or fifo. By default fifo for the baseline and scf for themis; the other schedulers choose

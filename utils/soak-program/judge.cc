@@ -158,7 +158,8 @@ JudgeFailure(const RunSettings& settings, const std::string& error)
     {
         return "it failed though every NPU can reach every other";
     }
-    if (!Says(error, "gives up") && !Says(error, "stalled") && !Says(error, "timed out"))
+    if (!Says(error, "gives up") && !Says(error, "stalled") && !Says(error, "timed out") &&
+        !Says(error, "can never be placed"))
     {
         return "the network is cut, but it failed for another reason";
     }
