@@ -13,10 +13,10 @@ namespace ns3::themis
 {
 
 /// Random choices that are the same on every platform, which those of <random> are not.
-class Dice
+class PortableDice
 {
   public:
-    explicit Dice(uint64_t seed)
+    explicit PortableDice(uint64_t seed)
         : m_seed(Mix(0, seed))
     {
     }

@@ -19,7 +19,7 @@ namespace
 constexpr int PERIOD_US = 4;
 
 std::vector<Dimension>
-DrawDimensions(Dice& dice)
+DrawDimensions(PortableDice& dice)
 {
     std::vector<Dimension> dimensions(dice.Chance(70) ? 2 : 3);
     for (Dimension& dimension : dimensions)
@@ -66,7 +66,10 @@ Spell(const Rates& rates)
 
 /// Adds faults to a network. \return the rates that they leave its slowest groups
 Rates
-DrawFaults(Dice& dice, std::vector<Dimension> dimensions, uint32_t npus, TroubledNetwork& network)
+DrawFaults(PortableDice& dice,
+           std::vector<Dimension> dimensions,
+           uint32_t npus,
+           TroubledNetwork& network)
 {
     Study::Words faults;
     if (Dimension& last = dimensions.back(); last.wiring == Wiring::CLOS && dice.Chance(30))
@@ -98,9 +101,9 @@ DrawFaults(Dice& dice, std::vector<Dimension> dimensions, uint32_t npus, Trouble
                                 ")"));
         network.troubles.emplace_back(all ? "slow NPU" : "slow link");
         // Behind a slower link, the links between switches have room to spare.
-        for (uint32_t i = 0; i < dimensions.size(); ++i)
+        for (Dimension& dimension : dimensions)
         {
-            dimensions[i].oversubscription = std::max(dimensions[i].oversubscription * factor, 1.0);
+            dimension.oversubscription = std::max(dimension.oversubscription * factor, 1.0);
         }
         const Rates behind = FindAllowedRates(Topology(dimensions));
         for (uint32_t i = 0; i < dimensions.size(); ++i)
@@ -121,7 +124,7 @@ DrawFaults(Dice& dice, std::vector<Dimension> dimensions, uint32_t npus, Trouble
 TroubledNetwork
 TroubledNetwork::Draw(uint64_t seed, const Study& study)
 {
-    Dice dice(seed);
+    PortableDice dice(seed);
     const std::vector<Dimension> dimensions = DrawDimensions(dice);
     const Topology topology(dimensions);
     const uint64_t bytes = dice.Pick({8, 16, 32}) << (study.trial ? 12 : 20);

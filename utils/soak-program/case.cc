@@ -12,7 +12,7 @@ namespace
 {
 
 void
-DrawTransport(Dice& dice, const Network& network, Case& drawn)
+DrawTransport(PortableDice& dice, const Network& network, Case& drawn)
 {
     if (dice.Chance(40))
     {
@@ -49,7 +49,7 @@ DrawTransport(Dice& dice, const Network& network, Case& drawn)
 }
 
 std::string
-DrawFault(Dice& dice, const Network& network, const Case& drawn)
+DrawFault(PortableDice& dice, const Network& network, const Case& drawn)
 {
     const std::string& links = network.links[dice.Roll(0, network.links.size() - 1)];
     const uint64_t start = dice.Chance(15) ? 0 : dice.Roll(0, drawn.spanNs);
@@ -92,7 +92,7 @@ DrawFault(Dice& dice, const Network& network, const Case& drawn)
 }
 
 void
-DrawTrouble(Dice& dice, const Network& network, uint64_t mtu, Case& drawn)
+DrawTrouble(PortableDice& dice, const Network& network, uint64_t mtu, Case& drawn)
 {
     if (dice.Chance(45))
     {
@@ -123,7 +123,7 @@ DrawTrouble(Dice& dice, const Network& network, uint64_t mtu, Case& drawn)
 }
 
 void
-DrawBackground(Dice& dice, const Network& network, uint64_t mtu, Case& drawn)
+DrawBackground(PortableDice& dice, const Network& network, uint64_t mtu, Case& drawn)
 {
     const uint64_t size = dice.Scale(mtu / 2, 32 * mtu);
     std::string text;
@@ -193,7 +193,7 @@ Case::ListArguments() const
 Case
 DrawCase(uint64_t seed, const std::filesystem::path& folder)
 {
-    Dice dice(seed);
+    PortableDice dice(seed);
     Case drawn{folder};
     const Network network = DrawNetwork(dice, drawn);
     const uint64_t mtu = dice.Chance(60)   ? 4096

@@ -50,10 +50,10 @@ struct Network
     std::vector<std::string> links; ///< ways to name some in a fault
 };
 
-Network DrawNetwork(Dice& dice, Case& drawn);
+Network DrawNetwork(PortableDice& dice, Case& drawn);
 
 /// Draws a collective, a workload, flows or jobs, and how they are planned.
-void DrawWork(Dice& dice, const Network& network, uint64_t mtu, Case& drawn);
+void DrawWork(PortableDice& dice, const Network& network, uint64_t mtu, Case& drawn);
 
 /// \param folder for its files, which are not written yet
 Case DrawCase(uint64_t seed, const std::filesystem::path& folder);

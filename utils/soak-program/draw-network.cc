@@ -14,7 +14,7 @@ namespace
 constexpr uint64_t MAX_DRAWN_NPUS = 24;
 
 uint64_t
-DrawGbps(Dice& dice, Network& network)
+DrawGbps(PortableDice& dice, Network& network)
 {
     const uint64_t gbps = dice.Pick({10, 25, 100, 100, 200, 400, 400, 700, 1600});
     network.slowestGbps = std::min(network.slowestGbps, gbps);
@@ -22,7 +22,7 @@ DrawGbps(Dice& dice, Network& network)
 }
 
 std::string
-DrawTiers(Dice& dice, const std::string& kind, uint64_t size, Network& network)
+DrawTiers(PortableDice& dice, const std::string& kind, uint64_t size, Network& network)
 {
     const uint64_t spines = dice.Roll(1, 3);
     const uint64_t leaf = dice.Roll(1, (size + 1) / 2);
@@ -40,7 +40,7 @@ DrawTiers(Dice& dice, const std::string& kind, uint64_t size, Network& network)
 }
 
 std::string
-DrawDimension(Dice& dice, uint64_t size, Network& network)
+DrawDimension(PortableDice& dice, uint64_t size, Network& network)
 {
     std::string kind =
         dice.Pick({"Ring", "Ring", "FC", "Switch", "Switch", "Clos", "Clos", "FatTree", "Rail"});
@@ -74,7 +74,7 @@ DrawDimension(Dice& dice, uint64_t size, Network& network)
 
 /// Switches in a random connected graph with the NPUs hung on them, or such a graph of NPUs alone.
 void
-DrawEdgeList(Dice& dice, Network& network, Case& drawn)
+DrawEdgeList(PortableDice& dice, Network& network, Case& drawn)
 {
     const uint64_t npus = network.npus = dice.Scale(2, 12);
     const uint64_t switches = dice.Chance(25) ? 0 : dice.Roll(1, 6);
@@ -127,7 +127,7 @@ DrawEdgeList(Dice& dice, Network& network, Case& drawn)
 }
 
 void
-DrawMachine(Dice& dice, Network& network, Case& drawn)
+DrawMachine(PortableDice& dice, Network& network, Case& drawn)
 {
     const uint64_t gpus = dice.Pick({2, 3, 4, 4, 8});
     const uint64_t servers = dice.Roll(1, std::min<uint64_t>(16 / gpus, 5));
@@ -152,7 +152,7 @@ DrawMachine(Dice& dice, Network& network, Case& drawn)
 } // namespace
 
 Network
-DrawNetwork(Dice& dice, Case& drawn)
+DrawNetwork(PortableDice& dice, Case& drawn)
 {
     Network network;
     if (dice.Chance(10))

@@ -17,7 +17,7 @@ constexpr uint64_t MAX_REGULAR_NPUS = 48;
 class RegularDrawer
 {
   public:
-    RegularDrawer(Dice& dice, Case& drawn)
+    RegularDrawer(PortableDice& dice, Case& drawn)
         : m_dice(dice),
           m_case(drawn)
     {
@@ -254,7 +254,7 @@ class RegularDrawer
         }
     }
 
-    Dice& m_dice;
+    PortableDice& m_dice;
     Case& m_case;
     std::vector<uint64_t> m_sizes; ///< of the dimensions
     uint64_t m_npus = 1;
@@ -266,7 +266,7 @@ class RegularDrawer
 Case
 DrawRegularCase(uint64_t seed, const std::filesystem::path& folder)
 {
-    Dice dice(seed);
+    PortableDice dice(seed);
     Case drawn{folder};
     RegularDrawer(dice, drawn).Draw();
     return drawn;

@@ -14,7 +14,7 @@ namespace
 class WorkDrawer
 {
   public:
-    WorkDrawer(Dice& dice, const Network& network, uint64_t mtu, Case& drawn)
+    WorkDrawer(PortableDice& dice, const Network& network, uint64_t mtu, Case& drawn)
         : m_dice(dice),
           m_network(network),
           m_npus(network.npus),
@@ -317,7 +317,7 @@ class WorkDrawer
         }
     }
 
-    Dice& m_dice;
+    PortableDice& m_dice;
     const Network& m_network;
     uint64_t m_npus;
     Case& m_case;
@@ -328,7 +328,7 @@ class WorkDrawer
 } // namespace
 
 void
-DrawWork(Dice& dice, const Network& network, uint64_t mtu, Case& drawn)
+DrawWork(PortableDice& dice, const Network& network, uint64_t mtu, Case& drawn)
 {
     WorkDrawer(dice, network, mtu, drawn).Draw();
 }
