@@ -3,6 +3,7 @@
 #include "draft.h"
 
 #include "model/schedule/nccl/nccl-plan.h"
+#include "model/topology/presets.h"
 #include "selection.h"
 #include "tactics.h"
 
@@ -91,6 +92,7 @@ class Drafter
         : m_plan(plan),
           m_settings(settings),
           m_published(settings.chunks > 0 && settings.window > 0),
+          m_asInPaper(m_published && IsFromPaper(topology)),
           m_model(LatencyModel::Of(topology, plan)),
           m_nominal(topology, plan, {settings.rates})
     {
@@ -111,7 +113,7 @@ class Drafter
     {
         m_final = true;
         Way way = GetWay(m_settings.scheduler);
-        if (GetSchedulers().Find(way.scheduler).yields && HasOrders(m_plan))
+        if (GetSchedulers().Find(way.scheduler).yields && HasOrders(m_plan) && !m_asInPaper)
         {
             const IntraPolicy own = way.intra;
             way = Challenge(selection, Try(selection, GetWay(BASELINE)), way.scheduler);
@@ -195,7 +197,9 @@ class Drafter
 
     Plan& m_plan;
     const PlanSettings& m_settings;
-    bool m_published; ///< whoever names the chunks and the window gets Themis as its paper has it
+    bool m_published; ///< the chunks and the window are named, as the paper names them
+    bool m_asInPaper; ///< and on one of its networks, where its results must stand even if they are
+                      ///< losses
     bool m_final = false; ///< the selection is made, and a schedule is worth more work
     LatencyModel m_model;
     LatencyModel m_nominal;

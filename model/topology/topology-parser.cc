@@ -7,6 +7,7 @@
 #include "model/core/call.h"
 #include "model/core/text.h"
 #include "model/core/units.h"
+#include "presets.h"
 
 #include "ns3/themis-error.h"
 
@@ -29,6 +30,8 @@ struct Preset
     std::string spelling;
     const char* npuModel = "";
 };
+
+constexpr size_t PAPERS_PRESETS = 6; ///< which come first
 
 const std::vector<Preset> PRESETS = {
     // The six 1024-NPU networks on which Rashidi et al. (ISCA 2022) evaluate Themis.
@@ -209,6 +212,21 @@ Topology::GetPresetNames()
         names.push_back(name);
     }
     return names;
+}
+
+bool
+IsFromPaper(const Topology& topology)
+{
+    std::string spelling;
+    for (uint32_t d = 0; d < topology.GetNDimensions(); ++d)
+    {
+        spelling += (d == 0 ? "" : "_") + Spell(topology.GetDimension(d));
+    }
+    return std::any_of(PRESETS.begin(),
+                       PRESETS.begin() + PAPERS_PRESETS,
+                       [&](const Preset& preset) {
+                           return Topology::Parse(preset.spelling).GetName() == spelling;
+                       });
 }
 
 } // namespace ns3::themis

@@ -42,7 +42,7 @@ class RealFabricTest(ProgramTest):
 
     def test_the_papers_networks_get_the_papers_orders(self):
         runs = self.simulate("2D-SW_SW,3D-SW_SW_SW_hetero,3D-FC_Ring_SW,4D-Ring_FC_Ring_SW",
-                             "--scheduler=themis,themis-nominal", *PAPER)
+                             "--scheduler=themis,themis-nominal", "--chunks=4,64", "--window=8")
         for wary, nominal in zip(runs[::2], runs[1::2]):
             for key in "payload_bytes_per_dimension", "completion_ns":
                 self.assertEqual(wary[key], nominal[key])

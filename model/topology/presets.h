@@ -1,0 +1,16 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#ifndef THEMIS_PRESETS_H
+#define THEMIS_PRESETS_H
+
+#include "ns3/themis-topology.h"
+
+namespace ns3::themis
+{
+
+/// \return whether it has the dimensions of one of the Themis paper's six networks
+bool IsFromPaper(const Topology& topology);
+
+} // namespace ns3::themis
+
+#endif // THEMIS_PRESETS_H
