@@ -3,7 +3,7 @@
 #include "draft.h"
 
 #include "model/schedule/nccl/nccl-plan.h"
-#include "model/topology/presets.h"
+#include "model/topology/paper-networks.h"
 #include "selection.h"
 #include "tactics.h"
 

@@ -7,7 +7,7 @@
 #include "model/core/call.h"
 #include "model/core/text.h"
 #include "model/core/units.h"
-#include "presets.h"
+#include "paper-networks.h"
 
 #include "ns3/themis-error.h"
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
-#ifndef THEMIS_PRESETS_H
-#define THEMIS_PRESETS_H
+#ifndef THEMIS_PAPER_NETWORKS_H
+#define THEMIS_PAPER_NETWORKS_H
 
 #include "ns3/themis-topology.h"
 
@@ -13,4 +13,4 @@ bool IsFromPaper(const Topology& topology);
 
 } // namespace ns3::themis
 
-#endif // THEMIS_PRESETS_H
+#endif // THEMIS_PAPER_NETWORKS_H
