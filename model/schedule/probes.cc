@@ -49,14 +49,15 @@ ListProbes(const LatencyModel& model)
     {
         const double bytes = std::min(GetSample(model, level) / model.GetTransferTime(level, 1),
                                       MOST_PROBED * static_cast<double>(plan.bytes) / levels);
-        std::vector<uint8_t> order(levels);
+        std::vector<uint32_t> order(levels);
         std::iota(order.begin(), order.end(), 0);
         std::rotate(order.begin(), order.begin() + level, order.begin() + level + 1);
         if (plan.kind == CollectiveKind::ALL_GATHER)
         {
             std::reverse(order.begin(), order.end());
         }
-        probes.push_back({static_cast<uint64_t>(bytes) / granule * granule, order});
+        probes.push_back(
+            {static_cast<uint64_t>(bytes) / granule * granule, {order.begin(), order.end()}});
     }
     return probes;
 }

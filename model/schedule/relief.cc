@@ -26,12 +26,14 @@ Solve(const LatencyModel& model,
       const std::vector<double>& bookedPs)
 {
     std::map<std::vector<uint8_t>, std::vector<double>> orders;
-    std::vector<uint8_t> order(model.GetNLevels());
-    std::iota(order.begin(), order.end(), 0);
+    // Permuting bytes draws a false warning from GCC 12.
+    std::vector<uint32_t> levels(model.GetNLevels());
+    std::iota(levels.begin(), levels.end(), 0);
     do
     {
+        const std::vector<uint8_t> order(levels.begin(), levels.end());
         orders[order] = model.GetLoads(order, relief);
-    } while (std::next_permutation(order.begin(), order.end()));
+    } while (std::next_permutation(levels.begin(), levels.end()));
     return SolveSplit(orders, bytes, bookedPs);
 }
 
