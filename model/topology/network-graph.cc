@@ -140,7 +140,7 @@ class DimensionBuilder
                      leaves + core % coresPerSpine,
                      firstCore + core,
                      podStart / pod,
-                     uplink * m_dimension.pod / coresPerSpine);
+                     uplink * m_dimension.pod / coresPerSpine / m_dimension.coreOversubscription);
             }
             for (uint32_t l = 0; l < leaves; ++l)
             {

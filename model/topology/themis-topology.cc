@@ -38,6 +38,8 @@ Check(const Dimension& dimension, bool first)
             "leaf, spines, pod and cores must be from 1 to 4096");
     require(dimension.oversubscription >= 1.0 / 16 && dimension.oversubscription <= 1024,
             "oversub must be from 0.0625 to 1024");
+    require(dimension.coreOversubscription >= 1.0 / 16 && dimension.coreOversubscription <= 1024,
+            "core-oversub must be from 0.0625 to 1024");
     require(dimension.wiring != Wiring::FAT_TREE || dimension.cores % dimension.spines == 0,
             "cores must be a multiple of spines");
     require(dimension.wiring != Wiring::RAIL || !first,
@@ -47,7 +49,8 @@ Check(const Dimension& dimension, bool first)
         const double uplink = static_cast<double>(GetLinkRate(dimension)) * dimension.leaf /
                               dimension.oversubscription / dimension.spines;
         const double core = dimension.wiring == Wiring::FAT_TREE
-                                ? uplink * dimension.pod * dimension.spines / dimension.cores
+                                ? uplink * dimension.pod * dimension.spines / dimension.cores /
+                                      dimension.coreOversubscription
                                 : uplink;
         for (double rate : {uplink, core})
         {

@@ -40,11 +40,14 @@ struct Dimension
     uint32_t spines = 1; ///< in a pod
     double oversubscription = 1; ///< a full leaf's rate to its NPUs over that to its spines
     uint32_t pod = 1;            ///< leaves in a pod of a FAT_TREE
-    uint32_t cores = 1; ///< of a FAT_TREE: a multiple of `spines`, and not oversubscribed again
+    uint32_t cores = 1;          ///< of a FAT_TREE: a multiple of `spines`
 
     /// Its links have credits, like NVLink: no drop for want of room, and no PFC, ECN or
     /// controller.
     bool credits = false;
+
+    /// Of a FAT_TREE: a full pod's rate between leaves and spines over that to the cores.
+    double coreOversubscription = 1;
 };
 
 /**

@@ -73,7 +73,7 @@ ReadNamedArguments(const Call& call, Dimension& dimension)
     }
     if (dimension.wiring == Wiring::FAT_TREE)
     {
-        keys.insert(keys.end(), {"pod", "cores"});
+        keys.insert(keys.end(), {"pod", "cores", "core-oversub"});
     }
     call.Expect(3, keys);
     dimension.credits =
@@ -89,6 +89,8 @@ ReadNamedArguments(const Call& call, Dimension& dimension)
     {
         dimension.pod = getCount("pod");
         dimension.cores = getCount("cores");
+        dimension.coreOversubscription =
+            ParseFraction(call.Find("core-oversub").value_or("1"), 0, 1e6);
     }
 }
 
@@ -139,6 +141,10 @@ Spell(const Dimension& dimension)
     if (dimension.wiring == Wiring::FAT_TREE)
     {
         text += Concat(",pod=", dimension.pod, ",cores=", dimension.cores);
+    }
+    if (dimension.coreOversubscription != 1)
+    {
+        text += Concat(",core-oversub=", dimension.coreOversubscription);
     }
     return text + (dimension.planes != 1 ? Concat(",planes=", dimension.planes) : "") +
            (dimension.credits ? ",flow=credits)" : ")");
