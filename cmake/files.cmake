@@ -182,11 +182,14 @@ set(themis_sources
     model/fabric/frame-packet.cc
     model/fabric/inbox.cc
     model/fabric/ip-interface.cc
+    model/fabric/link-credits.cc
+    model/fabric/link-retry.cc
     model/fabric/nic.cc
     model/fabric/node-context.cc
     model/fabric/node-event-loop.cc
     model/fabric/output-queues.cc
     model/fabric/pause-cycle.cc
+    model/fabric/pause-timers.cc
     model/fabric/port-selector.cc
     model/fabric/port-traces.cc
     model/fabric/queue-level.cc
@@ -195,6 +198,8 @@ set(themis_sources
     model/fabric/ticks.cc
     model/fabric/train-forwarder.cc
     model/fabric/transmitter.cc
+    model/fabric/trimmer.cc
+    model/fabric/uet-header.cc
     model/mpi/meetings.cc
     model/mpi/partition-boundary.cc
     model/mpi/partition.cc
@@ -263,6 +268,16 @@ set(themis_sources
     model/transport/themis-congestion-control.cc
     model/transport/themis-message-transport.cc
     model/transport/transports.cc
+    model/transport/uet/credit-pacer.cc
+    model/transport/uet/load-balancers.cc
+    model/transport/uet/nscc.cc
+    model/transport/uet/uet-connection-table.cc
+    model/transport/uet/uet-loss-detector.cc
+    model/transport/uet/uet-network.cc
+    model/transport/uet/uet-receiver.cc
+    model/transport/uet/uet-scheduler.cc
+    model/transport/uet/uet-sender.cc
+    model/transport/uet/uet-transport.cc
     model/workload/flows/background-traffic.cc
     model/workload/graph/backlog.cc
     model/workload/graph/block-gauge.cc
@@ -331,6 +346,7 @@ set(themis_headers
     model/schedule/themis-collective-scheduler.h
     model/topology/themis-topology.h
     model/transport/themis-congestion-control.h
+    model/transport/themis-load-balancer.h
     model/transport/themis-message-transport.h
     model/workload/tasks/themis-task-program.h
     model/workload/themis-npu-application.h

@@ -168,6 +168,9 @@ struct RunResult
     uint64_t pfcPauses = 0;
     uint64_t ecnMarks = 0;
     uint64_t retransmissions = 0;
+    std::optional<uint64_t> trims;         ///< with UET
+    std::optional<uint64_t> linkRetries;   ///< with link-level retry
+    std::optional<uint64_t> watchdogTrips; ///< with a PFC watchdog
 
     std::optional<WorkloadResult> workload;
     std::optional<uint64_t> memoryBytes;   ///< that a generated model needs on the fullest NPU

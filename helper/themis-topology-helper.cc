@@ -16,6 +16,7 @@
 #include "ns3/global-value.h"
 #include "ns3/rng-seed-manager.h"
 #include "ns3/simulator.h"
+#include "ns3/string.h"
 #include "ns3/themis-congestion-control.h"
 #include "ns3/themis-error.h"
 #include "ns3/themis-npu-application.h"
@@ -179,9 +180,15 @@ TopologyHelper::Install(const Symmetry& symmetry)
         }
         transports = Concat(MakeFactory(kind.type, m_attributes));
     }
+    const ObjectFactory channels = MakeFactory(FabricChannel::GetTypeId(), m_attributes);
+    const bool layered =
+        channels.Create<FabricChannel>()->HasLinkLayer() || HasLinkLayer(m_topology);
+    if (layered) // Such links look at each frame, so no train may pass them.
+    {
+        SetSwitchAttribute("Fidelity", StringValue("packet"));
+    }
     const ObjectFactory devices = MakeFactory(FabricNetDevice::GetTypeId(), m_attributes);
     const ObjectFactory switches = MakeFactory(FabricSwitch::GetTypeId(), m_attributes);
-    const ObjectFactory channels = MakeFactory(FabricChannel::GetTypeId(), m_attributes);
     CheckResolution(m_topology, devices.Create<FabricNetDevice>()->GetMtu() - ROCE_OVERHEAD);
 
     m_fabric = std::make_shared<Fabric>(m_topology, symmetry);
@@ -249,6 +256,7 @@ TopologyHelper::Install(const Symmetry& symmetry)
         channel->SetDelay(FromPicoseconds(link.delayPs));
         channel->Connect(ends[0], ends[1], index);
     }
+    EquipPorts(layered);
     if (!m_transport.empty())
     {
         InstallTransports();
@@ -268,6 +276,33 @@ TopologyHelper::Install(const Symmetry& symmetry)
         m_fabric->SetBoundary(std::make_unique<PartitionBoundary>(*m_fabric, ranks));
     }
     return m_npus;
+}
+
+void
+TopologyHelper::EquipPorts(bool layered)
+{
+    if (const auto equip = m_transport.empty() ? nullptr : GetTransports().Find(m_transport).equip)
+    {
+        equip(*m_fabric, m_attributes);
+    }
+    for (uint32_t d = 0; d < m_devices.size() && layered; ++d)
+    {
+        for (auto device = m_devices[d].Begin(); device != m_devices[d].End(); ++device)
+        {
+            const Dimension& dimension = m_topology.GetDimension(d);
+            StaticCast<FabricChannel>((*device)->GetChannel())
+                ->EnableLinkLayer(dimension.retry, dimension.cbfc);
+        }
+    }
+    const NetworkGraph& graph = m_fabric->GetRoutes().GetNetwork();
+    const bool sized = IsChosen(m_attributes, FabricSwitch::GetTypeId(), "BufferSize");
+    for (uint32_t node = 0; node < graph.npus + graph.switches.size() && !sized; ++node)
+    {
+        if (m_fabric->HasNode(node))
+        {
+            m_fabric->GetNode(node).FitBufferToLinks();
+        }
+    }
 }
 
 void
@@ -365,6 +400,9 @@ TopologyHelper::GetCounters() const
             counters.drops += port.drops;
             counters.pfcPauses += port.pauses;
             counters.ecnMarks += port.marks;
+            counters.trims += port.trims;
+            counters.linkRetries += port.linkRetries;
+            counters.watchdogTrips += port.watchdogTrips;
             counters.sentBytes += sent.ownPayloadBytes;
             counters.droppedBytes += port.droppedBytes;
         }

@@ -34,11 +34,14 @@ struct FabricCounters
     uint64_t pfcPauses = 0;     ///< pause frames, other than those that only resume
     uint64_t ecnMarks = 0;
     uint64_t retransmissions = 0; ///< packets
+    uint64_t trims = 0;           ///< UET packets that were cut to their headers
+    uint64_t linkRetries = 0;     ///< replays by links with link-level retry
+    uint64_t watchdogTrips = 0;   ///< paused queues that a watchdog has emptied
 
-    // The RDMA transport's payload. When the network is empty, sent is arrived plus dropped.
+    // RDMA's and UET's payload. When the network is empty, sent is arrived plus dropped.
     uint64_t sentBytes = 0; ///< retransmissions included
     uint64_t arrivedBytes = 0;
-    uint64_t droppedBytes = 0;
+    uint64_t droppedBytes = 0; ///< or trimmed
 
     /// The bytes of any transport's messages, without retransmissions and background traffic, by
     /// the first dimension that a message crosses. A flow counts in each.
@@ -48,7 +51,7 @@ struct FabricCounters
 
 /**
  * Builds the nodes, links and switches of a Topology, and gives each NPU a MessageTransport.
- * EnablePcap and EnableAscii write RoCEv2 and PFC frames, with times in nanoseconds or finer.
+ * EnablePcap and EnableAscii write RoCEv2, UET and PFC frames, with times in nanoseconds or finer.
  */
 class TopologyHelper : public PcapHelperForDevice, public AsciiTraceHelperForDevice
 {
@@ -70,8 +73,8 @@ class TopologyHelper : public PcapHelperForDevice, public AsciiTraceHelperForDev
     /// Sets an attribute of each transport. One that only another kind has is without effect.
     void SetTransportAttribute(const std::string& name, const AttributeValue& value);
 
-    /// Chooses the NPUs' transport: "rdma", the default, or "tcp", with which Install also calls
-    /// InstallIp. \throws InputError
+    /// Chooses the NPUs' transport: "rdma", the default; "uet"; or "tcp", with which Install also
+    /// calls InstallIp. \throws InputError
     void SetTransport(const std::string& name);
 
     /// Leaves the NPUs without a transport, so that the script can give them one.
@@ -128,6 +131,9 @@ class TopologyHelper : public PcapHelperForDevice, public AsciiTraceHelperForDev
 
     /// Builds only the nodes that represent a symmetry's classes. GetCounters counts those alone.
     NodeContainer Install(const Symmetry& symmetry);
+    /// Sizes what follows from the links. \param layered some have retry or credit-based flow
+    /// control
+    void EquipPorts(bool layered);
     void InstallTransports();
 
     using Attributes = std::map<std::string, Ptr<const AttributeValue>>;

@@ -15,6 +15,8 @@ namespace ns3::themis
 namespace
 {
 
+const char* const STATEFUL_LINKS = "links have retry, counted credits or timed pauses";
+
 /// A run's faults as things that a digit can turn.
 class FaultPattern
 {
@@ -88,6 +90,7 @@ FindObstacle(const RunSettings& settings, bool traced, const char* own)
                                 !std::is_sorted(job.pinned.begin(), job.pinned.end()),
                             "the ranks are not all NPUs in order"},
                            {settings.IsOnIp(), "the transport is TCP"},
+                           {settings.HasLinkLayer() || settings.TimesPauses(), STATEFUL_LINKS},
                            {settings.MayLosePackets(), "links may lose packets"},
                            {own != nullptr, own},
                            {traced, "traces show single NPUs and packets"},
@@ -143,6 +146,7 @@ FindObstacleToServingReuse(const RunSettings& settings, bool traced)
          {settings.verify, "--verify follows the data of every NPU"},
          {IsEdgeList(*settings.topology), "the network is an edge list"},
          {settings.IsOnIp(), "the transport is TCP"},
+         {settings.HasLinkLayer() || settings.TimesPauses(), STATEFUL_LINKS},
          {settings.MayLosePackets(), "links may lose packets"},
          {!settings.background->IsEmpty(), "background traffic may begin at any time"},
          {std::any_of(settings.faults->begin(), settings.faults->end(), comesOrGoes),

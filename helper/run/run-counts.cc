@@ -38,6 +38,9 @@ VisitSums(Counts& counts, Visit visit)
                       &counters.drops,
                       &counters.pfcPauses,
                       &counters.ecnMarks,
+                      &counters.trims,
+                      &counters.linkRetries,
+                      &counters.watchdogTrips,
                       &counters.retransmissions})
     {
         visit(*sum);

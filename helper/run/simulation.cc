@@ -117,6 +117,7 @@ Simulation::InstallNetwork()
     network.SetSwitchAttribute("Routing", StringValue(m_settings.routing));
     network.SetTransport(m_settings.transport);
     network.SetTransportAttribute("CongestionControl", StringValue(m_settings.controller));
+    network.SetTransportAttribute("Balancer", StringValue(m_settings.balancer));
     nodes = network.Install(m_shortcuts.symmetry);
 }
 

@@ -252,6 +252,12 @@ Summarise(const RunSettings& settings,
     result.pfcPauses = counters.pfcPauses;
     result.ecnMarks = counters.ecnMarks;
     result.retransmissions = counters.retransmissions;
+    result.trims = settings.IsUet() ? std::optional(counters.trims) : std::nullopt;
+    result.linkRetries =
+        settings.HasLinkLayer() ? std::optional(counters.linkRetries) : std::nullopt;
+    result.watchdogTrips = settings.Sets("FabricSwitch::Watchdog")
+                               ? std::optional(counters.watchdogTrips)
+                               : std::nullopt;
     const bool adapts = GetSchedulers().Find(settings.plan.scheduler).adapts && !settings.HasJobs();
     result.replans = adapts ? std::optional(counts.replans) : std::nullopt;
     result.skippedIterations = settings.wantsSkip && settings.traffic.jobs[0].iterations > 1

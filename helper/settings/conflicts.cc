@@ -5,12 +5,24 @@
 #include "model/mpi/ranks.h"
 #include "model/schedule/schedulers.h"
 #include "model/topology/routes.h"
-#include "model/transport/transports.h"
+#include "model/transport/uet/uet-transport.h"
 
 #include <boost/algorithm/string/predicate.hpp>
 
 namespace ns3::themis
 {
+
+namespace
+{
+
+bool
+HasUetController(const RunSettings& run)
+{
+    const std::vector<std::string>& names = UetTransport::CONTROL_NAMES;
+    return std::count(names.begin(), names.end(), run.controller) > 0;
+}
+
+} // namespace
 
 const std::vector<Conflict>&
 GetConflicts()
@@ -35,6 +47,19 @@ GetConflicts()
              return run.HasJob(
                  [](const Job& job) { return job.GetServing() && job.iterations > 1; });
          }},
+        {"--cc=nscc, rccc or both",
+         "another transport than uet",
+         "those are Ultra Ethernet's controllers",
+         [](S run, O) { return !run.IsUet() && HasUetController(run); }},
+        {"--transport=uet",
+         "another --cc than nscc, rccc or both",
+         "a sender that sprays needs a window or credit, and the other controllers are for "
+         "--transport=rdma",
+         [](S run, O) { return run.IsUet() && !HasUetController(run); }},
+        {"--transport=uet",
+         "an --mtu above 16383",
+         "its header has 14 bits for a packet's payload",
+         [](S run, O) { return run.IsUet() && run.plan.costs.payloadBytes > MAX_UET_PAYLOAD; }},
         {"--transport=tcp",
          "--cc",
          "those controllers are for --transport=rdma, and TCP has ns-3's own",
@@ -78,6 +103,8 @@ FindObstacleToSkipping(const RunSettings& run, const Options& options)
         job.strategy ? job.strategy->kind != Strategy::Kind::ALL_REDUCE : !run.traffic.placement;
     return FindFirstCause(
         {{run.IsOnIp() || run.controller != "none", "congestion control"},
+         {run.HasLinkLayer() || run.TimesPauses(),
+          "link-level retry, counted credits or timed pauses"},
          {adapts, "the adaptive scheduler"},
          {run.routing != "ecmp", "--routing other than ecmp"},
          {run.loss > 0 || run.Sets("FabricSwitch::Pfc", "false"), "loss, or without PFC"},

@@ -147,12 +147,48 @@ const std::vector<Rule> RULES = {
       "efficiency",
       "Fabric*",
       "Rdma*",
+      "Uet*",
+      "balancer",
       "Tcp*",
       "MessageTransport::*",
       "NpuApplication::MessageOverhead"},
      "runs that send something",
      [](S s) { return s.does.sends || !s.run.background->IsEmpty(); }},
-    {{"Rdma*"}, "--transport=rdma", [](S s) { return s.run.transport == "rdma"; }},
+    {{"Rdma*"},
+     "--transport=rdma",
+     [](S s) {
+         const bool shared =
+             boost::ends_with(s.name, "::RetryLimit") || boost::ends_with(s.name, "::MinTimeout");
+         return s.run.transport == "rdma" || (s.run.IsUet() && (shared || s.HasLinks(true)));
+     }},
+    {{"Uet*", "balancer"}, "--transport=uet", [](S s) { return s.run.IsUet(); }},
+    {{"Uet*", "balancer", "FabricChannel::Retry", "FabricChannel::Cbfc"},
+     "links without credits",
+     [](S s) { return s.HasEthernet(); }},
+    {{"balancer", "UetTransport::Entropies"},
+     "networks with several paths between two NPUs",
+     [](S s) { return s.MayBranch(); }},
+    {{"UetTransport::TargetDelay"},
+     "--cc=nscc or both",
+     [](S s) { return s.run.controller != "rccc"; }},
+    {{"FabricChannel::Replays", "FabricChannel::CreditBytes"},
+     "links with retry=1 or flow=cbfc",
+     [](S s) { return s.run.HasLinkLayer(); }},
+    {{"fidelity"},
+     "links without retry=1 or flow=cbfc, which look at every frame",
+     [](S s) { return !s.run.HasLinkLayer() || s.run.fidelity == "packet"; }},
+    {{"fidelity"},
+     "links with credits or --transport=rdma, since UET's packets form no trains",
+     [](S s) { return !s.run.IsUet() || s.HasLinks(true) || s.run.fidelity == "packet"; }},
+    {{"FabricSwitch::PauseQuanta", "FabricSwitch::RenewalQuanta", "FabricSwitch::Watchdog"},
+     "switches with PFC",
+     [](S s) { return s.HasPfc() && s.HasEthernet(); }},
+    {{"FabricSwitch::RenewalQuanta"},
+     "PauseQuanta above 0",
+     [](S s) { return s.run.Sets("FabricSwitch::PauseQuanta"); }},
+    {{"FabricSwitch::BufferSize"},
+     "a shared buffer; without PFC, UET has UetTransport::QueueSize",
+     [](S s) { return !s.run.IsUet() || s.HasPfc() || s.HasLinks(true); }},
     {{"fidelity"},
      "--transport=rdma, since TCP's segments form no trains",
      [](S s) { return !s.run.IsOnIp() || s.run.fidelity == "packet"; }},
@@ -173,10 +209,10 @@ const std::vector<Rule> RULES = {
      [](S s) { return s.Marks(CongestionControl::Ecn::STEP); }},
     {{"FabricSwitch::PauseFraction", "FabricSwitch::ResumeOffset"},
      "switches with PFC",
-     [](S s) { return !s.run.Sets("FabricSwitch::Pfc", "false") || s.HasLinks(true); }},
+     [](S s) { return s.HasPfc() || s.HasLinks(true); }},
     {{"FabricSwitch::DropFraction"},
-     "switches without PFC",
-     [](S s) { return s.run.Sets("FabricSwitch::Pfc", "false"); }},
+     "switches without PFC, under another transport than uet",
+     [](S s) { return !s.HasPfc() && !s.run.IsUet(); }},
     {{"FabricSwitch::Weight*"},
      "traffic of another data class",
      [](S s) {
@@ -255,7 +291,8 @@ const std::vector<Rule> RULES = {
 /// This one goes by the attribute's type, and so holds for a program's own controllers too.
 const Rule CONTROLLER_RULE = {{}, "a --cc of that type, on links without credits", [](S s) {
                                   const std::optional<ObjectFactory> factory =
-                                      FindController(s.run.controller);
+                                      s.run.IsUet() ? std::nullopt
+                                                    : FindController(s.run.controller);
                                   const TypeId owner =
                                       TypeId::LookupByName(s.name.substr(0, s.name.rfind("::")));
                                   return factory && s.HasEthernet() &&

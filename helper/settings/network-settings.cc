@@ -12,7 +12,8 @@
 #include "model/topology/links.h"
 #include "model/topology/network-graph.h"
 #include "model/transport/congestion/presets.h"
-#include "model/transport/transports.h"
+#include "model/transport/uet/load-balancers.h"
+#include "model/transport/uet/uet-transport.h"
 #include "setting.h"
 
 #include <boost/algorithm/string/case_conv.hpp>
@@ -112,8 +113,13 @@ SetController(RunSettings& run, const std::string& text)
     {
         return run.controller = text;
     }
-    const std::vector<std::string> names = GetControllerNames();
-    return run.controller = names[Choose("controller", text, names)];
+    std::vector<std::string> names = GetControllerNames();
+    names.insert(names.end(),
+                 UetTransport::CONTROL_NAMES.begin(),
+                 UetTransport::CONTROL_NAMES.end());
+    return run.controller = boost::iequals(text, "auto")
+                                ? (run.IsUet() ? UetTransport::CONTROL_NAMES[0] : names[0])
+                                : names[Choose("controller", text, names)];
 }
 
 } // namespace
@@ -179,11 +185,26 @@ ListFabricSettings()
                     return run.transport = GetTransports().Spell(text);
                 }),
         Setting("cc",
-                "none",
-                "Congestion control: " + ListNames(GetControllerNames()) +
-                    ", or the TypeId of a script's own. With none, senders keep to line rate",
+                "auto",
+                "Congestion control. With rdma: " + ListNames(GetControllerNames()) +
+                    ", or the TypeId of a script's own; with none, senders keep to line rate. With "
+                    "uet: " +
+                    ListNames(UetTransport::CONTROL_NAMES) + ". auto is the first of each",
                 SetController)
             .StandsFor({"RdmaTransport::CongestionControl"}),
+        Setting(
+            "balancer",
+            "mixed",
+            "How a UET sender chooses the paths of its packets: " +
+                ListNames(GetBalancers().GetNames()),
+            [](RunSettings& run, Text text) { return run.balancer = GetBalancers().Spell(text); })
+            .Shows([](const RunSettings& run, Setting::Shown& value) {
+                if (!run.IsUet() && run.given.count("balancer") == 0)
+                {
+                    value.reset();
+                }
+            })
+            .StandsFor({"UetTransport::Balancer"}),
         Setting("routing",
                 "ecmp",
                 "How a switch chooses among equal paths: " +

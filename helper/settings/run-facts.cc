@@ -88,6 +88,13 @@ RunFacts::HasEthernet() const
 }
 
 bool
+RunFacts::HasPfc() const
+{
+    return run.IsUet() ? run.Sets("FabricSwitch::Pfc", "true")
+                       : !run.Sets("FabricSwitch::Pfc", "false");
+}
+
+bool
 RunFacts::MayBranch() const
 {
     bool found = IsEdgeList(*run.topology);
@@ -103,7 +110,7 @@ RunFacts::MayBranch() const
 bool
 RunFacts::MayLose() const
 {
-    return run.loss > 0 || run.Sets("FabricSwitch::Pfc", "false") || MayFail() ||
+    return run.loss > 0 || !HasPfc() || MayFail() ||
            std::any_of(run.faults->begin(), run.faults->end(), [](const Fault& fault) {
                return fault.kind != Fault::Kind::STRAGGLER;
            });
@@ -121,7 +128,8 @@ RunFacts::MayFail() const
 bool
 RunFacts::Marks(CongestionControl::Ecn kind) const
 {
-    const std::optional<ObjectFactory> factory = FindController(run.controller);
+    const std::optional<ObjectFactory> factory =
+        run.IsUet() ? std::nullopt : FindController(run.controller);
     return factory && HasEthernet() && factory->Create<CongestionControl>()->GetNeeds().ecn == kind;
 }
 

@@ -3,6 +3,7 @@
 #include "run-settings.h"
 
 #include "conflicts.h"
+#include "model/fabric/fabric-channel.h"
 #include "model/fabric/ticks.h"
 #include "model/schedule/schedulers.h"
 #include "model/topology/links.h"
@@ -203,6 +204,25 @@ RunSettings::IsOnIp() const
 }
 
 bool
+RunSettings::IsUet() const
+{
+    return transport == "uet";
+}
+
+bool
+RunSettings::HasLinkLayer() const
+{
+    return themis::HasLinkLayer(*topology) || Sets("FabricChannel::Retry", "true") ||
+           Sets("FabricChannel::Cbfc", "true");
+}
+
+bool
+RunSettings::TimesPauses() const
+{
+    return Sets("FabricSwitch::PauseQuanta") || Sets("FabricSwitch::Watchdog");
+}
+
+bool
 RunSettings::MayLosePackets() const
 {
     return loss > 0 || std::any_of(faults->begin(), faults->end(), [](const Fault& fault) {
@@ -213,7 +233,7 @@ RunSettings::MayLosePackets() const
 bool
 RunSettings::HasPresetController() const
 {
-    return !IsNewName(controller, GetControllerNames()) ||
+    return IsUet() || !IsNewName(controller, GetControllerNames()) ||
            boost::starts_with(controller, OWN_TYPES);
 }
 

@@ -30,6 +30,7 @@ struct RunSettings
     std::string topologyName; ///< as the user has it
     std::string transport;
     std::string controller;
+    std::string balancer; ///< of UET
     std::string routing;
     std::string fidelity;
     Scenario::Keys attributes; ///< by full name, with values in ns-3's own spelling
@@ -102,6 +103,11 @@ struct RunSettings
 
     /// \return whether the transport runs on ns-3's IP stack
     bool IsOnIp() const;
+    bool IsUet() const;
+    /// \return whether some link has retry or credit-based flow control
+    bool HasLinkLayer() const;
+    /// \return whether pauses have timers or a watchdog
+    bool TimesPauses() const;
     /// \return whether it has loss, or a fault that takes a link down or corrupts packets
     bool MayLosePackets() const;
     /// \return whether it has no controller, or one of the module's own

@@ -55,23 +55,25 @@ AdmissionControl::Displace(Port& ingress, Port& egress, const Frame& packet, uin
 }
 
 void
-AdmissionControl::Drop(Port& port, const Frame& packet, DropReason reason)
+AdmissionControl::Drop(NodeContext& node, Port& port, const Frame& packet, DropReason reason)
 {
     if (packet.type == FrameType::PAUSE)
     {
         return;
     }
-    NS_LOG_INFO(m_node.Describe(port) << "drops " << packet << ": "
-                                      << (reason != DropReason::ARRIVING ? "no room in the queue"
-                                          : port.down                    ? "the link is down"
-                                                                         : "corrupted"));
+    NS_LOG_INFO(node.Describe(port)
+                << "drops " << packet << ": "
+                << (reason == DropReason::NO_ROOM || reason == DropReason::DISPLACED
+                        ? "no room in the queue"
+                    : port.down ? "the link is down"
+                                : "corrupted"));
     ++port.drops;
     port.droppedBytes += packet.type == FrameType::DATA ? packet.payload : 0;
     if (port.traces)
     {
         port.traces->NoteDropped(packet, reason);
     }
-    m_node.fabric->Release(packet.attachment);
+    node.fabric->Release(packet.attachment);
 }
 
 } // namespace ns3::themis

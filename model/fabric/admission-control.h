@@ -3,7 +3,7 @@
 #ifndef THEMIS_ADMISSION_CONTROL_H
 #define THEMIS_ADMISSION_CONTROL_H
 
-#include "node-context.h"
+#include "link-credits.h"
 #include "shared-buffer.h"
 
 namespace ns3::themis
@@ -30,6 +30,16 @@ class AdmissionControl
                                       const Frame& packet,
                                       uint8_t trafficClass)
     {
+        if ((egress.stormed >> trafficClass) & 1)
+        {
+            Drop(egress, packet, DropReason::NO_ROOM);
+            return false;
+        }
+        if (ingress.counted)
+        {
+            LinkCredits::Hold(ingress, packet);
+            return true;
+        }
         // A probe is too small to count against its queue's limit, and is most needed when that is
         // full.
         const uint64_t queued =
@@ -51,7 +61,12 @@ class AdmissionControl
     }
 
     /// Counts, traces and frees a packet that is lost for any reason.
-    void Drop(Port& port, const Frame& packet, DropReason reason);
+    static void Drop(NodeContext& node, Port& port, const Frame& packet, DropReason reason);
+
+    void Drop(Port& port, const Frame& packet, DropReason reason)
+    {
+        Drop(m_node, port, packet, reason);
+    }
 
   private:
     /// The policy for a full queue. \return whether the packet is to be queued after all

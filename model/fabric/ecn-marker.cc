@@ -23,4 +23,15 @@ EcnMarker::Decide(Port& port, const Frame& packet, uint64_t queued)
     return true;
 }
 
+bool
+EcnMarker::DecideForUet(Port& port, const Frame& packet, double wait)
+{
+    const Port::UetQueue& queue = port.uet;
+    const bool marks = (queue.marksLastHop || packet.destination != queue.neighbour) &&
+                       (wait > queue.markAll ||
+                        m_node.Draw() * (queue.markAll - queue.markFrom) < wait - queue.markFrom);
+    port.marks += marks;
+    return marks;
+}
+
 } // namespace ns3::themis

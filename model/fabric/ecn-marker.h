@@ -12,7 +12,8 @@ namespace ns3::themis
 
 /**
  * Decides which data packets get an ECN mark, by the queue that they leave behind: as RED does for
- * ECT(0), which DCQCN sends, and at a single threshold for ECT(1), which DCTCP sends.
+ * ECT(0), which DCQCN sends, and at a single threshold for ECT(1), which DCTCP sends. UET has a
+ * ramp of its own, in Port::uet.
  */
 class EcnMarker
 {
@@ -35,6 +36,14 @@ class EcnMarker
     /// \param queued the wire bytes that wait behind the packet
     [[gnu::always_inline]] bool ShouldMark(Port& port, const Frame& packet, uint64_t queued)
     {
+        if (packet.IsUet())
+        {
+            // It counts as it finishes leaving. By then a standing queue has gained one packet.
+            const double wait =
+                static_cast<double>(queued + packet.GetWireSize()) * port.ticksPerByte;
+            return wait > port.uet.markFrom && queued > 0 && !(packet.flags & Frame::CONGESTION) &&
+                   DecideForUet(port, packet, wait);
+        }
         return !(packet.flags & Frame::CONGESTION) &&
                static_cast<double>(queued) * port.ticksPerByte >
                    GetRange(port, packet.ecn == 2).first &&
@@ -54,6 +63,7 @@ class EcnMarker
     std::pair<double, double> GetRange(const Port& port, bool step) const;
     /// ShouldMark, for a queue that is long enough.
     bool Decide(Port& port, const Frame& packet, uint64_t queued);
+    bool DecideForUet(Port& port, const Frame& packet, double wait);
 
     NodeContext& m_node;
     const SharedBuffer& m_buffer;

@@ -12,9 +12,9 @@ namespace ns3::themis
 {
 
 void
-EndpointTimers::Set(Nic& node, Tick time)
+EndpointTimers::Set(Nic& node, Tick time, bool uet)
 {
-    const uint32_t index = node.GetGraphNode();
+    const uint32_t index = 2 * node.GetGraphNode() + uet;
     m_times.resize(std::max<size_t>(m_times.size(), index + 1), NEVER);
     m_pending.erase({std::exchange(m_times[index], time), index});
     if (const Tick clock = Simulator::Now().GetTimeStep(); time <= clock)

@@ -7,6 +7,7 @@
 #include "ns3/boolean.h"
 #include "ns3/log.h"
 #include "ns3/simulator.h"
+#include "ns3/uinteger.h"
 
 #include <utility>
 
@@ -19,6 +20,7 @@ NS_OBJECT_ENSURE_REGISTERED(FabricChannel);
 TypeId
 FabricChannel::GetTypeId()
 {
+    constexpr uint32_t FIXED = TypeId::ATTR_GET | TypeId::ATTR_CONSTRUCT;
     static TypeId tid =
         TypeId("ns3::themis::FabricChannel")
             .SetParent<Channel>()
@@ -41,7 +43,36 @@ FabricChannel::GetTypeId()
                           "nodes take account of it.",
                           TimeValue(MicroSeconds(500)),
                           MakeTimeAccessor(&FabricChannel::m_rerouteDelay),
-                          MakeTimeChecker(Time(0), Days(1)));
+                          MakeTimeChecker(Time(0), Days(1)))
+            .AddAttribute("Retry",
+                          "Whether every Ethernet link has link-level retry, and so replays what "
+                          "it corrupts. A dimension's retry=1 asks for that in one dimension.",
+                          FIXED,
+                          BooleanValue(false),
+                          MakeBooleanAccessor(&FabricChannel::m_retry),
+                          MakeBooleanChecker())
+            .AddAttribute(
+                "Replays",
+                "With link-level retry, how often a frame is replayed before the link gives it up.",
+                FIXED,
+                UintegerValue(16),
+                MakeUintegerAccessor(&FabricChannel::m_replays),
+                MakeUintegerChecker<uint8_t>(1, 255))
+            .AddAttribute(
+                "Cbfc",
+                "Whether every Ethernet link has credit-based flow control, in place of PFC, "
+                "trimming or drops. A dimension's flow=cbfc asks for that in one dimension.",
+                FIXED,
+                BooleanValue(false),
+                MakeBooleanAccessor(&FabricChannel::m_cbfc),
+                MakeBooleanChecker())
+            .AddAttribute("CreditBytes",
+                          "With credit-based flow control, the room that a link's receiver has for "
+                          "each traffic class. 0 means twice what the link's full rate needs.",
+                          FIXED,
+                          UintegerValue(0),
+                          MakeUintegerAccessor(&FabricChannel::m_creditBytes),
+                          MakeUintegerChecker<uint64_t>(0, 1ULL << 40));
     return tid;
 }
 
@@ -57,6 +88,26 @@ FabricChannel::Connect(Ptr<FabricNetDevice> a, Ptr<FabricNetDevice> b, uint32_t 
     a->Attach(this, b);
     b->Attach(this, a);
     SetDelay(m_delay);
+}
+
+bool
+FabricChannel::HasLinkLayer() const
+{
+    return m_retry || m_cbfc;
+}
+
+void
+FabricChannel::EnableLinkLayer(bool retry, bool cbfc)
+{
+    for (const auto& device : m_devices)
+    {
+        Port& port = device->GetPort();
+        port.replays = retry || (m_retry && !port.credits) ? m_replays : 0;
+        if ((cbfc || m_cbfc) && !port.credits)
+        {
+            LinkCredits::Enable(port, m_creditBytes);
+        }
+    }
 }
 
 void
@@ -126,6 +177,17 @@ FabricChannel::DoDispose()
 {
     m_devices = {};
     Channel::DoDispose();
+}
+
+bool
+HasLinkLayer(const Topology& topology)
+{
+    bool found = false;
+    for (uint32_t d = 0; d < topology.GetNDimensions(); ++d)
+    {
+        found = found || topology.GetDimension(d).retry || topology.GetDimension(d).cbfc;
+    }
+    return found;
 }
 
 } // namespace ns3::themis

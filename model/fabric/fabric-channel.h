@@ -5,6 +5,7 @@
 
 #include "ns3/channel.h"
 #include "ns3/nstime.h"
+#include "ns3/themis-topology.h"
 
 #include <array>
 
@@ -34,6 +35,12 @@ class FabricChannel : public Channel
     void SetDelay(Time delay);
     Time GetDelay() const;
 
+    /// \return whether its attributes ask for link-level retry or credits
+    bool HasLinkLayer() const;
+    /// Turns on what its attributes or the arguments ask for. Call it once the rates, the delay and
+    /// the size of frames are set. \throws InputError
+    void EnableLinkLayer(bool retry, bool cbfc);
+
     std::size_t GetNDevices() const override;
     Ptr<NetDevice> GetDevice(std::size_t i) const override;
 
@@ -46,8 +53,15 @@ class FabricChannel : public Channel
     Time m_rerouteDelay;
     uint32_t m_link = 0;
     bool m_up = true;
+    bool m_retry = false;
+    bool m_cbfc = false;
+    uint8_t m_replays = 0;
+    uint64_t m_creditBytes = 0;
     std::array<Ptr<FabricNetDevice>, 2> m_devices;
 };
+
+/// \return whether a dimension asks for link-level retry or credit-based flow control
+bool HasLinkLayer(const Topology& topology);
 
 } // namespace ns3::themis
 

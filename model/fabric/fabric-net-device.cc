@@ -43,7 +43,7 @@ FabricNetDevice::GetTypeId()
             .AddAttribute(
                 "ErrorRate",
                 "The probability that a packet arrives at this port corrupted, and is dropped. "
-                "Pause frames are spared.",
+                "Pause frames are spared, and a link with Retry sends the packet again.",
                 DoubleValue(0),
                 MakeDoubleAccessor(&FabricNetDevice::SetErrorRate, &FabricNetDevice::GetErrorRate),
                 MakeDoubleChecker<double>(0, 1))
@@ -70,6 +70,11 @@ FabricNetDevice::GetTypeId()
                             "A packet is dropped because its output queue has no room.",
                             access(&PortTraces::macTxDrop),
                             "ns3::Packet::TracedCallback")
+            .AddTraceSource(
+                "Trim",
+                "A UET data packet is cut to its headers because its output queue has no room.",
+                access(&PortTraces::trim),
+                "ns3::Packet::TracedCallback")
             .AddTraceSource("MacRx",
                             "A packet has arrived intact, to be forwarded or delivered. Pause "
                             "frames are left out.",
@@ -179,6 +184,10 @@ void
 FabricNetDevice::SetErrorRate(double rate)
 {
     GetPort(); // Earlier arrivals meet the old rate.
+    if (m_port.replays > 0)
+    {
+        GetPeer()->GetPort();
+    }
     m_errorRate = rate;
     UpdateImpairment();
 }
@@ -238,14 +247,21 @@ FabricNetDevice::NoteSpared(uint32_t packets)
 }
 
 bool
+FabricNetDevice::Corrupts(const Frame& frame, uint64_t salt)
+{
+    const bool data = frame.type == FrameType::DATA;
+    return Strikes(data, m_lossDraws[data]++, salt);
+}
+
+bool
 FabricNetDevice::Loses(const Frame& frame, uint64_t salt)
 {
     if (m_port.down || frame.type == FrameType::PAUSE)
     {
         return m_port.down;
     }
-    const bool data = frame.type == FrameType::DATA;
-    return Strikes(data, m_lossDraws[data]++, salt) ||
+    // With link-level retry the sender has drawn already.
+    return (m_port.replays == 0 && Corrupts(frame, salt)) ||
            (m_errorModel &&
             m_errorModel->IsCorrupt(
                 MakePacket(frame, GetPeer()->m_address, m_address, m_port.owner->GetFabric())));

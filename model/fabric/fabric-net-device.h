@@ -43,6 +43,8 @@ class FabricNetDevice : public NetDevice
     /// \return whether a frame that arrives is lost to a failed link, or to corruption
     /// \param salt the node's, from which the draws follow
     bool Loses(const Frame& frame, uint64_t salt);
+    /// \return whether ErrorRate strikes the next frame
+    bool Corrupts(const Frame& frame, uint64_t salt);
     /// \return how many of the next data packets, up to a limit, are sure to arrive intact
     uint32_t CountSpared(uint32_t limit, uint64_t salt);
     /// So many of those have arrived.

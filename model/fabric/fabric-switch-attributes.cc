@@ -17,6 +17,13 @@ namespace ns3::themis
 
 NS_OBJECT_ENSURE_REGISTERED(FabricSwitch);
 
+namespace
+{
+
+constexpr uint64_t MOST_BYTES = 1ULL << 40;
+
+} // namespace
+
 template <auto Member, typename Value>
 void
 FabricSwitch::SetBufferSetting(Value value)
@@ -36,7 +43,7 @@ TypeId
 FabricSwitch::GetTypeId()
 {
     using Settings = SharedBuffer::Settings;
-    constexpr uint64_t MOST_BYTES = 1ULL << 40;
+
     constexpr uint32_t FIXED = TypeId::ATTR_GET | TypeId::ATTR_CONSTRUCT;
     static TypeId tid =
         TypeId("ns3::themis::FabricSwitch")
@@ -46,7 +53,9 @@ FabricSwitch::GetTypeId()
             .AddAttribute(
                 "BufferSize",
                 "The bytes of packet buffer that a node's output queues share. The headroom for "
-                "packets that arrive after a PFC pause was sent is reserved on top.",
+                "packets that arrive after a PFC pause was sent is reserved on top. Unless it is "
+                "set, a node with a long link has enough for one queue to hold that link's round "
+                "trip.",
                 UintegerValue(32 << 20),
                 MakeUintegerAccessor(&FabricSwitch::SetBufferSetting<&Settings::size, uint64_t>,
                                      &FabricSwitch::GetBufferSetting<&Settings::size, uint64_t>),
@@ -77,6 +86,30 @@ FabricSwitch::GetTypeId()
                               &FabricSwitch::SetBufferSetting<&Settings::resumeOffset, uint64_t>,
                               &FabricSwitch::GetBufferSetting<&Settings::resumeOffset, uint64_t>),
                           MakeUintegerChecker<uint64_t>(0, MOST_BYTES))
+            .AddAttribute(
+                "PauseQuanta",
+                "With PFC, for how many quanta of 64 bytes a pause holds unless it is renewed. "
+                "With 0 it holds until it is lifted, as if renewals took no time on the link.",
+                FIXED,
+                UintegerValue(0),
+                MakeUintegerAccessor(&FabricSwitch::m_pauseQuanta),
+                MakeUintegerChecker<uint16_t>())
+            .AddAttribute("RenewalQuanta",
+                          "After how many quanta a pause is sent again while it is still needed. 0 "
+                          "means half of PauseQuanta. If it is more than PauseQuanta, pauses lapse "
+                          "and packets may be dropped.",
+                          FIXED,
+                          UintegerValue(0),
+                          MakeUintegerAccessor(&FabricSwitch::m_renewalQuanta),
+                          MakeUintegerChecker<uint32_t>(0, 1 << 24))
+            .AddAttribute(
+                "Watchdog",
+                "With PFC, an output queue that has been paused for this long drops what it holds, "
+                "and all that comes, until the pause is lifted. 0 means no watchdog.",
+                FIXED,
+                TimeValue(Time(0)),
+                MakeTimeAccessor(&FabricSwitch::m_watchdog),
+                MakeTimeChecker(Time(0), Days(1)))
             .AddAttribute("DropFraction",
                           "Without PFC, an output queue drops new packets while it holds more than "
                           "this multiple of the free buffer.",
@@ -172,6 +205,9 @@ FabricSwitch::Join(std::shared_ptr<Fabric> fabric, int64_t stream)
                          m_ecnProbability};
     m_queues.Configure({1, m_weight1, m_weight2});
     m_ip.maxQueueBytes = m_hostQueueBytes;
+    m_pauseTimers.settings = {m_pauseQuanta, m_renewalQuanta, m_watchdog.GetTimeStep()};
+    m_flowControl.observer =
+        m_pauseQuanta > 0 || m_watchdog.IsStrictlyPositive() ? &m_pauseTimers : nullptr;
     m_node.number = fabric->Add(this);
     m_node.isNpu = m_node.number < fabric->GetRoutes().GetNetwork().npus;
     if (const NetworkGraph& graph = fabric->GetRoutes().GetNetwork(); !m_node.isNpu)
@@ -190,6 +226,29 @@ FabricSwitch::Join(std::shared_ptr<Fabric> fabric, int64_t stream)
     m_node.loop.SetContext(GetObject<Node>()->GetId());
     m_node.loop.SetCalendar(m_node.trains ? &m_node.fabric->GetCalendar() : nullptr);
     SetStream(stream);
+}
+
+void
+FabricSwitch::ExpectMingling()
+{
+    m_node.loop.SetCalendar(&m_node.fabric->GetCalendar());
+}
+
+void
+FabricSwitch::FitBufferToLinks()
+{
+    // What a resumed sender sends takes a round trip to come, and the queue must last that long.
+    double roundTrip = 0;
+    for (const Port* port : m_node.ports)
+    {
+        roundTrip = std::max(roundTrip, 2 * static_cast<double>(port->delay) / port->ticksPerByte);
+    }
+    if (const double depth = m_buffer.GetDepth(); depth > 0 && depth < roundTrip)
+    {
+        m_buffer.settings.size = static_cast<uint64_t>(
+            std::min(static_cast<double>(m_buffer.settings.size) * roundTrip / depth,
+                     static_cast<double>(MOST_BYTES)));
+    }
 }
 
 void

@@ -181,6 +181,10 @@ FabricSwitch::RunEvent()
     {
         m_flowControl.Decide(GetPort(event.GetPort()));
     }
+    else if (event.GetTask() == NodeEventQueue::PAUSE_TIMER)
+    {
+        m_pauseTimers.Ring(GetPort(event.GetPort()));
+    }
     else if (event.GetTask() == NodeEventQueue::OBSERVE)
     {
         GetPort(event.GetPort()).traces->Observe(event.time);
@@ -195,7 +199,7 @@ FabricSwitch::RunEvent()
 void
 FabricSwitch::RunBatch(Tick until)
 {
-    if (!m_node.trains)
+    if (!m_node.loop.GetCalendar())
     {
         Prefetch(until);
     }
@@ -314,6 +318,10 @@ FabricSwitch::Receive(Port& port, const Frame& packet)
     {
         m_ip.Receive(packet);
     }
+    if (port.counted)
+    {
+        m_credits.NoteArrival(port, packet);
+    }
 }
 
 void
@@ -345,6 +353,11 @@ FabricSwitch::ReceiveExpress(Port& port, Frame frame)
     if (frame.type == FrameType::CUT)
     {
         m_trains.ReceiveCut(port, frame);
+        return;
+    }
+    if (frame.type == FrameType::FREED)
+    {
+        m_credits.ReceiveReport(port, frame);
         return;
     }
     if (port.impaired && LosesExpress(port, frame))
@@ -407,7 +420,7 @@ FabricSwitch::ReceivePause(Port& port, const Frame& pause)
 FabricSwitch::Forward(Port& ingress, const Frame& packet)
 {
     const bool known = packet.destination == ingress.lastDestination;
-    if (!known && packet.type == FrameType::PROBE && Reorders())
+    if (!known && packet.type == FrameType::PROBE && !packet.IsUet() && Reorders())
     {
         Replicate(ingress, packet);
         return;
@@ -447,7 +460,11 @@ FabricSwitch::Forward(Port& ingress, Port& egress, const Frame& packet)
     const bool sent =
         (m_node.trains && m_trains.TrySendAhead(ingress, egress, packet, trafficClass)) ||
         m_queues.TrySend(egress, packet, trafficClass);
-    if (!sent && m_admission.Admit(ingress, egress, packet, trafficClass))
+    if (!sent && packet.IsUet() && !m_buffer.IsLossless(ingress))
+    {
+        m_trimmer.Offer(egress, packet, trafficClass);
+    }
+    else if (!sent && m_admission.Admit(ingress, egress, packet, trafficClass))
     {
         m_flowControl.Announce(ingress);
         m_queues.Enqueue(egress, packet, trafficClass, ingress.index);

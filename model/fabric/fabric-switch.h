@@ -5,6 +5,8 @@
 
 #include "fabric-net-device.h"
 #include "ip-interface.h"
+#include "pause-timers.h"
+#include "trimmer.h"
 
 namespace ns3::themis
 {
@@ -15,9 +17,10 @@ namespace ns3::themis
  *
  * It holds the attributes, and leads each frame that arrives through its parts. The PortSelector
  * picks the output. A frame that cannot leave at once must pass AdmissionControl, which charges it
- * to the SharedBuffer, and FlowControl may then pause its sender. It waits in the OutputQueues,
- * passes the EcnMarker, and leaves through the Transmitter. At train fidelity the TrainForwarder
- * takes most packets past all that. What the parts know of each link is in its Port.
+ * to the SharedBuffer, and FlowControl may then pause its sender. A UET packet on a lossy link
+ * passes the Trimmer instead. It waits in the OutputQueues, passes the EcnMarker, and leaves
+ * through the Transmitter. At train fidelity the TrainForwarder takes most packets past all that.
+ * What the parts know of each link is in its Port.
  */
 class FabricSwitch : public Object, private NodeEventLoop::Client
 {
@@ -35,6 +38,11 @@ class FabricSwitch : public Object, private NodeEventLoop::Client
     {
         return m_node.salt;
     }
+
+    /// Has it handle single packets as cheaply as at train fidelity. That changes no result.
+    void ExpectMingling();
+    /// Enlarges the buffer, if need be, until one port's queue can hold its link's round trip.
+    void FitBufferToLinks();
 
     /// Adds the device to this switch's node, as the next port.
     void AddPort(Ptr<FabricNetDevice> device);
@@ -129,9 +137,13 @@ class FabricSwitch : public Object, private NodeEventLoop::Client
     SharedBuffer m_buffer;
     Transmitter m_transmitter{m_node};
     FlowControl m_flowControl{m_node, m_transmitter};
+    LinkCredits m_credits{m_node, m_transmitter};
     AdmissionControl m_admission{m_node, m_buffer};
     Nic m_nic{m_node, m_transmitter, m_queues, m_trains};
-    OutputQueues m_queues{m_node, m_transmitter, m_buffer, m_flowControl, m_marker, m_nic};
+    OutputQueues
+        m_queues{m_node, m_transmitter, m_buffer, m_flowControl, m_credits, m_marker, m_nic};
+    Trimmer m_trimmer{m_node, m_admission, m_queues};
+    PauseTimers m_pauseTimers{m_node, m_flowControl, m_admission, m_queues};
     PortSelector m_selector{m_node};
     EcnMarker m_marker{m_node, m_buffer};
     TrainForwarder m_trains{m_node, m_transmitter, m_selector, m_buffer, m_marker};
@@ -152,6 +164,9 @@ class FabricSwitch : public Object, private NodeEventLoop::Client
     double m_weight1 = 1;
     double m_weight2 = 1;
     uint64_t m_hostQueueBytes = 0;
+    uint16_t m_pauseQuanta = 0;
+    uint32_t m_renewalQuanta = 0;
+    Time m_watchdog;
 };
 
 } // namespace ns3::themis

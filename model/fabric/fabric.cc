@@ -22,6 +22,14 @@ Fabric::Fabric(const Topology& topology, Symmetry symmetry)
 {
 }
 
+std::pair<uint32_t, uint32_t>
+Fabric::Address(uint32_t node, uint32_t peer) const
+{
+    return std::max(node, peer) >= m_routes.GetNetwork().npus
+               ? std::pair(node, peer)
+               : std::pair(m_symmetry.Renumber(node, peer), m_symmetry.Renumber(peer, peer));
+}
+
 void
 Fabric::SetBoundary(std::unique_ptr<Boundary> boundary)
 {
@@ -98,13 +106,6 @@ Fabric::Attach()
     const uint32_t handle = m_released.back();
     m_released.pop_back();
     return handle;
-}
-
-Fabric::Attachment&
-Fabric::Get(uint32_t handle)
-{
-    NS_ASSERT(handle != 0 && handle <= m_attachments.size());
-    return m_attachments[handle - 1];
 }
 
 void

@@ -13,7 +13,7 @@
 #include "ns3/simulator.h"
 #include "ns3/themis-telemetry.h"
 
-#include <deque>
+#include <vector>
 
 namespace ns3::themis
 {
@@ -33,6 +33,7 @@ class Fabric
         std::vector<HopReport> hops;
         Ptr<Packet> packet;
         bool bare = false; ///< it is a TCP segment without payload
+        UetFields uet{};
     };
 
     /// \param symmetry only the nodes that represent its classes are simulated
@@ -65,6 +66,11 @@ class Fabric
     {
         return m_breach;
     }
+
+    /// \return the source and the destination that a node's frames to a peer carry. In a folded
+    /// network they go to the peer's representative, and seem to come from whoever stands to that
+    /// as the node does to the peer.
+    std::pair<uint32_t, uint32_t> Address(uint32_t node, uint32_t peer) const;
 
     /// Leaves some nodes to be simulated elsewhere. All nodes and links must be built.
     void SetBoundary(std::unique_ptr<Boundary> boundary);
@@ -119,8 +125,16 @@ class Fabric
 
     /// \return a handle, which is never 0
     uint32_t Attach();
-    Attachment& Get(uint32_t handle);
     void Release(uint32_t handle);
+
+    /// The reference lasts until the next Attach.
+    Attachment& Get(uint32_t handle)
+    {
+        NS_ASSERT(handle != 0 && handle <= m_attachments.size());
+        return m_attachments[handle - 1];
+    }
+
+    Framing framing = Framing::ROCE; ///< of messages that cross a link without credits
 
   private:
     void Refresh();
@@ -133,7 +147,7 @@ class Fabric
     EndpointTimers m_timers;
     BatchCalendar m_calendar;
     std::unique_ptr<Boundary> m_boundary;
-    std::deque<Attachment> m_attachments;
+    std::vector<Attachment> m_attachments;
     std::vector<uint32_t> m_released;
     std::vector<std::pair<uint32_t, bool>> m_changes; ///< of links, at this instant
 };

@@ -21,8 +21,11 @@ FlowControl::SendPause(Port& port)
     Frame pause{};
     pause.type = FrameType::PAUSE;
     pause.sequence = port.decided;
-    m_node.trains ? m_transmitter.SendExpress(port, pause)
-                  : m_transmitter.Send(port, pause, {port.decided, 0, 0, 0}, m_node.GetNow());
+    pause.note = observer && !port.credits ? observer->NoteSending(port) : 0;
+    // A pause does not wait for a replay, which the headroom could not hold.
+    m_node.trains || port.replays > 0
+        ? m_transmitter.SendExpress(port, pause)
+        : m_transmitter.Send(port, pause, {port.decided, 0, 0, 0}, m_node.GetNow());
 }
 
 void
@@ -31,13 +34,25 @@ FlowControl::ReceivePause(Port& port, const Frame& pause)
     NS_LOG_LOGIC(m_node.Describe(port)
                  << "is paused in classes " << std::bitset<TRAFFIC_CLASSES>(pause.sequence));
     port.SetPaused(pause.sequence, m_node.GetNow());
+    if (observer && !port.credits)
+    {
+        observer->NotePaused(port, pause.note);
+    }
     m_transmitter.Activate(port);
 }
 
 void
 FlowControl::Reset(Port& port)
 {
+    if (port.counted)
+    {
+        return; // What the link loses is freed as it arrives, so the counts stay in step.
+    }
     port.SetPaused(0, m_node.GetNow());
+    if (observer && !port.credits)
+    {
+        observer->NotePaused(port, 0);
+    }
     // The peer has forgotten this port's pauses, and a stale one may be on its way to it.
     port.announced = port.down ? port.pausing : ~port.pausing;
     Decide(port);

@@ -11,11 +11,24 @@ namespace ns3::themis
 /**
  * Priority flow control (IEEE 802.1Qbb) on a node's links. The SharedBuffer decides which classes
  * of a port to pause; this sends those decisions to the peer, and obeys the peer's. A pause holds
- * until the frame that lifts it.
+ * until the frame that lifts it, unless PauseTimers give it a time.
  */
 class FlowControl
 {
   public:
+    /// Follows the pauses of Ethernet links.
+    class Observer
+    {
+      public:
+        /// A frame with Port::decided leaves. \return the quanta for which it holds, or 0
+        virtual uint16_t NoteSending(Port& port) = 0;
+        /// Port::paused has been set, for so many quanta.
+        virtual void NotePaused(Port& port, uint16_t quanta) = 0;
+
+      protected:
+        ~Observer() = default;
+    };
+
     FlowControl(NodeContext& node, Transmitter& transmitter)
         : m_node(node),
           m_transmitter(transmitter)
@@ -37,13 +50,21 @@ class FlowControl
         port.decided = port.pausing;
         if (port.decided != port.announced)
         {
-            m_node.trains ? SendPause(port) : m_transmitter.Activate(port);
+            m_node.trains || port.replays > 0 ? SendPause(port) : m_transmitter.Activate(port);
         }
     }
 
     /// It decides a tick later. Else the ports' numbers would say whether a pause leaves before a
     /// packet of the same instant, and a switch that pauses could not be folded.
     bool defers = false;
+    Observer* observer = nullptr;
+
+    /// Has the present pause sent again.
+    void Repeat(Port& port)
+    {
+        port.announced = ~port.pausing;
+        Decide(port);
+    }
 
     void SendPause(Port& port);
     void ReceivePause(Port& port, const Frame& pause);

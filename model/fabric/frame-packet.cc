@@ -3,6 +3,7 @@
 #include "frame-packet.h"
 
 #include "roce-headers.h"
+#include "uet-header.h"
 
 #include "ns3/ethernet-header.h"
 #include "ns3/ipv4-header.h"
@@ -80,6 +81,62 @@ GetInvariantCrc(const Packet& packet)
     return crc32(0, bytes.data(), bytes.size());
 }
 
+/// Puts UDP and IPv4 before a packet.
+void
+Encapsulate(Packet& packet,
+            const Frame& frame,
+            uint16_t sourcePort,
+            uint16_t port,
+            uint8_t dscp,
+            uint32_t cutOff = 0)
+{
+    UdpHeader udp;
+    udp.SetSourcePort(sourcePort);
+    udp.SetDestinationPort(port);
+    packet.AddHeader(udp);
+    packet.RemoveAtEnd(cutOff); // A switch that trims leaves UDP's length as it was.
+
+    Ipv4Header ip;
+    ip.SetSource(Ipv4Address(FIRST_NPU_ADDRESS + frame.source));
+    ip.SetDestination(Ipv4Address(FIRST_NPU_ADDRESS + frame.destination));
+    ip.SetProtocol(UDP_PROTOCOL);
+    ip.SetTos(dscp << 2);
+    ip.SetTtl(64);
+    if (frame.ecn != 0)
+    {
+        ip.SetEcn(frame.flags & Frame::CONGESTION ? Ipv4Header::ECN_CE
+                  : frame.ecn == 1                ? Ipv4Header::ECN_ECT0
+                                                  : Ipv4Header::ECN_ECT1);
+    }
+    ip.SetDontFragment();
+    ip.SetPayloadSize(packet.GetSize());
+    ip.EnableChecksum();
+    packet.AddHeader(ip);
+}
+
+Ptr<Packet>
+MakeUetPacket(const Frame& frame, const UetFields& fields)
+{
+    const bool trimmed = frame.type == FrameType::TRIMMED;
+    const auto packet =
+        Create<Packet>(frame.type == FrameType::DATA || trimmed ? fields.payload : 0);
+    packet->AddHeader(UetHeader(frame, fields));
+    constexpr uint32_t KEPT = GetSizes(Framing::UET).trimmed - ETHERNET_OVERHEAD - 28;
+    // Trimmed packets have code points of their own, within their priority.
+    const uint8_t dscp = 8 * PRIORITIES[frame.trafficClass] + (!trimmed                        ? 0
+                                                               : frame.flags & Frame::LAST_HOP ? 2
+                                                                                               : 1);
+    Encapsulate(*packet,
+                frame,
+                frame.entropy,
+                UetHeader::UDP_PORT,
+                dscp,
+                trimmed ? std::max(packet->GetSize(), KEPT) - KEPT : 0);
+    packet->AddPaddingAtEnd(std::max(packet->GetSize(), SHORTEST_ETHERNET_PAYLOAD) -
+                            packet->GetSize());
+    return packet;
+}
+
 Ptr<Packet>
 MakeRocePacket(const Frame& frame)
 {
@@ -91,27 +148,11 @@ MakeRocePacket(const Frame& frame)
     packet->AddHeader(transport);
     packet->AddTrailer(trailer); // The lengths in the outer headers count it.
 
-    UdpHeader udp;
-    udp.SetSourcePort(0xc000 | ((frame.source * 127 + frame.destination + frame.entropy) & 0x3fff));
-    udp.SetDestinationPort(ROCE_PORT);
-    packet->AddHeader(udp);
-
-    Ipv4Header ip;
-    ip.SetSource(Ipv4Address(FIRST_NPU_ADDRESS + frame.source));
-    ip.SetDestination(Ipv4Address(FIRST_NPU_ADDRESS + frame.destination));
-    ip.SetProtocol(UDP_PROTOCOL);
-    ip.SetTos(PRIORITIES[frame.trafficClass] << 5);
-    ip.SetTtl(64);
-    if (frame.ecn != 0)
-    {
-        ip.SetEcn(frame.flags & Frame::CONGESTION ? Ipv4Header::ECN_CE
-                  : frame.ecn == 1                ? Ipv4Header::ECN_ECT0
-                                                  : Ipv4Header::ECN_ECT1);
-    }
-    ip.SetDontFragment();
-    ip.SetPayloadSize(packet->GetSize());
-    ip.EnableChecksum();
-    packet->AddHeader(ip);
+    Encapsulate(*packet,
+                frame,
+                0xc000 | ((frame.source * 127 + frame.destination + frame.entropy) & 0x3fff),
+                ROCE_PORT,
+                8 * PRIORITIES[frame.trafficClass]);
 
     packet->RemoveTrailer(trailer);
     trailer.crc = GetInvariantCrc(*packet);
@@ -126,7 +167,9 @@ MakePausePacket(const Frame& frame)
     for (uint8_t trafficClass = 0; trafficClass < TRAFFIC_CLASSES; ++trafficClass)
     {
         header.enabled |= 1U << PRIORITIES[trafficClass];
-        header.quanta[PRIORITIES[trafficClass]] = (frame.sequence >> trafficClass) & 1 ? 0xffff : 0;
+        header.quanta[PRIORITIES[trafficClass]] = !((frame.sequence >> trafficClass) & 1) ? 0
+                                                  : frame.note != 0 ? frame.note
+                                                                    : 0xffff;
     }
     const auto packet = Create<Packet>(SHORTEST_ETHERNET_PAYLOAD - header.GetSerializedSize());
     packet->AddHeader(header);
@@ -139,10 +182,11 @@ Ptr<Packet>
 MakePacket(const Frame& frame, Mac48Address from, Mac48Address to, Fabric& fabric)
 {
     const bool pause = frame.type == FrameType::PAUSE;
-    const Ptr<Packet> packet = pause ? MakePausePacket(frame)
-                               : frame.type == FrameType::IP
-                                   ? fabric.Get(frame.attachment).packet->Copy()
-                                   : MakeRocePacket(frame);
+    const Ptr<Packet> packet =
+        pause                         ? MakePausePacket(frame)
+        : frame.type == FrameType::IP ? fabric.Get(frame.attachment).packet->Copy()
+        : frame.IsUet()               ? MakeUetPacket(frame, fabric.Get(frame.attachment).uet)
+                                      : MakeRocePacket(frame);
     EthernetHeader ethernet;
     ethernet.SetSource(from);
     ethernet.SetDestination(pause ? Mac48Address("01:80:c2:00:00:01") : to);

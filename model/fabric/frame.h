@@ -36,11 +36,18 @@ enum class FrameType : uint8_t
     /// sent. `note` has the probe's number above this copy's part of PROBE_WEIGHT: where routing
     /// spreads packets, a copy takes each path.
     PROBE,
+    TRIMMED, ///< the headers of a UET data packet that found no room
+    GRANT,   ///< of a UET receiver's credit
     IP, ///< `payload` counts the attached packet, headers included; `sequence` is its flow's hash
-    PAUSE, ///< `sequence` has a bit for each class that is paused from now on
+    /// `sequence` has a bit for each class that is paused from now on, and `note` for how many
+    /// quanta; 0 for no limit.
+    PAUSE,
     /// No frame, but the news that the train that was to end at the time `note` has `sequence`
     /// packets fewer. A real port learns that by their not coming.
     CUT,
+    /// No frame, but a few bits between frames: of the class `sequence`, the link's receiver has
+    /// freed `note` credits so far.
+    FREED,
 };
 
 /// The most copies of a probe.
@@ -50,13 +57,22 @@ constexpr uint32_t FIRST_FLOW_QUEUE_PAIR = 256;
 /// From here on they are for spread messages, with the path's number above the port's.
 constexpr uint32_t FIRST_SPREAD_QUEUE_PAIR = 1 << 23;
 
-/// \return the bytes on the wire
-[[gnu::always_inline]] constexpr uint32_t
-GetWireSize(FrameType type, uint32_t payload)
+/// What a UET packet carries beyond the members of a Frame.
+struct UetFields
 {
-    return type < FrameType::IP ? GetWireBytes(payload)
-                                : std::max(payload + ETHERNET_OVERHEAD, PAUSE_WIRE_BYTES);
-}
+    /// Wire bytes since the connection began. Of an ACK: those received. Of a grant: those granted.
+    /// Of data or a probe: those that the sender wants granted.
+    uint64_t bytes;
+    /// Of an ACK: the packet or probe that it answers. Of a probe: its number. Of data: the last
+    /// packet that the sender knows to have arrived with all before it.
+    uint32_t cause;
+    uint32_t sackStart;  ///< the packet of the lowest bit in an ACK's `note`
+    uint32_t outOfOrder; ///< packets that the receiver holds beyond a hole
+    uint32_t offset;     ///< of data, in its message; the low bits, like the next two
+    uint32_t length;     ///< of that message
+    uint16_t message;    ///< its number
+    uint16_t payload;    ///< of data, before any trimming
+};
 
 /// A packet or a pause frame, in place of an ns3::Packet and its headers.
 struct Frame
@@ -78,6 +94,14 @@ struct Frame
     /// A probe that passes the data, to learn whether the path works; or the ACK that answers it.
     static constexpr uint8_t ECHO = 128;
 
+    // UET has no quanta and no polls, and gives their bits other meanings.
+
+    static constexpr uint8_t STARTS_MESSAGE = STARTS_QUANTUM;
+    /// On a trimmed packet or its NACK: that happened on the last link before the receiver.
+    static constexpr uint8_t LAST_HOP = ENDS_QUANTUM;
+    /// On data that is sent again, and on its answer.
+    static constexpr uint8_t RESENT = POLL;
+
     union {
         const void*
             content; ///< what the payload stands for; it means something to transports alone
@@ -89,7 +113,7 @@ struct Frame
     uint32_t sequence;
     uint32_t ingress;    ///< the port whose share of the buffer holds the frame, or LOCAL
     uint32_t attachment; ///< in the Fabric, or 0
-    uint16_t payload;    ///< bytes
+    uint16_t payload;    ///< bytes; of a UET packet other than data, all that it has on the wire
     uint16_t entropy;    ///< a source port of its own, for a flow or a chosen path; else 0
     FrameType type;
     uint8_t trafficClass;
@@ -101,9 +125,27 @@ struct Frame
     uint32_t train : 1;      ///< it may be sent by reservation, in a train or beside one
     uint32_t background : 1; ///< its arrival is no progress of a collective or a workload
 
+    Framing framing : 2;
+
+    bool IsUet() const
+    {
+        return framing != Framing::ROCE;
+    }
+
+    /// \return the bytes on the wire, if it had so much payload
+    [[gnu::always_inline]] uint32_t GetWireSize(uint32_t bytes) const
+    {
+        if (IsUet())
+        {
+            return bytes + (type == FrameType::DATA ? GetSizes(framing).overhead : 0);
+        }
+        return type < FrameType::IP ? GetWireBytes(bytes)
+                                    : std::max(bytes + ETHERNET_OVERHEAD, PAUSE_WIRE_BYTES);
+    }
+
     [[gnu::always_inline]] uint32_t GetWireSize() const
     {
-        return themis::GetWireSize(type, payload);
+        return GetWireSize(payload);
     }
 };
 
@@ -111,7 +153,8 @@ struct Frame
 inline std::ostream&
 operator<<(std::ostream& stream, const Frame& frame)
 {
-    constexpr const char* TYPES[] = {"data", "ACK", "NAK", "probe", "IP", "pause", "cut"};
+    constexpr const char* TYPES[] =
+        {"data", "ACK", "NAK", "probe", "trimmed", "grant", "IP", "pause", "cut", "freed"};
     return stream << TYPES[static_cast<size_t>(frame.type)] << " " << frame.sequence << " from "
                   << frame.source << " to " << frame.destination;
 }

@@ -108,6 +108,15 @@ Nic::SendAck(uint32_t port, const Frame& ack)
 }
 
 void
+Nic::Queue(uint32_t port, const Frame& packet)
+{
+    Port& egress = *m_node.ports[port];
+    m_trains.Cut(egress);
+    egress.ownPayloadBytes += packet.type == FrameType::DATA ? packet.payload : 0;
+    m_queues.SendLocal(egress, packet, (DATA_CLASS + 2 * packet.dataClass) | egress.dateline);
+}
+
+void
 Nic::ShortenRun(uint32_t port, uint8_t dataClass, uint32_t packets)
 {
     Port& egress = *m_node.ports[port];

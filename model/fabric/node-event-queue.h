@@ -27,6 +27,7 @@ class NodeEventQueue
         WAKE_ENDPOINT,
         INJECT,
         DECIDE, ///< on a pause
+        PAUSE_TIMER,
         TRANSMIT,
         RECEIVE_EXPRESS,
         RECEIVE,

@@ -11,12 +11,14 @@ OutputQueues::OutputQueues(NodeContext& node,
                            Transmitter& transmitter,
                            SharedBuffer& buffer,
                            FlowControl& flowControl,
+                           LinkCredits& credits,
                            EcnMarker& marker,
                            Nic& nic)
     : m_node(node),
       m_transmitter(transmitter),
       m_buffer(buffer),
       m_flowControl(flowControl),
+      m_credits(credits),
       m_marker(marker),
       m_nic(nic)
 {

@@ -4,6 +4,7 @@
 #define THEMIS_OUTPUT_QUEUES_H
 
 #include "flow-control.h"
+#include "link-credits.h"
 #include "nic.h"
 
 namespace ns3::themis
@@ -22,6 +23,7 @@ class OutputQueues
                  Transmitter& transmitter,
                  SharedBuffer& buffer,
                  FlowControl& flowControl,
+                 LinkCredits& credits,
                  EcnMarker& marker,
                  Nic& nic);
 
@@ -39,7 +41,33 @@ class OutputQueues
     /// Handles a port's TRANSMIT event.
     void Transmit(Port& port);
 
+    /// Takes the first packet off a queue, and frees its room. It stays in place until the next is
+    /// queued there.
+    const Frame& Dequeue(Port& port, uint8_t trafficClass);
+
   private:
+    /// Under UET, data gets one packet after headers worth so many, or else a wide incast could
+    /// fill a link with trimmed packets for good.
+    static constexpr uint32_t MOST_HEADER_PACKETS = 9;
+
+    /// \return whether the class of ACKs has something ready, and is to go first
+    static bool ServesHeaders(Port& port, unsigned ready)
+    {
+        const unsigned headers = ready % (1U << DATA_CLASS);
+        if (headers == 0 || headers == ready || port.uet.depth == 0)
+        {
+            port.uet.headerBytes = 0;
+            return headers != 0;
+        }
+        if (port.uet.headerBytes >= MOST_HEADER_PACKETS * port.maxWireBytes)
+        {
+            port.uet.headerBytes = 0;
+            return false;
+        }
+        port.uet.headerBytes += port.queues[__builtin_ctz(headers)].Front().GetWireSize();
+        return true;
+    }
+
     /// \return the bits of a data class's three queues, in Port::backlog
     static constexpr unsigned GetQueues(unsigned dataClass)
     {
@@ -75,6 +103,7 @@ class OutputQueues
     Transmitter& m_transmitter;
     SharedBuffer& m_buffer;
     FlowControl& m_flowControl;
+    LinkCredits& m_credits;
     EcnMarker& m_marker;
     Nic& m_nic;
     double m_ticksPerSecond = 0;
@@ -88,8 +117,9 @@ OutputQueues::TrySend(Port& egress, const Frame& packet, uint8_t trafficClass)
     {
         return false;
     }
-    const uint8_t flags =
-        packet.attachment != 0 ? Annotate(egress, packet, trafficClass) : packet.flags;
+    const uint8_t flags = packet.attachment != 0 && !packet.IsUet()
+                              ? Annotate(egress, packet, trafficClass)
+                              : packet.flags;
     m_transmitter.Send(egress,
                        packet,
                        {packet.sequence, packet.payload, trafficClass, flags},
@@ -143,13 +173,13 @@ OutputQueues::Transmit(Port& port)
     {
         m_flowControl.SendPause(port);
     }
-    else if (const unsigned ready = port.backlog & ~port.paused; ready % (1U << DATA_CLASS) != 0)
+    else if (const unsigned ready = port.backlog & ~port.paused; ServesHeaders(port, ready))
     {
         SendQueued(port, __builtin_ctz(ready));
     }
     else if (ready != 0)
     {
-        const bool shared = (ready & ~GetQueues(0)) != 0;
+        const bool shared = (ready & ~GetQueues(0)) >= 1U << DATA_CLASS;
         const unsigned dataClass = shared ? PickClass(port, ready) : 0;
         const uint8_t queue = PickQueue(port, ready, dataClass);
         const uint64_t before = port.sentWireBytes;
@@ -164,8 +194,8 @@ OutputQueues::Transmit(Port& port)
     m_transmitter.Activate(port);
 }
 
-[[gnu::always_inline]] inline void
-OutputQueues::SendQueued(Port& port, uint8_t trafficClass)
+[[gnu::always_inline]] inline const Frame&
+OutputQueues::Dequeue(Port& port, uint8_t trafficClass)
 {
     Fifo<Frame>& queue = port.queues[trafficClass];
     const Frame& packet = queue.Front();
@@ -174,22 +204,31 @@ OutputQueues::SendQueued(Port& port, uint8_t trafficClass)
     if (packet.ingress != Frame::LOCAL)
     {
         Port& ingress = *m_node.ports[packet.ingress];
-        m_buffer.Release(ingress, packet.trafficClass, packet.GetWireSize());
+        ingress.counted ? m_credits.Free(ingress, packet)
+                        : m_buffer.Release(ingress, packet.trafficClass, packet.GetWireSize());
         m_flowControl.Announce(ingress);
     }
-    if (!m_buffer.settings.pfc)
+    if (!m_buffer.settings.pfc && !packet.IsUet())
     {
         port.arrivals[trafficClass] = {};
     }
-    // Popping leaves the frame in place, and nothing is queued before Send has copied it.
+
     queue.Pop();
     __builtin_prefetch(queue.GetAddress(4)); // A long queue has left the cache.
     if (queue.IsEmpty())
     {
         port.backlog &= ~(1U << trafficClass);
     }
-    const uint8_t flags = packet.attachment != 0 ? Annotate(port, packet, trafficClass)
-                                                 : Mark(port, packet, trafficClass);
+    return packet;
+}
+
+[[gnu::always_inline]] inline void
+OutputQueues::SendQueued(Port& port, uint8_t trafficClass)
+{
+    const Frame& packet = Dequeue(port, trafficClass);
+    const uint8_t flags = packet.attachment != 0 && !packet.IsUet()
+                              ? Annotate(port, packet, trafficClass)
+                              : Mark(port, packet, trafficClass);
     m_transmitter.Send(port,
                        packet,
                        {packet.sequence, packet.payload, trafficClass, flags},

@@ -90,7 +90,7 @@ PortTraces::NoteSent(const Frame& frame, Tick duration, bool queued)
         }
         if (frame.repeats == 0)
         {
-            PlanRenewal(true, frame.sequence, 0);
+            PlanRenewal(true, frame.note == 0 ? frame.sequence : 0, 0);
         }
         packet = Fire(frame, true, {&sniffer, &phyTxBegin});
     }
@@ -123,7 +123,7 @@ PortTraces::NoteReceived(const Frame& frame)
         }
         if (frame.repeats == 0)
         {
-            PlanRenewal(false, frame.sequence, 0);
+            PlanRenewal(false, frame.note == 0 ? frame.sequence : 0, 0);
         }
         Fire(frame, false, {&phyRxEnd, &sniffer});
         paused = frame.sequence != 0;
@@ -149,9 +149,17 @@ PortTraces::NoteDropped(const Frame& frame, DropReason reason)
     {
         UpdateLevels();
     }
-    reason == DropReason::ARRIVING  ? Fire(frame, false, {&phyRxDrop})
-    : reason == DropReason::NO_ROOM ? Fire(frame, true, {&macTx, &drop, &macTxDrop})
-                                    : Fire(frame, true, {&dequeue, &drop, &macTxDrop});
+    reason == DropReason::ARRIVING   ? Fire(frame, false, {&phyRxDrop})
+    : reason == DropReason::GIVEN_UP ? Fire(frame, true, {&macTxDrop})
+    : reason == DropReason::NO_ROOM  ? Fire(frame, true, {&macTx, &drop, &macTxDrop})
+                                     : Fire(frame, true, {&dequeue, &drop, &macTxDrop});
+}
+
+void
+PortTraces::NoteTrimmed(const Frame& frame, bool queued)
+{
+    UpdateLevels();
+    queued ? Fire(frame, true, {&dequeue, &trim}) : Fire(frame, true, {&trim});
 }
 
 void

@@ -31,6 +31,8 @@ class PortTraces
     void NoteReceived(const Frame& frame);
     void NoteQueued(const Frame& frame);
     void NoteDropped(const Frame& frame, DropReason reason);
+    /// \param frame as it was before \param queued it was in an output queue until now
+    void NoteTrimmed(const Frame& frame, bool queued);
 
     // The packets of a train are shown one by one at their times, and the train is left as it is.
 
@@ -55,6 +57,7 @@ class PortTraces
     PacketTrace enqueue;
     PacketTrace dequeue;
     PacketTrace drop;
+    PacketTrace trim;
     TracedValue<uint32_t> bytesInQueue;
     TracedValue<uint32_t> packetsInQueue;
     TracedValue<bool> paused;
@@ -69,8 +72,8 @@ class PortTraces
     Ptr<const Packet> Make(const Frame& frame, bool leaving) const;
     void UpdateLevels();
 
-    /// A pause frame holds for a limited time, so real ports repeat it. That is shown, but takes no
-    /// time on the link.
+    /// A pause frame holds for a limited time, so real ports repeat it. Without PauseTimers that is
+    /// shown, but takes no time on the link.
     void PlanRenewal(bool leaving, uint8_t classes, uint32_t renewals);
     void Renew(bool leaving, uint32_t renewals);
 

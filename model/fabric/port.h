@@ -21,6 +21,7 @@ enum class DropReason
     ARRIVING,  ///< it was corrupted, or its link is down
     NO_ROOM,   ///< in the queue by which it would leave
     DISPLACED, ///< from that queue
+    GIVEN_UP,  ///< by a link that has replayed it in vain
 };
 
 /// One end of a link, as the per-packet path sees it. FabricNetDevice is its face to ns-3.
@@ -56,6 +57,34 @@ struct alignas(64) Port
         {
             return std::clamp<Tick>((time - start + spacing - 1) / spacing, 1, count);
         }
+    };
+
+    /// How a data class's queue treats UET's packets. Depths are in ticks, so that a port that
+    /// slows down holds less.
+    struct UetQueue
+    {
+        double depth = 0; ///< with the packet that is leaving; 0 if the network has no UET
+        double markFrom = 0;
+        double markAll = 0;
+        uint32_t neighbour = NO_DESTINATION; ///< the NPU, if this is a switch's port to one
+        uint32_t headerBytes = 0;            ///< sent in a row while data waited
+        bool trims = false;
+        bool marksLastHop = true;
+    };
+
+    /// Running totals of a link with credit-based flow control, by traffic class.
+    struct Credits
+    {
+        using Totals = std::array<uint64_t, TRAFFIC_CLASSES>;
+
+        uint64_t limit = 0; ///< that a class may have in use
+        // As a sender.
+        Totals consumed{};
+        Totals returned{};
+        // As a receiver.
+        Totals received{};
+        Totals held{}; ///< by frames that wait in this node
+        Totals reported{};
     };
 
     /// What the port has sent.
@@ -96,7 +125,10 @@ struct alignas(64) Port
     uint8_t backoff = 0;         ///< grows while trains keep being cut short
     uint8_t singles = 0;         ///< packets to pass on before the next train
     bool expressToInbox = false; ///< that is where the last express frame went
-    double speed = 1;            ///< its nominal rate over that of the NPUs' links, but at least 1
+    uint8_t replays = 0;         ///< of a corrupted frame, at most; 0 without link-level retry
+    bool counted = false;        ///< it has `counts`
+    uint8_t stormed = 0;         ///< classes that the watchdog empties until their pause is lifted
+    uint32_t maxWireBytes = 0;   ///< of one frame
 
     // Sending. With trains, the counters include what is reserved.
     Tick busyUntil = 0;
@@ -107,7 +139,7 @@ struct alignas(64) Port
     uint64_t sentWireBytes = 0;
     uint64_t queuedBytes = 0;          ///< wire bytes in `queues`
     uint64_t recentMaxQueuedBytes = 0; ///< since TakeMaxQueuedBytes
-    std::array<uint64_t, 6> sent{};    ///< frames, by FrameType
+    std::array<uint64_t, 8> sent{};    ///< frames, by FrameType
     Tick lastExpress = 0;              ///< arrival at the peer
     uint64_t ownPayloadBytes = 0;      ///< sent, of this NPU's own data
 
@@ -120,8 +152,10 @@ struct alignas(64) Port
     Port* peer = nullptr;
 
     // Waiting.
+    UetQueue uet;
     std::array<uint64_t, TRAFFIC_CLASSES / 2> pairBytes{}; ///< queuedBytes, by pair of classes
     std::array<Fifo<Frame>, TRAFFIC_CLASSES> queues;
+    double speed = 1; ///< its nominal rate over that of the NPUs' links, but at least 1
     std::array<Account, TRAFFIC_CLASSES> accounts;
     std::array<Run, DATA_CLASSES> ownRuns{}; ///< the quanta that the endpoint handed over
 
@@ -139,7 +173,7 @@ struct alignas(64) Port
     double leastTicksPerByte = 0;
     double mostTicksPerByte = 0;
 
-    uint32_t maxWireBytes = 0; ///< of one frame
+    std::unique_ptr<Credits> counts;
 
     uint64_t earlierMaxQueuedBytes = 0;
     Tick pausedSince = 0;
@@ -147,7 +181,10 @@ struct alignas(64) Port
     uint64_t pauses = 0;  ///< pause frames sent, other than those that only resume
     /// Packets that found no room to leave by this port, or were lost coming in.
     uint64_t drops = 0;
-    uint64_t droppedBytes = 0; ///< the payload of those that were data
+    uint64_t trims = 0;
+    uint64_t droppedBytes = 0; ///< the payload of data that was dropped or trimmed
+    uint64_t linkRetries = 0;
+    uint64_t watchdogTrips = 0;
     uint64_t marks = 0;
     uint64_t bareIpPackets = 0; ///< sent, of TCP without payload
     /// Of each data class: the bytes that it sent while others waited, over its weight.
@@ -177,7 +214,7 @@ struct alignas(64) Port
                  ownPayloadBytes,
                  count(FrameType::DATA) + count(FrameType::IP) - bareIpPackets,
                  count(FrameType::ACK) + count(FrameType::NAK) + count(FrameType::PROBE) +
-                     bareIpPackets};
+                     count(FrameType::TRIMMED) + count(FrameType::GRANT) + bareIpPackets};
         const auto leaveOut = [&](const Train& reservation) -> Tick {
             const uint64_t packets =
                 reservation.count - (reservation.count > 0 && reservation.start < now
@@ -256,6 +293,13 @@ struct alignas(64) Port
         longestDelay = std::max(used ? longestDelay : 0, delay);
         leastTicksPerByte = used ? std::min(leastTicksPerByte, ticksPerByte) : ticksPerByte;
         mostTicksPerByte = std::max(used ? mostTicksPerByte : 0, ticksPerByte);
+    }
+
+    /// \return how long a data class's queue takes to send, with so many bytes more
+    double GetQueuedTicks(uint8_t trafficClass, uint32_t more) const
+    {
+        return static_cast<double>(static_cast<int64_t>(pairBytes[trafficClass / 2] + more)) *
+               ticksPerByte;
     }
 
     bool HasWork() const

@@ -59,7 +59,7 @@ class SharedBuffer
 
     bool IsLossless(const Port& ingress) const
     {
-        return settings.pfc || ingress.credits;
+        return settings.pfc || ingress.credits || ingress.counted;
     }
 
     /// \return the most that one port's queue holds before it pauses its sender or drops

@@ -3,6 +3,7 @@
 #include "transmitter.h"
 
 #include "fabric-switch.h"
+#include "link-retry.h"
 #include "port-traces.h"
 
 namespace ns3::themis
@@ -50,8 +51,15 @@ Transmitter::SendExpress(Port& port, const Frame& frame)
         }
     }
     port.busyUntil = std::max(port.busyUntil, m_node.GetNow() + shortest);
+    Signal(port, frame);
+}
+
+void
+Transmitter::Signal(Port& port, const Frame& frame)
+{
     // Frames that arrive at the same time keep their order by going the same way.
-    if (const Tick arrival = m_node.GetNow() + shortest + port.delay; arrival > port.lastExpress)
+    if (const Tick arrival = m_node.GetNow() + port.GetSendingTime(PAUSE_WIRE_BYTES) + port.delay;
+        arrival > port.lastExpress)
     {
         port.lastExpress = arrival;
         port.expressToInbox = IsSoon(port, arrival);
@@ -67,6 +75,25 @@ Transmitter::SendExpress(Port& port, const Frame& frame)
         Notify(port, port.lastExpress, NodeEventQueue::RECEIVE_EXPRESS);
     }
     port.peer->express.Push({frame, port.lastExpress, 0, 1, 0, false});
+}
+
+bool
+Transmitter::PassLinkLayer(Port& port, const Frame& frame, bool queued)
+{
+    if (port.replays > 0 && !ReplayUntilIntact(port, frame))
+    {
+        if (port.traces)
+        {
+            Trace(port, frame, m_node.GetNow(), queued);
+        }
+        AdmissionControl::Drop(m_node, port, frame, DropReason::GIVEN_UP);
+        return false;
+    }
+    if (port.counted)
+    {
+        LinkCredits::Consume(port, frame, m_node.GetNow());
+    }
+    return true;
 }
 
 void

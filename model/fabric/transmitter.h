@@ -39,11 +39,16 @@ class Transmitter
     {
         NS_ASSERT_MSG(start >= port.busyUntil, "a port sends one frame at a time");
         ++port.sent[static_cast<size_t>(frame.type)];
-        const uint32_t wireBytes = GetWireSize(frame.type, stamp.payload);
+        const uint32_t wireBytes = frame.GetWireSize(stamp.payload);
         const Tick duration = port.GetSendingTime(wireBytes);
         port.sentWireBytes += wireBytes;
         port.busyTicks += duration;
         port.busyUntil = start + duration;
+        if ((port.replays | uint8_t{port.counted}) != 0 &&
+            !PassLinkLayer(port, stamp.Apply(frame), queued))
+        {
+            return;
+        }
         // A link whose delay was just shortened still delivers in order, and no faster than its
         // rate.
         const Tick arrival = port.lastArrival =
@@ -79,6 +84,9 @@ class Transmitter
     /// Sends a short frame that overtakes trains. Its time on the link is made up after them.
     void SendExpress(Port& port, const Frame& frame);
 
+    /// Sends a few bits that ride between frames, and so take none of the link's time.
+    void Signal(Port& port, const Frame& frame);
+
     /// Has a traced port show the packets of its trains and reservations at their own times.
     void ScheduleObservation(Port& port);
 
@@ -95,6 +103,10 @@ class Transmitter
     {
         return port.peerLoop->Post(m_node.loop.GetClock(), arrival, task, port.peerIndex);
     }
+
+    /// Applies the link's retry and credits to a frame that begins to leave.
+    /// \return false if the link gives it up
+    bool PassLinkLayer(Port& port, const Frame& frame, bool queued);
 
     /// Tells the neighbour of the first frame on a wire that is empty.
     void Notify(Port& port, Tick arrival, NodeEventQueue::Task task);

@@ -112,6 +112,7 @@ PartitionBoundary::Flush()
                 if (const uint32_t attachment = wire->Front().attachment; attachment != 0)
                 {
                     Pack(batch, m_fabric.Get(attachment).hops);
+                    Pack(batch, m_fabric.Get(attachment).uet);
                     m_fabric.Release(attachment);
                 }
             }
@@ -142,6 +143,7 @@ PartitionBoundary::Accept(const std::string& batch)
         {
             run.frame.attachment = m_fabric.Attach();
             m_fabric.Get(run.frame.attachment).hops = bytes.TakeVector<HopReport>();
+            m_fabric.Get(run.frame.attachment).uet = bytes.Take<UetFields>();
         }
         node.Import(node.GetPort(label.port), run, label.kind == Label::EXPRESS);
     }

@@ -3,6 +3,7 @@
 #ifndef THEMIS_FRAMING_H
 #define THEMIS_FRAMING_H
 
+#include <array>
 #include <cstdint>
 
 namespace ns3::themis
@@ -38,6 +39,38 @@ GetWireBytes(uint64_t bytes, uint32_t payload)
     const auto rest = static_cast<uint32_t>(bytes % payload);
     return bytes / payload * GetWireBytes(payload) + (rest > 0 ? GetWireBytes(rest) : 0);
 }
+
+/// Which headers a packet has. All but the first are Ultra Ethernet's.
+enum class Framing : uint8_t
+{
+    ROCE,
+    UET,
+    UET_CREDIT, ///< data also asks for credit
+    HTSIM,      ///< the sizes of the consortium's simulator, which stand for no real headers
+};
+
+/// Bytes on the wire.
+struct FrameSizes
+{
+    uint16_t overhead; ///< of a data packet
+    uint16_t ack;
+    uint16_t control; ///< a NACK, a probe or a grant
+    uint16_t trimmed;
+};
+
+/// UET's data has IPv4 20, UDP 8, a reliable request of 12 or 16, and a semantic header of 44. Its
+/// ACK has 32 after UDP, and a switch trims to a frame of 128.
+constexpr std::array<FrameSizes, 4> FRAME_SIZES = {
+    {{82, 86, 86, 0}, {122, 98, 84, 148}, {126, 98, 84, 148}, {64, 64, 64, 64}}};
+
+constexpr const FrameSizes&
+GetSizes(Framing framing)
+{
+    return FRAME_SIZES[static_cast<uint8_t>(framing)];
+}
+
+/// UET's semantic header has 14 bits for a packet's payload.
+constexpr uint32_t MAX_UET_PAYLOAD = 16383;
 
 } // namespace ns3::themis
 

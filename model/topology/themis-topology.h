@@ -45,6 +45,10 @@ struct Dimension
     /// Its links have credits, like NVLink: no drop for want of room, and no PFC, ECN or
     /// controller.
     bool credits = false;
+    /// Its links are Ethernet's with credit-based flow control: lossless, but with ECN and
+    /// controllers.
+    bool cbfc = false;
+    bool retry = false; ///< its links replay what they corrupt
 
     /// Of a FAT_TREE: a full pod's rate between leaves and spines over that to the cores.
     double coreOversubscription = 1;

@@ -60,7 +60,7 @@ ReadNamedArguments(const Call& call, Dimension& dimension)
     const auto getCount = [&](const char* key) {
         return static_cast<uint32_t>(ParseCount(call.Get(key), 1, MAX_NPUS));
     };
-    std::vector<std::string> keys = {"flow"};
+    std::vector<std::string> keys = {"flow", "retry"};
     if (IsSwitched(dimension))
     {
         keys.emplace_back("planes");
@@ -76,9 +76,12 @@ ReadNamedArguments(const Call& call, Dimension& dimension)
         keys.insert(keys.end(), {"pod", "cores", "core-oversub"});
     }
     call.Expect(3, keys);
-    dimension.credits =
-        Choose("flow control", call.Find("flow").value_or("ethernet"), {"ethernet", "credits"}) ==
-        1;
+    const size_t flow = Choose("flow control",
+                               call.Find("flow").value_or("ethernet"),
+                               {"ethernet", "credits", "cbfc"});
+    dimension.credits = flow == 1;
+    dimension.cbfc = flow == 2;
+    dimension.retry = ParseCount(call.Find("retry").value_or("0"), 0, 1) == 1;
     if (tiered)
     {
         dimension.leaf = getCount("leaf");
@@ -147,7 +150,10 @@ Spell(const Dimension& dimension)
         text += Concat(",core-oversub=", dimension.coreOversubscription);
     }
     return text + (dimension.planes != 1 ? Concat(",planes=", dimension.planes) : "") +
-           (dimension.credits ? ",flow=credits)" : ")");
+           (dimension.retry ? ",retry=1" : "") +
+           (dimension.credits ? ",flow=credits)"
+            : dimension.cbfc  ? ",flow=cbfc)"
+                              : ")");
 }
 
 Topology

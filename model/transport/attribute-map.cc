@@ -6,6 +6,9 @@
 
 #include "ns3/themis-error.h"
 
+#include <cstdlib>
+#include <cstring>
+
 namespace ns3::themis
 {
 
@@ -69,16 +72,25 @@ Assign(AttributeMap& attributes,
     attributes[fullName] = value.Copy();
 }
 
+bool
+IsChosen(const AttributeMap& attributes, const TypeId& type, const std::string& name)
+{
+    const auto [fullName, attribute] = FindAttribute(type, name);
+    const char* environment = std::getenv("NS_ATTRIBUTE_DEFAULT");
+    return attribute.initialValue != attribute.originalInitialValue ||
+           attributes.count(fullName) > 0 ||
+           (environment && std::strstr(environment, (fullName + "=").c_str()));
+}
+
 void
 Suggest(AttributeMap& attributes,
         const TypeId& type,
         const std::string& name,
         const AttributeValue& value)
 {
-    const auto [fullName, attribute] = FindAttribute(type, name);
-    if (attribute.initialValue == attribute.originalInitialValue)
+    if (!IsChosen(attributes, type, name))
     {
-        attributes.emplace(fullName, value.Copy());
+        attributes.emplace(FindAttribute(type, name).first, value.Copy());
     }
 }
 

@@ -22,6 +22,9 @@ void Assign(AttributeMap& attributes,
             const std::string& name,
             const AttributeValue& value);
 
+/// \return whether the user has chosen a value, in the map or with Config::SetDefault
+bool IsChosen(const AttributeMap& attributes, const TypeId& type, const std::string& name);
+
 /// Assigns a value unless the user has chosen one, in the map or with Config::SetDefault.
 void Suggest(AttributeMap& attributes,
              const TypeId& type,

@@ -4,6 +4,7 @@
 
 #include "rdma/rdma-transport.h"
 #include "tcp/tcp-transport.h"
+#include "uet/uet-transport.h"
 
 #include "ns3/string.h"
 
@@ -17,6 +18,7 @@ GetTransports()
         Registry<TransportKind> all("transport");
         all.Add("rdma", std::make_shared<TransportKind>(RdmaTransport::GetKind()));
         all.Add("tcp", std::make_shared<TransportKind>(TcpTransport::GetKind()));
+        all.Add("uet", std::make_shared<TransportKind>(UetTransport::GetKind()));
         return all;
     }();
     return registry;

@@ -12,6 +12,8 @@
 namespace ns3::themis
 {
 
+class Fabric;
+
 /// What helpers and settings need to know of one kind of MessageTransport.
 struct TransportKind
 {
@@ -31,6 +33,10 @@ struct TransportKind
     /// Checks the transport's attributes before the fabric is built, and adds those that it wants
     /// of the fabric. It may be null. \throws InputError
     void (*configure)(AttributeMap& attributes) = nullptr;
+
+    /// Sets up the ports of a fabric whose links are built, in all processes alike. It may be null.
+    /// \throws InputError
+    void (*equip)(Fabric& fabric, const AttributeMap& attributes) = nullptr;
 };
 
 const Registry<TransportKind>& GetTransports();

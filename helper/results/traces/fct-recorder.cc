@@ -41,7 +41,7 @@ class FctRecorder : public Recorder
     FctRecorder(const TracedRun& run, uint64_t flows)
         : m_files(run.files),
           m_file(run.files.Open(PARTIAL_FCT)),
-          m_routes(run.npus.Get(0)->GetObject<FabricSwitch>()->GetFabric().GetRoutes()),
+          m_fabric(run.npus.Get(0)->GetObject<FabricSwitch>()->GetFabric()),
           m_payload(ListTransports(run)[0]->GetPacketPayload()),
           m_ids(ListNodeIds(run.topology)),
           m_flows(flows)
@@ -64,8 +64,8 @@ class FctRecorder : public Recorder
     {
         m_files.Rename(PARTIAL_FCT, --m_flows == 0 ? "fct.txt" : PARTIAL_FCT);
         const double idealPs =
-            GetLoneTime(m_routes, flow.source, flow.destination, flow.bytes, m_payload) +
-            GetLoneTime(m_routes, flow.destination, flow.source, ACK_PAYLOAD, m_payload);
+            GetLoneTime(m_fabric, flow.source, flow.destination, flow.bytes, m_payload) +
+            GetLoneTime(m_fabric, flow.destination, flow.source, 0, m_payload);
         m_file.Write(str(boost::format("%08x %08x %u %u %u %u %u %u\n") % GetAddress(flow.source) %
                          GetAddress(flow.destination) % flow.sourcePort % flow.destinationPort %
                          flow.bytes % flow.start.GetNanoSeconds() %
@@ -75,7 +75,7 @@ class FctRecorder : public Recorder
 
     RunFiles& m_files;
     OutputFile& m_file;
-    Routes& m_routes;
+    Fabric& m_fabric;
     uint32_t m_payload;
     std::vector<uint32_t> m_ids;
     uint64_t m_flows; ///< that have yet to end

@@ -132,13 +132,16 @@ class PacketTable : public FrameRecorder
             return;
         }
         const bool data = frame.type == FrameType::DATA;
-        write(data                           ? "data"
-              : frame.type == FrameType::ACK ? "ack"
-              : frame.type == FrameType::NAK ? "nak"
-                                             : "probe",
+        write(data                               ? "data"
+              : frame.type == FrameType::ACK     ? "ack"
+              : frame.type == FrameType::NAK     ? "nak"
+              : frame.type == FrameType::TRIMMED ? "trimmed"
+              : frame.type == FrameType::GRANT   ? "grant"
+                                                 : "probe",
               frame.source,
               frame.destination,
-              frame.sequence,
+              // An ACK shows the last packet that it covers.
+              frame.sequence - (frame.IsUet() && frame.type == FrameType::ACK),
               data ? frame.payload : 0);
     }
 

@@ -110,12 +110,21 @@ GetNowPs()
 }
 
 double
-GetLoneTime(Routes& routes, uint32_t from, uint32_t to, uint64_t bytes, uint32_t payload)
+GetLoneTime(Fabric& fabric, uint32_t from, uint32_t to, uint64_t bytes, uint32_t payload)
 {
-    const auto all = static_cast<double>(GetWireBytes(bytes, payload));
-    const double first = GetWireBytes(std::min<uint64_t>(bytes, payload));
-    const auto stripes = static_cast<double>(routes.ListPorts(from, to).size());
+    Routes& routes = fabric.GetRoutes();
     const std::vector<const GraphLink*> path = routes.Trace(from, to);
+    const bool uet = fabric.framing != Framing::ROCE &&
+                     !std::all_of(path.begin(), path.end(), std::mem_fn(&GraphLink::credits));
+    const FrameSizes& sizes = GetSizes(uet ? fabric.framing : Framing::ROCE);
+    const auto getWireBytes = [&](uint64_t part) {
+        return static_cast<double>(part == 0 ? sizes.ack
+                                   : uet     ? part + ((part - 1) / payload + 1) * sizes.overhead
+                                             : GetWireBytes(part, payload));
+    };
+    const double all = getWireBytes(bytes);
+    const double first = getWireBytes(std::min<uint64_t>(bytes, payload));
+    const auto stripes = static_cast<double>(routes.ListPorts(from, to).size());
     const auto getPsPerByte = [](const GraphLink* link) {
         return 8e12 / static_cast<double>(link->rateBps);
     };

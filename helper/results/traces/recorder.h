@@ -100,7 +100,8 @@ void AddLinkSampler(const TracedRun& run, Recorders& recorders);
 void AddFctRecorder(const TracedRun& run, Recorders& recorders);
 
 /// \return the picoseconds that a message would take with the network to itself
-double GetLoneTime(Routes& routes, uint32_t from, uint32_t to, uint64_t bytes, uint32_t payload);
+/// \param bytes 0 for an ACK
+double GetLoneTime(Fabric& fabric, uint32_t from, uint32_t to, uint64_t bytes, uint32_t payload);
 
 /// \return those of this MPI rank's NPUs
 std::vector<Ptr<MessageTransport>> ListTransports(const TracedRun& run);

@@ -11,7 +11,7 @@ namespace ns3::themis
 
 SpanWriter::SpanWriter(const TracedRun& run)
     : m_settings(run.settings),
-      m_routes(run.npus.Get(0)->GetObject<FabricSwitch>()->GetFabric().GetRoutes()),
+      m_fabric(run.npus.Get(0)->GetObject<FabricSwitch>()->GetFabric()),
       m_payload(ListTransports(run)[0]->GetPacketPayload()),
       m_chrome(run)
 {
@@ -138,7 +138,7 @@ SpanWriter::WriteMessage(const SpanRecord& message, int64_t endPs, bool arrived)
         return;
     }
     const double ideal =
-        GetLoneTime(m_routes, message.npu, message.destination, message.bytes, m_payload);
+        GetLoneTime(m_fabric, message.npu, message.destination, message.bytes, m_payload);
     const auto toText = [](uint64_t number) {
         return number == SpanRecord::NONE ? "" : std::to_string(number);
     };

@@ -78,7 +78,7 @@ class SpanWriter
     void WriteUnfinished(int64_t endPs);
 
     const TraceSettings& m_settings;
-    Routes& m_routes;
+    Fabric& m_fabric;
     uint32_t m_payload;
     ChromeTrace m_chrome;
     CsvWriter* m_chunks = nullptr;

@@ -27,14 +27,21 @@ struct Outgoing
 };
 
 /// A claim on a port: to send some of a message, or without one, to send packets again.
-struct Turn
+template <typename Owner>
+struct BasicTurn
 {
     static constexpr unsigned PRIORITY_SHIFT = 56;
 
     uint64_t rank; ///< the message's priority above its turn
     uint64_t order;
-    Connection* connection;
+    Owner* connection;
     Outgoing* outgoing;
+
+    static uint64_t GetRank(const Message& message)
+    {
+        return uint64_t{message.priority} << PRIORITY_SHIFT |
+               std::min<uint64_t>(message.turn, (1ULL << PRIORITY_SHIFT) - 1);
+    }
 
     uint8_t GetPriority() const
     {
@@ -47,11 +54,13 @@ struct Turn
         return outgoing && rank << (64 - PRIORITY_SHIFT) == 0;
     }
 
-    bool operator>(const Turn& other) const
+    bool operator>(const BasicTurn& other) const
     {
         return rank != other.rank ? rank > other.rank : order > other.order;
     }
 };
+
+using Turn = BasicTurn<Connection>;
 
 /// The packets from begin up to, but not including, end.
 struct PacketRange
@@ -82,8 +91,7 @@ struct alignas(64) Connection
     uint32_t peer = 0;
     uint32_t port = 0;
     uint32_t number = 0; ///< the same at both ends
-    // What its frames carry. In a folded network they go to the peer's representative, and seem to
-    // come from whoever stands to that as this node does to the peer.
+    // What its frames carry, as Fabric::Address has it.
     uint32_t source = 0;
     uint32_t destination = 0;
     uint8_t dataClass = 0;

@@ -271,17 +271,9 @@ LossRecovery::TimeOut(Connection& connection, Tick now)
     }
     if (verdict == Verdict::FAIL)
     {
-        const std::string trouble = m_transport.DescribeTrouble(connection.peer);
-        m_transport.Fail(Concat("NPU ",
-                                m_transport.GetNpu(),
-                                " waits for NPU ",
-                                connection.peer,
-                                " to acknowledge a packet, and gives up after ",
-                                exhausted
-                                    ? Concat(m_config.retryLimit, " retries")
-                                    : Concat(TimeStep(now - wait.since).GetMilliSeconds(), " ms"),
-                                trouble.empty() ? "" : ": ",
-                                trouble));
+        m_transport.GiveUp(connection.peer,
+                           exhausted ? Concat(m_config.retryLimit, " retries")
+                                     : Concat(TimeStep(now - wait.since).GetMilliSeconds(), " ms"));
         return;
     }
     if (!late && connection.hasLost && !connection.resendQueued)

@@ -89,13 +89,8 @@ QueuePairTable::Get(uint32_t peer, uint8_t dataClass, uint32_t number)
     {
         connection = &m_all.emplace_back();
         connection->peer = peer;
-        const uint32_t self = m_config.nic->GetGraphNode();
-        const bool withSwitch =
-            std::max(self, peer) >= m_config.fabric->GetRoutes().GetNetwork().npus;
-        connection->source =
-            withSwitch ? self : m_config.fabric->GetSymmetry().Renumber(self, peer);
-        connection->destination =
-            withSwitch ? peer : m_config.fabric->GetSymmetry().Renumber(peer, peer);
+        std::tie(connection->source, connection->destination) =
+            m_config.fabric->Address(m_config.nic->GetGraphNode(), peer);
         connection->number = number;
         connection->dataClass = dataClass;
         connection->lane = number;

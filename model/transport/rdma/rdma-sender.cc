@@ -96,8 +96,7 @@ RdmaSender::Admit(Outgoing* outgoing)
         const auto left = std::make_shared<uint32_t>(outgoing->stripes);
         outgoing->sent = [left, sent = outgoing->sent] { --*left == 0 ? sent() : void(); };
     }
-    const uint64_t rank = uint64_t{message.priority} << Turn::PRIORITY_SHIFT |
-                          std::min<uint64_t>(message.turn, (1ULL << Turn::PRIORITY_SHIFT) - 1);
+    const uint64_t rank = Turn::GetRank(message);
     const uint64_t quantum = m_config.GetQuantumBytes();
     const uint64_t early = m_transport.GetEarlyBytes(message);
     for (uint32_t left = outgoing->stripes; left > 0; --left)

@@ -57,7 +57,8 @@ RdmaTransport::GetTypeId()
             .AddAttribute("CongestionControl",
                           "The congestion control of every connection: none, for sending at line "
                           "rate; a preset such as dcqcn, hpcc, timely, swift or dctcp; or the "
-                          "TypeId name of a subclass of CongestionControl.",
+                          "TypeId name of a subclass of CongestionControl. UetTransport takes "
+                          "nscc, which is its default, rccc or both.",
                           FIXED,
                           StringValue("none"),
                           MakeStringAccessor(&RdmaTransport::m_controllerName),
@@ -117,6 +118,17 @@ RdmaTransport::Install(const NodeContainer& npus,
     const ObjectFactory factory = MakeFactory(GetTypeId(), attributes);
     const std::optional<ObjectFactory> controllers =
         FindController(factory.Create<RdmaTransport>()->m_controllerName, attributes);
+    return InstallEach(factory, npus, switches, [&](RdmaTransport& transport) {
+        transport.m_config.controllers = controllers;
+    });
+}
+
+std::vector<Ptr<MessageTransport>>
+RdmaTransport::InstallEach(const ObjectFactory& factory,
+                           const NodeContainer& npus,
+                           const NodeContainer& switches,
+                           const std::function<void(RdmaTransport&)>& prepare)
+{
     const NodeContainer nodes(npus, switches);
     std::vector<Ptr<MessageTransport>> inSwitches;
     for (auto node = nodes.Begin(); node != nodes.End(); ++node)
@@ -124,7 +136,7 @@ RdmaTransport::Install(const NodeContainer& npus,
         const auto nic = (*node)->GetObject<FabricSwitch>();
         const auto transport = factory.Create<RdmaTransport>();
         transport->SetNpu(nic->GetGraphNode(), nic->GetFabric().GetRoutes().GetNetwork().npus);
-        transport->m_config.controllers = controllers;
+        prepare(*transport);
         transport->Attach(nic);
         if (transport->GetNpu() < transport->GetNNpus())
         {
@@ -278,6 +290,20 @@ RdmaTransport::DescribeTrouble(uint32_t peer) const
         }
     }
     return ListNames(failed);
+}
+
+void
+RdmaTransport::GiveUp(uint32_t peer, const std::string& effort)
+{
+    const std::string trouble = DescribeTrouble(peer);
+    Fail(Concat("NPU ",
+                GetNpu(),
+                " waits for NPU ",
+                peer,
+                " to acknowledge a packet, and gives up after ",
+                effort,
+                trouble.empty() ? "" : ": ",
+                trouble));
 }
 
 void

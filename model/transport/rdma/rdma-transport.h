@@ -20,7 +20,7 @@ namespace ns3::themis
  *
  * This class has the attributes, and passes each event to the part whose job it is.
  */
-class RdmaTransport : public MessageTransport, private FabricEndpoint
+class RdmaTransport : public MessageTransport, protected FabricEndpoint
 {
   public:
     static TypeId GetTypeId();
@@ -38,19 +38,24 @@ class RdmaTransport : public MessageTransport, private FabricEndpoint
     std::string DescribeTrouble(uint32_t peer) const override;
 
     // For the parts.
+
+    /// Reports that a peer does not answer. \param effort such as "10 retries"
+    void GiveUp(uint32_t peer, const std::string& effort);
     using MessageTransport::Deliver;
-    using MessageTransport::Fail;
     using MessageTransport::GetEarlyBytes;
     using MessageTransport::IsHeld;
     using MessageTransport::Judge;
     using MessageTransport::NoteArriving;
 
-  private:
-    static void Configure(AttributeMap& attributes);
-    static std::vector<Ptr<MessageTransport>> Install(const NodeContainer& npus,
-                                                      const NodeContainer& switches,
-                                                      const AttributeMap& attributes);
-    void Attach(Ptr<FabricSwitch> nic);
+  protected:
+    /// Gives each node a transport of this class, or of one derived from it.
+    /// \param prepare called for each, before it is attached \return those of the switches
+    static std::vector<Ptr<MessageTransport>> InstallEach(
+        const ObjectFactory& factory,
+        const NodeContainer& npus,
+        const NodeContainer& switches,
+        const std::function<void(RdmaTransport&)>& prepare);
+    virtual void Attach(Ptr<FabricSwitch> nic);
 
     void DoDispose() override;
     void DoSend(Message message, SentCallback sent) override;
@@ -66,6 +71,33 @@ class RdmaTransport : public MessageTransport, private FabricEndpoint
     void NoteLinkChange() override;
     void Refresh() override;
     void Wake(Tick now) override;
+
+    const RdmaConfig& GetConfig() const
+    {
+        return m_config;
+    }
+
+    MessageTable& GetMessages()
+    {
+        return m_messages;
+    }
+
+    SendScheduler& GetScheduler()
+    {
+        return m_scheduler;
+    }
+
+    /// \return the attribute CongestionControl
+    const std::string& GetControllerName() const
+    {
+        return m_controllerName;
+    }
+
+  private:
+    static void Configure(AttributeMap& attributes);
+    static std::vector<Ptr<MessageTransport>> Install(const NodeContainer& npus,
+                                                      const NodeContainer& switches,
+                                                      const AttributeMap& attributes);
 
     bool m_stale = false; ///< routes have changed
     bool m_exact = false; ///< the node keeps to the simulator's clock, for the controllers' traces

@@ -18,7 +18,8 @@ namespace ns3::themis
  * a collective library has ranked count as one of them, and go in the order of their rank. What is
  * sent again goes before all.
  */
-class SendQueue
+template <typename Turn>
+class BasicSendQueue
 {
   public:
     bool IsEmpty() const
@@ -70,7 +71,7 @@ class SendQueue
         const auto rivals = [&](const Heap& heap) {
             return !heap.empty() && heap.top().GetPriority() == chosen.GetPriority();
         };
-        return rivals(m_sharing) || (chosen.Shares() && rivals(m_ranked));
+        return lent || rivals(m_sharing) || (chosen.Shares() && rivals(m_ranked));
     }
 
     /// The chosen turn has sent a quantum, and has more.
@@ -115,6 +116,7 @@ class SendQueue
 
     Turn inHand{}; ///< of the port's run if that has several quanta; else it has no connection
     uint32_t parked = 0; ///< turns that their controllers hold back
+    bool lent = false;   ///< another protocol wants the port too
 
   private:
     using Heap = std::priority_queue<Turn, std::vector<Turn>, std::greater<>>;
@@ -126,6 +128,8 @@ class SendQueue
     uint64_t m_tickets = 0;
     uint64_t m_rankedTicket = 0;
 };
+
+using SendQueue = BasicSendQueue<Turn>;
 
 } // namespace ns3::themis
 

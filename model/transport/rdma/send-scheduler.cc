@@ -97,6 +97,16 @@ SendScheduler::Pull(uint32_t port, uint8_t dataClass, Run& run, Tick now)
     return !queue.IsEmpty();
 }
 
+void
+SendScheduler::Lend(uint32_t port, uint8_t dataClass, bool lent)
+{
+    SendQueue& queue = m_queues[port * DATA_CLASSES + dataClass];
+    if ((queue.lent = lent))
+    {
+        Recall(queue);
+    }
+}
+
 bool
 SendScheduler::IsAllowed(const Turn& turn, Tick now)
 {

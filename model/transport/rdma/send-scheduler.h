@@ -52,6 +52,9 @@ class SendScheduler
     /// Has the sender cut the next run for a port. \return whether more is left
     bool Pull(uint32_t port, uint8_t dataClass, Run& run, Tick now);
 
+    /// Says whether another protocol wants a port too, which then gets a quantum at a time.
+    void Lend(uint32_t port, uint8_t dataClass, bool lent);
+
     /// Acts on a new rate or window of a connection's controller.
     void NoteFeedback(Connection& connection);
     /// Lets go the connections whose pace allows it by now.
