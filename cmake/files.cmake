@@ -271,6 +271,7 @@ set(themis_sources
     model/transport/uet/credit-pacer.cc
     model/transport/uet/load-balancers.cc
     model/transport/uet/nscc.cc
+    model/transport/uet/sprayer.cc
     model/transport/uet/uet-connection-table.cc
     model/transport/uet/uet-loss-detector.cc
     model/transport/uet/uet-network.cc

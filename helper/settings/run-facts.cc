@@ -88,13 +88,6 @@ RunFacts::HasEthernet() const
 }
 
 bool
-RunFacts::HasPfc() const
-{
-    return run.IsUet() ? run.Sets("FabricSwitch::Pfc", "true")
-                       : !run.Sets("FabricSwitch::Pfc", "false");
-}
-
-bool
 RunFacts::MayBranch() const
 {
     bool found = IsEdgeList(*run.topology);
@@ -110,7 +103,7 @@ RunFacts::MayBranch() const
 bool
 RunFacts::MayLose() const
 {
-    return run.loss > 0 || !HasPfc() || MayFail() ||
+    return run.loss > 0 || !run.HasPfc() || MayFail() ||
            std::any_of(run.faults->begin(), run.faults->end(), [](const Fault& fault) {
                return fault.kind != Fault::Kind::STRAGGLER;
            });

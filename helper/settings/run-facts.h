@@ -43,7 +43,6 @@ struct RunFacts
     /// \return whether some link may be with credits, or without and so with PFC, ECN and control
     bool HasLinks(bool credits) const;
     bool HasEthernet() const;
-    bool HasPfc() const;
 
     /// \return whether two NPUs may have several paths
     bool MayBranch() const;

@@ -210,6 +210,12 @@ RunSettings::IsUet() const
 }
 
 bool
+RunSettings::HasPfc() const
+{
+    return IsUet() ? Sets("FabricSwitch::Pfc", "true") : !Sets("FabricSwitch::Pfc", "false");
+}
+
+bool
 RunSettings::HasLinkLayer() const
 {
     return themis::HasLinkLayer(*topology) || Sets("FabricChannel::Retry", "true") ||

@@ -104,6 +104,7 @@ struct RunSettings
     /// \return whether the transport runs on ns-3's IP stack
     bool IsOnIp() const;
     bool IsUet() const;
+    bool HasPfc() const;
     /// \return whether some link has retry or credit-based flow control
     bool HasLinkLayer() const;
     /// \return whether pauses have timers or a watchdog

@@ -2,6 +2,8 @@
 
 #include "case.h"
 
+#include "model/topology/framing.h"
+
 #include <algorithm>
 #include <fstream>
 
@@ -45,6 +47,47 @@ DrawTransport(PortableDice& dice, const Network& network, Case& drawn)
     if (dice.Chance(10))
     {
         drawn.Set("RdmaTransport::Quantum", dice.Scale(4096, 1 << 20));
+    }
+}
+
+void
+DrawUet(PortableDice& dice, const Network& network, Case& drawn)
+{
+    drawn.Set("transport", "uet");
+    drawn.Set("cc", dice.Pick({"nscc", "nscc", "rccc", "both"}));
+    drawn.Set("balancer", dice.Pick({"oblivious", "bitmap", "reps", "mixed"}));
+    if (network.branches && dice.Chance(15))
+    {
+        drawn.Set("routing", dice.Pick({"spray", "adaptive"}));
+    }
+    for (const auto& [name, value] : std::vector<std::pair<const char*, std::string>>{
+             {"UetTransport::Trimming", "false"},
+             {"UetTransport::LossDetection", dice.Pick({"timeout", "sack"})},
+             {"UetTransport::Entropies", dice.Pick({"1", "4", "256"})},
+             {"UetTransport::AckBytes", dice.Pick({"1", "65536"})},
+             {"UetTransport::QueueSize", dice.Pick({"0.1", "0.5", "20"})},
+             {"FabricSwitch::Pfc", "true"}})
+    {
+        if (dice.Chance(15))
+        {
+            drawn.Set(name, value);
+        }
+    }
+}
+
+void
+DrawLinkLayer(PortableDice& dice, Case& drawn)
+{
+    for (const auto& [name, value] : std::vector<std::pair<const char*, std::string>>{
+             {"FabricChannel::Retry", "true"},
+             {"FabricChannel::Cbfc", "true"},
+             {"FabricSwitch::PauseQuanta", dice.Pick({"8192", "65535"})},
+             {"FabricSwitch::Watchdog", dice.Pick({"20us", "1ms"})}})
+    {
+        if (dice.Chance(5))
+        {
+            drawn.Set(name, value);
+        }
     }
 }
 
@@ -207,12 +250,17 @@ DrawCase(uint64_t seed, const std::filesystem::path& folder)
     {
         drawn.Set("transport", "tcp");
     }
+    else if (mtu <= MAX_UET_PAYLOAD && dice.Chance(30))
+    {
+        DrawUet(dice, network, drawn);
+    }
     else
     {
         DrawTransport(dice, network, drawn);
     }
     DrawWork(dice, network, mtu, drawn);
     DrawTrouble(dice, network, mtu, drawn);
+    DrawLinkLayer(dice, drawn);
     if (dice.Chance(15))
     {
         DrawBackground(dice, network, mtu, drawn);

@@ -31,9 +31,9 @@ HasFault(const RunSettings& settings, Fault::Kind kind)
 }
 
 bool
-HasPfc(const RunSettings& settings)
+IsLossless(const RunSettings& settings)
 {
-    return !settings.Sets("FabricSwitch::Pfc", "false");
+    return settings.HasPfc() || settings.Sets("FabricChannel::Cbfc", "true");
 }
 
 /// The network without the links that fail for good.
@@ -138,7 +138,7 @@ bool
 MayDeadlock(const RunSettings& settings)
 {
     const auto graph = GetGraph(*settings.topology);
-    return HasPfc(settings) && graph->links.size() >= graph->npus + graph->switches.size() &&
+    return IsLossless(settings) && graph->links.size() >= graph->npus + graph->switches.size() &&
            (graph->IsEdgeList() || HasFault(settings, Fault::Kind::DOWN));
 }
 
@@ -215,7 +215,8 @@ JudgeSuccess(const RunSettings& settings, const RunResult& run)
     {
         return "its utilisation is above 1";
     }
-    if (run.drops > 0 && HasPfc(settings) && settings.loss == 0 && !settings.IsOnIp() &&
+    if (run.drops + run.trims.value_or(0) > 0 && IsLossless(settings) &&
+        !settings.Sets("FabricSwitch::Watchdog") && settings.loss == 0 && !settings.IsOnIp() &&
         !HasFault(settings, Fault::Kind::DOWN) && !HasFault(settings, Fault::Kind::LOSS))
     {
         return "a lossless network dropped packets";

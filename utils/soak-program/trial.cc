@@ -200,6 +200,8 @@ CompareFidelities(const Case& drawn,
     for (const auto& [counter, count] : {std::pair("drops", packets.run.drops),
                                          {"pauses", packets.run.pfcPauses},
                                          {"ECN marks", packets.run.ecnMarks},
+                                         {"trims", packets.run.trims.value_or(0)},
+                                         {"link retries", packets.run.linkRetries.value_or(0)},
                                          {"retransmissions", packets.run.retransmissions}})
     {
         if (count > 0)
@@ -207,7 +209,7 @@ CompareFidelities(const Case& drawn,
             verdict.met.emplace_back(counter);
         }
     }
-    if (drawn.Has("transport"))
+    if (drawn.Has("transport") && drawn.flags.at("transport") == "tcp")
     {
         return;
     }

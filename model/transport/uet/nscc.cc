@@ -15,8 +15,8 @@ constexpr double REFERENCE_RTT = 12e-6;
 constexpr double REFERENCE_BDP = 100e9 / 8 * REFERENCE_RTT;
 
 constexpr double CEILING_BDPS = 1.5;
-/// On a very short link an ACK's wait behind one packet is much of the round trip.
-constexpr double LEAST_CEILING_PACKETS = 4;
+/// Over a very short path, ACKs that are coalesced or wait behind a packet need so many more.
+constexpr double LEAST_SPARE_PACKETS = 6;
 constexpr double CUT_GAIN = 0.8;
 constexpr double LARGEST_CUT = 0.5;
 constexpr double AVERAGE_GAIN = 0.0125;
@@ -48,7 +48,7 @@ Nscc::Constants::Constants(double roundTrip,
 double
 Nscc::Constants::GetCeiling(double base) const
 {
-    return std::max(CEILING_BDPS * base * rate, LEAST_CEILING_PACKETS * packet);
+    return std::max(CEILING_BDPS * base * rate, base * rate + LEAST_SPARE_PACKETS * packet);
 }
 
 Nscc::Nscc(const Constants& constants)
@@ -168,6 +168,13 @@ void
 Nscc::OnTimeout(double bytes)
 {
     SetWindow(m_window - bytes);
+}
+
+void
+Nscc::OnRestart()
+{
+    m_periodEnd = m_toIgnore = 0;
+    m_armed = false;
 }
 
 bool

@@ -70,6 +70,8 @@ class Nscc
     /// \param spared the window need not shrink, since the receiver's credit sees to that link
     void OnNack(double now, double bytes, double rtt, bool spared, double inFlight);
     void OnTimeout(double bytes);
+    /// The connection has been idle, which must not pass for a path that lets nothing through.
+    void OnRestart();
 
   private:
     void LowerBase(double rtt);

@@ -57,7 +57,10 @@ UetConnectionTable::Reroute()
 {
     for (UetSource* source : m_ordered)
     {
-        m_scheduler.Reroute(*source);
+        if (m_scheduler.Reroute(*source))
+        {
+            StartSpraying(*source, 0);
+        }
     }
     for (auto& [key, sink] : m_sinks)
     {
@@ -110,16 +113,18 @@ UetConnectionTable::GetSink(const Frame& packet)
 }
 
 void
-UetConnectionTable::Start(UetSource& source, uint16_t port)
+UetConnectionTable::StartSpraying(UetSource& source, uint16_t port)
 {
     const uint64_t seed = Mix(Mix(m_context.GetSalt(), port), ++m_starts);
-    source.balancer = (*m_context.balancers)(
-        {m_context.entropies, seed, m_context.nic->GetGraphNode(), source.peer});
-    if (!source.balancer || source.balancer->GetEntropies() != m_context.entropies)
-    {
-        throw InputError("a balancer's factory must make one from the Setup that it is given");
-    }
-    source.firstEntropy = FIRST_ENTROPY + seed % (0x10000 - FIRST_ENTROPY - MAX_ENTROPIES);
+    source.sprayer.Start(*m_context.balancers,
+                         {m_context.entropies, seed, m_context.nic->GetGraphNode(), source.peer},
+                         source.ports->ports.size());
+}
+
+void
+UetConnectionTable::Start(UetSource& source, uint16_t port)
+{
+    StartSpraying(source, port);
     source.nscc = Nscc(source.path->constants);
     source.credit = source.path->mostCredit;
     source.speculates = true;

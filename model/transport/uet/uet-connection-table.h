@@ -77,6 +77,8 @@ class UetConnectionTable
     UetSink& GetSink(const Frame& packet);
     /// Gives a connection the window, the credit and the entropies of a new one.
     void Start(UetSource& source, uint16_t port);
+    /// \param port a flow's, which goes into the choice of entropies
+    void StartSpraying(UetSource& source, uint16_t port);
 
     const UetContext& m_context;
     UetScheduler& m_scheduler;

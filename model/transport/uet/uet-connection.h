@@ -4,9 +4,8 @@
 #define THEMIS_UET_CONNECTION_H
 
 #include "model/transport/rdma/connection.h"
+#include "sprayer.h"
 #include "uet-network.h"
-
-#include "ns3/themis-load-balancer.h"
 
 #include <queue>
 
@@ -21,7 +20,7 @@ struct UetAddress
     uint32_t destination = 0;
     uint32_t number = 0;
     uint8_t dataClass = 0;
-    /// The equal ports that lead to the peer. An entropy picks one.
+    /// The equal ports that lead to the peer.
     struct UetPortGroup* ports = nullptr;
 };
 
@@ -45,8 +44,8 @@ struct UetSource : UetAddress
         Tick time; ///< of its last sending
         uint32_t offset;
         uint16_t payload;
-        uint16_t entropy; ///< the balancer's
-        uint8_t flags;    ///< those that tell of its place in the message
+        uint16_t entropy;
+        uint8_t flags; ///< those that tell of its place in the message
         uint8_t sendings;
         State state;
         bool timedOut;
@@ -83,9 +82,8 @@ struct UetSource : UetAddress
     }
 
     const UetPath* path;
-    std::unique_ptr<LoadBalancer> balancer;
-    uint16_t firstEntropy = 0; ///< on the wire, for the balancer's 0
-    uint8_t dimensions = 0;    ///< a bit for each that it loads
+    Sprayer sprayer;
+    uint8_t dimensions = 0; ///< a bit for each that it loads
     bool gaveUp = false;
 
     // Its claim on the ports.
@@ -99,8 +97,8 @@ struct UetSource : UetAddress
     uint64_t acked = 0;
     uint64_t arrivedBytes = 0; ///< the receiver's total
     int64_t inFlight = 0;
-    uint64_t askedUpTo = 0; ///< after the last packet that asked for an ACK
-    Tick departure = 0;     ///< of the last bit so far
+    bool asked = true;  ///< for an ACK, with the last packet
+    Tick departure = 0; ///< of the last bit so far
     Nscc nscc;
 
     // Credit.

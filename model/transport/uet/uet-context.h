@@ -11,8 +11,6 @@ namespace ns3::themis
 
 class UetTransport;
 
-/// Entropies are the source ports from here on.
-constexpr uint16_t FIRST_ENTROPY = 0xc000;
 constexpr uint32_t MAX_ENTROPIES = 1024;
 
 /// What the parts of one UetTransport share. None of it changes once that has joined its node.

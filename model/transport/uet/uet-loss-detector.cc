@@ -250,7 +250,7 @@ UetLossDetector::TimeOut(UetSource& source, uint64_t sequence, Tick now)
 {
     // The last few packets call for no ACK, if more urgent messages have kept the port since.
     const uint64_t sent = source.CountSent();
-    if (sequence >= source.askedUpTo && source.gracedAt != sent &&
+    if (!source.asked && source.gracedAt != sent &&
         (sent - sequence) * (m_context.payload + m_context.overhead) < m_context.ackBytes)
     {
         source.gracedAt = sent;
@@ -266,7 +266,7 @@ UetLossDetector::TimeOut(UetSource& source, uint64_t sequence, Tick now)
     NS_LOG_INFO("node " << m_context.nic->GetGraphNode() << " to " << source.peer
                         << " times out at packet " << sequence);
     packet.timedOut = true;
-    source.balancer->Hear(packet.entropy, LoadBalancer::Verdict::TIMEOUT, m_context.ToSeconds(now));
+    source.sprayer.Hear(packet.entropy, LoadBalancer::Verdict::TIMEOUT, m_context.ToSeconds(now));
     if (m_context.window)
     {
         source.nscc.OnTimeout(packet.payload + m_context.overhead);

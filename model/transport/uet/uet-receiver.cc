@@ -14,6 +14,7 @@ UetReceiver::Accept(UetSink& sink,
                     uint32_t port,
                     Tick now)
 {
+    m_ingress = port;
     const uint64_t sequence =
         packet.type == FrameType::PROBE ? sink.expected : Widen(packet.sequence, sink.expected);
     const bool known = packet.type != FrameType::PROBE && sink.Has(sequence);
@@ -134,7 +135,7 @@ UetReceiver::Acknowledge(UetSink& sink, const Frame& packet, uint64_t sequence, 
 void
 UetReceiver::Answer(const UetSink& sink, const Frame& answer) const
 {
-    m_context.nic->SendAck(sink.ports->GetPort(answer.entropy), answer);
+    m_context.nic->SendAck(sink.ports->GetPort(answer.entropy, m_ingress), answer);
 }
 
 Message

@@ -48,6 +48,7 @@ class UetReceiver
     UetTransport& m_transport;
     MessageTable& m_messages;
     CreditPacer& m_pacer;
+    uint32_t m_ingress = 0; ///< of the packet in hand
 };
 
 } // namespace ns3::themis

@@ -7,6 +7,14 @@
 namespace ns3::themis
 {
 
+namespace
+{
+
+/// For one of several ports, at which spraying stops until it has caught up.
+constexpr uint64_t MOST_QUEUED_PACKETS = 3;
+
+} // namespace
+
 void
 UetScheduler::Route(UetAddress& address)
 {
@@ -28,7 +36,7 @@ UetScheduler::Route(UetAddress& address)
     }
 }
 
-void
+bool
 UetScheduler::Reroute(UetSource& source)
 {
     UetPortGroup* before = source.ports;
@@ -39,6 +47,7 @@ UetScheduler::Reroute(UetSource& source)
         ++source.version;
         Claim(source);
     }
+    return source.ports != before;
 }
 
 void
@@ -92,7 +101,8 @@ UetScheduler::Pull(uint32_t port, uint8_t dataClass, Run& run, Tick now)
     std::vector<UetPortGroup*>& groups = m_byPort[port];
     for (auto group = groups.begin(); group != groups.end(); ++group)
     {
-        if ((*group)->ports.size() == 1 ? CutNext((*group)->lines[dataClass], run.first, now)
+        uint32_t lane = 0;
+        if ((*group)->ports.size() == 1 ? CutNext((*group)->lines[dataClass], run.first, lane, now)
                                         : Spray(**group, port, dataClass, run.first, now))
         {
             run.bytes = run.first.payload;
@@ -106,7 +116,7 @@ UetScheduler::Pull(uint32_t port, uint8_t dataClass, Run& run, Tick now)
 }
 
 bool
-UetScheduler::CutNext(Line& line, Frame& packet, Tick now)
+UetScheduler::CutNext(Line& line, Frame& packet, uint32_t& lane, Tick now)
 {
     while (line.claimants > 0)
     {
@@ -121,7 +131,8 @@ UetScheduler::CutNext(Line& line, Frame& packet, Tick now)
         const bool sends = m_sender.MaySend(source) && !m_sender.SetAsideIfHeld(source);
         if (sends)
         {
-            packet = m_sender.Cut(source, line.claimants, now);
+            lane = m_sender.ChooseLane(source, lane);
+            packet = m_sender.Cut(source, lane, line.claimants, now);
         }
         if (sends && source.lostBytes == 0 && m_sender.MaySend(source) &&
             source.waiting.top().outgoing == claim.outgoing)
@@ -148,7 +159,7 @@ UetScheduler::Spray(UetPortGroup& group, uint32_t port, uint8_t dataClass, Frame
     const uint8_t trafficClass = DATA_CLASS + 2 * dataClass;
     const auto isFull = [&](uint32_t index) {
         const Port& egress = m_context.nic->GetPort(index);
-        return egress.GetQueuedTicks(trafficClass, 0) > egress.uet.depth;
+        return egress.pairBytes[trafficClass / 2] >= MOST_QUEUED_PACKETS * egress.maxWireBytes;
     };
     if (line.full && !isFull(*line.full))
     {
@@ -161,9 +172,11 @@ UetScheduler::Spray(UetPortGroup& group, uint32_t port, uint8_t dataClass, Frame
     {
         return false;
     }
-    while (!line.full && CutNext(line, packet, now))
+    const auto idle = static_cast<uint32_t>(
+        std::find(group.ports.begin(), group.ports.end(), port) - group.ports.begin());
+    for (uint32_t lane = idle; !line.full && CutNext(line, packet, lane, now); lane = idle)
     {
-        const uint32_t other = group.GetPort(packet.entropy);
+        const uint32_t other = group.ports[lane];
         if (other == port)
         {
             return true;

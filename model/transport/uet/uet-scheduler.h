@@ -27,9 +27,13 @@ struct UetPortGroup
         std::optional<uint32_t> full; ///< a port that must catch up before more is sprayed
     };
 
-    uint32_t GetPort(uint16_t entropy) const
+    /// \return the port for an answer: the one by which its cause has come, if that leads back
+    uint32_t GetPort(uint16_t entropy, uint32_t ingress = ~0U) const
     {
-        return ports.size() == 1 ? ports[0] : ports[entropy % ports.size()];
+        return ports.size() == 1 ? ports[0]
+               : std::count(ports.begin(), ports.end(), ingress) > 0
+                   ? ingress
+                   : ports[entropy % ports.size()];
     }
 
     std::vector<uint32_t> ports;
@@ -40,9 +44,8 @@ struct UetPortGroup
  * Decides which UET connection sends next, a packet at a time and by the rules of BasicSendQueue. A
  * connection claims its ports for its most urgent message, while its window and credit allow.
  *
- * Where several ports lead to a peer, as with planes, a packet's entropy picks one. An idle port
- * then has packets cut until one is for it, and the others wait in their ports' queues. Those mark
- * as a switch's do, so the balancer learns to spare a slow port.
+ * Where several ports lead to a peer, as with planes, a connection's Sprayer picks one. An idle
+ * port then has packets cut until one is for it, and a few others may wait in their ports' queues.
  */
 class UetScheduler
 {
@@ -56,8 +59,8 @@ class UetScheduler
 
     /// Gives a connection the ports that the present routes have for it.
     void Route(UetAddress& address);
-    /// The same, for one that may have a claim.
-    void Reroute(UetSource& source);
+    /// The same, for one that may have a claim. \return whether its ports have changed
+    bool Reroute(UetSource& source);
 
     /// Has a connection claim its ports, if it may send.
     void Claim(UetSource& source);
@@ -70,8 +73,9 @@ class UetScheduler
     using Line = UetPortGroup::Line;
 
     void Offer(const UetPortGroup& group, uint8_t dataClass);
+    /// \param lane that of the idle port, and then that of the packet
     /// \return false if no connection may send
-    bool CutNext(Line& line, Frame& packet, Tick now);
+    bool CutNext(Line& line, Frame& packet, uint32_t& lane, Tick now);
     /// Pull, for a group of several ports. \return whether the packet is for this one
     bool Spray(UetPortGroup& group, uint32_t port, uint8_t dataClass, Frame& packet, Tick now);
 

@@ -6,7 +6,6 @@
 #include "uet-transport.h"
 
 #include "ns3/simulator.h"
-#include "ns3/themis-error.h"
 
 namespace ns3::themis
 {
@@ -86,6 +85,10 @@ void
 UetSender::Enter(UetSource& source, Outgoing* outgoing, Tick now)
 {
     const bool idle = source.backlog + source.lostBytes == 0;
+    if (idle && source.packets.IsEmpty())
+    {
+        source.nscc.OnRestart();
+    }
     source.waiting.push({Turn::GetRank(outgoing->message), outgoing});
     source.backlog += CountUnsent(*outgoing);
     if (idle && m_context.credit && source.credit <= 0 && !source.gaveUp)
@@ -139,7 +142,9 @@ UetSender::MaySend(UetSource& source) const
     }
     const double room =
         source.nscc.GetWindow() - static_cast<double>(source.inFlight + m_context.overhead);
-    return !m_context.window || room >= m_context.payload ||
+    // If the window has shrunk below a few packets that asked for no ACK, one more must go and ask.
+    const bool stuck = !source.asked && source.inFlight < m_context.ackBytes;
+    return !m_context.window || room >= m_context.payload || stuck ||
            (source.lostBytes > 0
                 ? source.recovers || room >= source.Find(FindFirstLost(source))->payload
                 : room >= static_cast<double>(source.waiting.top().outgoing->unsentBytes));
@@ -176,7 +181,7 @@ UetSender::CutNew(UetSource& source)
 }
 
 Frame
-UetSender::Cut(UetSource& source, uint32_t claimants, Tick now)
+UetSender::Cut(UetSource& source, uint32_t lane, uint32_t claimants, Tick now)
 {
     m_detector.NoteSending(source, now);
     const bool again = source.lostBytes > 0;
@@ -193,14 +198,14 @@ UetSender::Cut(UetSource& source, uint32_t claimants, Tick now)
     packet.state = UetSource::Packet::OUTSTANDING;
     packet.time = source.lastAsked = now;
     packet.sendings += packet.sendings < UINT8_MAX;
-    packet.entropy = ChooseEntropy(source, now);
+    packet.entropy = source.sprayer.ChooseEntropy(lane, m_context.ToSeconds(now));
     source.inFlight += bytes;
     source.credit -= m_context.credit ? bytes : 0;
 
     Outgoing& outgoing = *packet.outgoing;
     Frame frame = m_context.MakeFrame(source,
                                       FrameType::DATA,
-                                      source.firstEntropy + packet.entropy,
+                                      packet.entropy,
                                       {GetWanted(source, claimants),
                                        static_cast<uint32_t>(source.acked - 1),
                                        0,
@@ -215,24 +220,26 @@ UetSender::Cut(UetSource& source, uint32_t claimants, Tick now)
     frame.ecn = 1;
     frame.background = !IsProgress(outgoing.message);
     frame.flags = packet.flags | (again ? Frame::RESENT : 0);
-    if (again || (packet.flags & Frame::ENDS_MESSAGE) || (m_context.credit && source.credit <= 0) ||
-        (m_context.window &&
-         static_cast<double>(source.inFlight + bytes) >= source.nscc.GetWindow()))
-    {
-        frame.flags |= Frame::WANTS_ACK;
-        source.askedUpTo = std::max(source.askedUpTo, sequence + 1);
-    }
+    source.asked = again || (packet.flags & Frame::ENDS_MESSAGE) ||
+                   (m_context.credit && source.credit <= 0) ||
+                   (m_context.window &&
+                    static_cast<double>(source.inFlight + bytes) >= source.nscc.GetWindow());
+    frame.flags |= source.asked ? Frame::WANTS_ACK : 0;
     if (!outgoing.message.awaitsAck && outgoing.sent)
     {
-        NoteDeparture(source, frame, outgoing, now);
+        NoteDeparture(source, frame, lane, outgoing, now);
     }
     return frame;
 }
 
 void
-UetSender::NoteDeparture(UetSource& source, const Frame& packet, Outgoing& outgoing, Tick now) const
+UetSender::NoteDeparture(UetSource& source,
+                         const Frame& packet,
+                         uint32_t lane,
+                         Outgoing& outgoing,
+                         Tick now) const
 {
-    const Port& port = m_context.nic->GetPort(source.ports->GetPort(packet.entropy));
+    const Port& port = m_context.nic->GetPort(source.ports->ports[lane]);
     const auto queued = static_cast<Tick>(
         source.ports->ports.size() > 1 ? port.GetQueuedTicks(DATA_CLASS + 2 * source.dataClass, 0)
                                        : 0);
@@ -248,14 +255,14 @@ UetSender::NoteDeparture(UetSource& source, const Frame& packet, Outgoing& outgo
     }
 }
 
-uint16_t
-UetSender::ChooseEntropy(UetSource& source, Tick now) const
+uint32_t
+UetSender::ChooseLane(UetSource& source, uint32_t idle) const
 {
-    const uint32_t entropy = source.balancer->Choose(m_context.ToSeconds(now));
-    return entropy < m_context.entropies
-               ? entropy
-               : throw InputError(
-                     Concat("the balancer took entropy ", entropy, " of ", m_context.entropies));
+    const std::vector<uint32_t>& ports = source.ports->ports;
+    return ports.size() == 1 ? 0 : source.sprayer.ChooseLane(idle, [&](uint32_t lane) {
+        const Port& port = m_context.nic->GetPort(ports[lane]);
+        return port.down ? 0 : 1 / port.ticksPerByte;
+    });
 }
 
 uint64_t
@@ -287,14 +294,15 @@ UetSender::Probe(UetSource& source, bool withData, Tick now)
     UetFields fields{};
     fields.bytes = GetWanted(source, 1);
     fields.cause = ++source.probes;
+    const uint32_t lane = ChooseLane(source, source.probes % source.ports->ports.size());
     Frame probe = m_context.MakeFrame(source,
                                       FrameType::PROBE,
-                                      source.firstEntropy + ChooseEntropy(source, now),
+                                      source.sprayer.ChooseEntropy(lane, m_context.ToSeconds(now)),
                                       fields);
     probe.sequence = source.CountSent() - 1;
     probe.flags = withData ? Frame::RESENT : 0; // Its answer repeats that.
     source.probeTime = source.lastAsked = now;
-    const uint32_t port = source.ports->GetPort(probe.entropy);
+    const uint32_t port = source.ports->ports[lane];
     withData ? m_context.nic->Queue(port, probe) : m_context.nic->SendAck(port, probe);
 }
 
@@ -375,7 +383,9 @@ UetSender::AcceptAck(UetSource& source, const Frame& ack, const UetFields& field
     Retire(source, next);
 
     const bool marked = ack.flags & Frame::CONGESTION;
-    Judge(source, ack, marked ? LoadBalancer::Verdict::MARKED : LoadBalancer::Verdict::GOOD, now);
+    source.sprayer.Hear(ack.entropy,
+                        marked ? LoadBalancer::Verdict::MARKED : LoadBalancer::Verdict::GOOD,
+                        m_context.ToSeconds(now));
     if (m_context.window)
     {
         source.nscc.OnAck(m_context.ToSeconds(now),
@@ -416,26 +426,12 @@ UetSender::AcceptNack(UetSource& source, const Frame& nack, Tick now)
     DeclareLost(source, sequence);
     StopSpeculating(source);
     using Verdict = LoadBalancer::Verdict;
-    Judge(source,
-          nack,
-          !lastHop                         ? Verdict::TRIMMED
-          : nack.flags & Frame::CONGESTION ? Verdict::MARKED
-                                           : Verdict::GOOD,
-          now);
-}
-
-void
-UetSender::Judge(UetSource& source,
-                 const Frame& answer,
-                 LoadBalancer::Verdict verdict,
-                 Tick now) const
-{
-    // It may be late, and for a flow that had this connection before.
-    if (const uint32_t entropy = answer.entropy - source.firstEntropy;
-        entropy < m_context.entropies)
-    {
-        source.balancer->Hear(entropy, verdict, m_context.ToSeconds(now));
-    }
+    source.sprayer.Hear(nack.entropy,
+                        !lastHop                         ? Verdict::TRIMMED
+                        : nack.flags & Frame::CONGESTION ? Verdict::MARKED
+                                                         : Verdict::GOOD,
+                        m_context.ToSeconds(now),
+                        true);
 }
 
 void

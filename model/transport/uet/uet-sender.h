@@ -39,8 +39,10 @@ class UetSender
     bool MaySend(UetSource& source) const;
     /// \return whether the next packet's message must wait for room at its receiver, as it now does
     bool SetAsideIfHeld(UetSource& source);
+    /// \return which of its ports takes a connection's next packet \param idle the one to prefer
+    uint32_t ChooseLane(UetSource& source, uint32_t idle) const;
     /// \param claimants connections that share the ports \pre MaySend
-    Frame Cut(UetSource& source, uint32_t claimants, Tick now);
+    Frame Cut(UetSource& source, uint32_t lane, uint32_t claimants, Tick now);
     /// Sends a packet of headers alone, which asks for an ACK and for the credit that is needed.
     /// \param withData it queues as data does, and so finds out how long that takes
     void Probe(UetSource& source, bool withData, Tick now);
@@ -62,11 +64,15 @@ class UetSender
     int64_t CountUnsent(const Outgoing& outgoing) const;
     /// \return the number of a connection's next new packet, which it has entered
     uint64_t CutNew(UetSource& source);
-    uint16_t ChooseEntropy(UetSource& source, Tick now) const;
+
     /// \return the running total of credit that a connection asks for
     uint64_t GetWanted(const UetSource& source, uint32_t claimants) const;
     /// Calls back a message that does not await its ACK, when its last packet will have left.
-    void NoteDeparture(UetSource& source, const Frame& packet, Outgoing& outgoing, Tick now) const;
+    void NoteDeparture(UetSource& source,
+                       const Frame& packet,
+                       uint32_t lane,
+                       Outgoing& outgoing,
+                       Tick now) const;
 
     void AcceptAck(UetSource& source, const Frame& ack, const UetFields& fields, Tick now);
     void AcceptNack(UetSource& source, const Frame& nack, Tick now);
@@ -78,10 +84,6 @@ class UetSender
     void NoteArrived(UetSource& source, UetSource::Packet& packet) const;
     /// Lets go of the packets before one.
     void Retire(UetSource& source, uint64_t next);
-    void Judge(UetSource& source,
-               const Frame& answer,
-               LoadBalancer::Verdict verdict,
-               Tick now) const;
 
     const UetContext& m_context;
     UetTransport& m_transport;
