@@ -83,18 +83,12 @@ GetInvariantCrc(const Packet& packet)
 
 /// Puts UDP and IPv4 before a packet.
 void
-Encapsulate(Packet& packet,
-            const Frame& frame,
-            uint16_t sourcePort,
-            uint16_t port,
-            uint8_t dscp,
-            uint32_t cutOff = 0)
+Encapsulate(Packet& packet, const Frame& frame, uint16_t sourcePort, uint16_t port, uint8_t dscp)
 {
     UdpHeader udp;
     udp.SetSourcePort(sourcePort);
     udp.SetDestinationPort(port);
     packet.AddHeader(udp);
-    packet.RemoveAtEnd(cutOff); // A switch that trims leaves UDP's length as it was.
 
     Ipv4Header ip;
     ip.SetSource(Ipv4Address(FIRST_NPU_ADDRESS + frame.source));
@@ -121,17 +115,14 @@ MakeUetPacket(const Frame& frame, const UetFields& fields)
     const auto packet =
         Create<Packet>(frame.type == FrameType::DATA || trimmed ? fields.payload : 0);
     packet->AddHeader(UetHeader(frame, fields));
-    constexpr uint32_t KEPT = GetSizes(Framing::UET).trimmed - ETHERNET_OVERHEAD - 28;
+    constexpr uint32_t IP_AND_UDP = 28;
+    constexpr uint32_t KEPT = GetSizes(Framing::UET).trimmed - ETHERNET_OVERHEAD - IP_AND_UDP;
+    packet->RemoveAtEnd(trimmed ? std::max(packet->GetSize(), KEPT) - KEPT : 0);
     // Trimmed packets have code points of their own, within their priority.
     const uint8_t dscp = 8 * PRIORITIES[frame.trafficClass] + (!trimmed                        ? 0
                                                                : frame.flags & Frame::LAST_HOP ? 2
                                                                                                : 1);
-    Encapsulate(*packet,
-                frame,
-                frame.entropy,
-                UetHeader::UDP_PORT,
-                dscp,
-                trimmed ? std::max(packet->GetSize(), KEPT) - KEPT : 0);
+    Encapsulate(*packet, frame, frame.entropy, UetHeader::UDP_PORT, dscp);
     packet->AddPaddingAtEnd(std::max(packet->GetSize(), SHORTEST_ETHERNET_PAYLOAD) -
                             packet->GetSize());
     return packet;

@@ -253,7 +253,7 @@ LossRecovery::TimeOut(Connection& connection, Tick now)
 
     const bool exhausted = wait.retries > m_config.retryLimit;
     const bool deadlocked =
-        late && wait.timeouts > MAX_BACKOFF &&
+        late && wait.timeouts > MAX_BACKOFF && !m_config.watched &&
         !DescribePauseCycle(
              ListPortsToward(*m_config.fabric, m_transport.GetNpu(), connection.peer))
              .empty();

@@ -29,6 +29,7 @@ struct RdmaConfig
     bool selective = false;    ///< recovery is selective repeat, not go-back-N
     bool reorders = false;     ///< routing may deliver packets out of order
     bool spreads = false;      ///< switches have equal paths, and keep each connection to one
+    bool watched = false;      ///< a watchdog ends any cycle of pauses
     uint32_t retryLimit = 0;
     double ticksPerSecond = 0;
     CongestionControl::Needs needs;

@@ -65,7 +65,8 @@ RdmaTransport::GetTypeId()
                           MakeStringChecker())
             .AddAttribute("Recovery",
                           "How lost packets are sent again: go-back-n, selective-repeat, or auto, "
-                          "which takes selective repeat if routing reorders packets or PFC is off, "
+                          "which takes selective repeat if routing reorders packets or PFC is off "
+                          "or has a watchdog, "
                           "and else go-back-N.",
                           FIXED,
                           StringValue("auto"),
@@ -172,11 +173,15 @@ RdmaTransport::Attach(Ptr<FabricSwitch> nic)
     const size_t recovery = Choose("recovery", m_recoveryName, RECOVERY_NAMES);
     BooleanValue pfc;
     nic->GetAttribute("Pfc", pfc);
+    TimeValue watchdog;
+    nic->GetAttribute("Watchdog", watchdog);
+    m_config.watched = watchdog.Get().IsStrictlyPositive();
     m_config.reorders = nic->Reorders();
     m_config.spreads =
         !m_config.reorders && MayHaveEqualPaths(m_config.fabric->GetRoutes().GetTopology());
     // Go-back-N throws away what comes early, so it collapses behind a queue that drops.
-    m_config.selective = recovery == 0 ? m_config.reorders || !pfc.Get() : recovery == 2;
+    m_config.selective =
+        recovery == 0 ? m_config.reorders || !pfc.Get() || m_config.watched : recovery == 2;
     if (m_config.controllers)
     {
         m_config.needs = m_config.controllers->Create<CongestionControl>()->GetNeeds();
