@@ -36,7 +36,7 @@ struct FabricCounters
     uint64_t retransmissions = 0; ///< packets
     uint64_t trims = 0;           ///< UET packets that were cut to their headers
     uint64_t linkRetries = 0;     ///< replays by links with link-level retry
-    uint64_t watchdogTrips = 0;   ///< paused queues that a watchdog has emptied
+    uint64_t watchdogTrips = 0;   ///< times that a watchdog has struck
 
     // RDMA's and UET's payload. When the network is empty, sent is arrived plus dropped.
     uint64_t sentBytes = 0; ///< retransmissions included

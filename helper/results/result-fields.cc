@@ -420,7 +420,7 @@ GetRunFields()
          "corrupted frame."},
         {"watchdog_trips",
          IfAny(OrNull(&R::watchdogTrips)),
-         "With a PFC watchdog: how often it emptied a queue."},
+         "With a PFC watchdog: how often it struck."},
         {"iteration_ns",
          OfWorkload(Always(&W::iterationNs)),
          "With a workload: the completion time over the number of iterations."},

@@ -30,11 +30,6 @@ class AdmissionControl
                                       const Frame& packet,
                                       uint8_t trafficClass)
     {
-        if ((egress.stormed >> trafficClass) & 1)
-        {
-            Drop(egress, packet, DropReason::NO_ROOM);
-            return false;
-        }
         if (ingress.counted)
         {
             LinkCredits::Hold(ingress, packet);

@@ -102,14 +102,20 @@ FabricSwitch::GetTypeId()
                           UintegerValue(0),
                           MakeUintegerAccessor(&FabricSwitch::m_renewalQuanta),
                           MakeUintegerChecker<uint32_t>(0, 1 << 24))
-            .AddAttribute(
-                "Watchdog",
-                "With PFC, an output queue that has been paused for this long drops what it holds, "
-                "and all that comes, until the pause is lifted. 0 means no watchdog.",
-                FIXED,
-                TimeValue(Time(0)),
-                MakeTimeAccessor(&FabricSwitch::m_watchdog),
-                MakeTimeChecker(Time(0), Days(1)))
+            .AddAttribute("Watchdog",
+                          "With PFC, an output queue that has been paused for this long drops what "
+                          "it holds, and ignores pauses for WatchdogRecovery. 0 means no watchdog.",
+                          FIXED,
+                          TimeValue(Time(0)),
+                          MakeTimeAccessor(&FabricSwitch::m_watchdog),
+                          MakeTimeChecker(Time(0), Days(1)))
+            .AddAttribute("WatchdogRecovery",
+                          "How long a queue ignores pauses after its watchdog has struck. 0 means "
+                          "as long as Watchdog.",
+                          FIXED,
+                          TimeValue(Time(0)),
+                          MakeTimeAccessor(&FabricSwitch::m_recovery),
+                          MakeTimeChecker(Time(0), Days(1)))
             .AddAttribute("DropFraction",
                           "Without PFC, an output queue drops new packets while it holds more than "
                           "this multiple of the free buffer.",
@@ -205,7 +211,10 @@ FabricSwitch::Join(std::shared_ptr<Fabric> fabric, int64_t stream)
                          m_ecnProbability};
     m_queues.Configure({1, m_weight1, m_weight2});
     m_ip.maxQueueBytes = m_hostQueueBytes;
-    m_pauseTimers.settings = {m_pauseQuanta, m_renewalQuanta, m_watchdog.GetTimeStep()};
+    m_pauseTimers.settings = {m_pauseQuanta,
+                              m_renewalQuanta,
+                              m_watchdog.GetTimeStep(),
+                              (m_recovery.IsZero() ? m_watchdog : m_recovery).GetTimeStep()};
     m_flowControl.observer =
         m_pauseQuanta > 0 || m_watchdog.IsStrictlyPositive() ? &m_pauseTimers : nullptr;
     m_node.number = fabric->Add(this);

@@ -143,7 +143,7 @@ class FabricSwitch : public Object, private NodeEventLoop::Client
     OutputQueues
         m_queues{m_node, m_transmitter, m_buffer, m_flowControl, m_credits, m_marker, m_nic};
     Trimmer m_trimmer{m_node, m_admission, m_queues};
-    PauseTimers m_pauseTimers{m_node, m_flowControl, m_admission, m_queues};
+    PauseTimers m_pauseTimers{m_node, m_flowControl, m_admission, m_queues, m_trains};
     PortSelector m_selector{m_node};
     EcnMarker m_marker{m_node, m_buffer};
     TrainForwarder m_trains{m_node, m_transmitter, m_selector, m_buffer, m_marker};
@@ -167,6 +167,7 @@ class FabricSwitch : public Object, private NodeEventLoop::Client
     uint16_t m_pauseQuanta = 0;
     uint32_t m_renewalQuanta = 0;
     Time m_watchdog;
+    Time m_recovery;
 };
 
 } // namespace ns3::themis

@@ -33,11 +33,15 @@ FlowControl::ReceivePause(Port& port, const Frame& pause)
 {
     NS_LOG_LOGIC(m_node.Describe(port)
                  << "is paused in classes " << std::bitset<TRAFFIC_CLASSES>(pause.sequence));
-    port.SetPaused(pause.sequence, m_node.GetNow());
-    if (observer && !port.credits)
-    {
-        observer->NotePaused(port, pause.note);
-    }
+    Obey(port,
+         observer && !port.credits ? observer->NotePaused(port, pause.sequence, pause.note)
+                                   : pause.sequence);
+}
+
+void
+FlowControl::Obey(Port& port, uint8_t classes)
+{
+    port.SetPaused(classes, m_node.GetNow());
     m_transmitter.Activate(port);
 }
 
@@ -51,7 +55,7 @@ FlowControl::Reset(Port& port)
     port.SetPaused(0, m_node.GetNow());
     if (observer && !port.credits)
     {
-        observer->NotePaused(port, 0);
+        observer->NotePaused(port, 0, 0);
     }
     // The peer has forgotten this port's pauses, and a stale one may be on its way to it.
     port.announced = port.down ? port.pausing : ~port.pausing;

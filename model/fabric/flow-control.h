@@ -22,8 +22,8 @@ class FlowControl
       public:
         /// A frame with Port::decided leaves. \return the quanta for which it holds, or 0
         virtual uint16_t NoteSending(Port& port) = 0;
-        /// Port::paused has been set, for so many quanta.
-        virtual void NotePaused(Port& port, uint16_t quanta) = 0;
+        /// The peer pauses some classes, for so many quanta. \return those that are to obey
+        virtual uint8_t NotePaused(Port& port, uint8_t classes, uint16_t quanta) = 0;
 
       protected:
         ~Observer() = default;
@@ -68,6 +68,8 @@ class FlowControl
 
     void SendPause(Port& port);
     void ReceivePause(Port& port, const Frame& pause);
+    /// Has a port hold back these classes, and send the others.
+    void Obey(Port& port, uint8_t classes);
     /// The link has failed or is repaired, and both its ends forget their pauses.
     void Reset(Port& port);
 

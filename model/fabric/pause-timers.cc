@@ -44,29 +44,43 @@ PauseTimers::NoteSending(Port& port)
     return quanta;
 }
 
-void
-PauseTimers::NotePaused(Port& port, uint16_t quanta)
+uint8_t
+PauseTimers::NotePaused(Port& port, uint8_t classes, uint16_t quanta)
 {
     Clocks& clocks = GetClocks(port);
-    const auto classes = static_cast<uint8_t>(port.paused);
-    for (unsigned fresh = classes & ~clocks.watched; fresh != 0; fresh &= fresh - 1)
+    for (unsigned fresh = classes & ~clocks.asked & ~clocks.ignored; fresh != 0; fresh &= fresh - 1)
     {
-        clocks.pausedAt[__builtin_ctz(fresh)] = m_node.GetNow();
+        clocks.since[__builtin_ctz(fresh)] = m_node.GetNow();
     }
-    clocks.watched = classes;
-    port.stormed &= classes;
+    clocks.asked = classes;
     clocks.lapseAt =
         quanta == 0 ? NEVER : m_node.GetNow() + port.GetSendingTime(quanta * QUANTUM_BYTES);
     Arm(port);
+    return classes & ~clocks.ignored;
 }
 
 Tick
-PauseTimers::GetTrip(const Port& port, uint8_t trafficClass)
+PauseTimers::GetChange(const Clocks& clocks, uint8_t trafficClass) const
 {
-    const Clocks& clocks = GetClocks(port);
-    return settings.watchdog > 0 && ((clocks.watched & ~port.stormed) >> trafficClass & 1)
-               ? clocks.pausedAt[trafficClass] + settings.watchdog
+    if ((clocks.ignored >> trafficClass) & 1)
+    {
+        return clocks.since[trafficClass] + settings.recovery;
+    }
+    return settings.watchdog > 0 && ((clocks.asked >> trafficClass) & 1)
+               ? clocks.since[trafficClass] + settings.watchdog
                : NEVER;
+}
+
+void
+PauseTimers::Trip(Port& port, uint8_t trafficClass)
+{
+    NS_LOG_INFO(m_node.Describe(port)
+                << "empties class " << +trafficClass << ", and ignores its pauses");
+    ++port.watchdogTrips;
+    while (!port.queues[trafficClass].IsEmpty())
+    {
+        m_admission.Drop(port, m_queues.Dequeue(port, trafficClass), DropReason::DISPLACED);
+    }
 }
 
 void
@@ -76,7 +90,7 @@ PauseTimers::Arm(const Port& port)
     Tick next = std::min(clocks.renewAt, clocks.lapseAt);
     for (uint8_t trafficClass = 0; trafficClass < TRAFFIC_CLASSES; ++trafficClass)
     {
-        next = std::min(next, GetTrip(port, trafficClass));
+        next = std::min(next, GetChange(clocks, trafficClass));
     }
     if (next < clocks.eventAt)
     {
@@ -106,16 +120,15 @@ PauseTimers::Ring(Port& port)
     }
     for (uint8_t trafficClass = 0; trafficClass < TRAFFIC_CLASSES; ++trafficClass)
     {
-        if (now >= GetTrip(port, trafficClass))
+        if (now >= GetChange(clocks, trafficClass))
         {
-            NS_LOG_INFO(m_node.Describe(port)
-                        << "drops class " << +trafficClass << " until it is resumed");
-            port.stormed |= 1U << trafficClass;
-            port.watchdogTrips += !port.queues[trafficClass].IsEmpty();
-            while (!port.queues[trafficClass].IsEmpty())
+            clocks.since[trafficClass] = now;
+            if (((clocks.ignored ^= 1U << trafficClass) >> trafficClass) & 1)
             {
-                m_admission.Drop(port, m_queues.Dequeue(port, trafficClass), DropReason::DISPLACED);
+                Trip(port, trafficClass);
             }
+            m_trains.Cut(port);
+            m_flowControl.Obey(port, clocks.asked & ~clocks.ignored);
         }
     }
     clocks.eventAt = NEVER;

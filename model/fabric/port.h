@@ -127,8 +127,8 @@ struct alignas(64) Port
     bool expressToInbox = false; ///< that is where the last express frame went
     uint8_t replays = 0;         ///< of a corrupted frame, at most; 0 without link-level retry
     bool counted = false;        ///< it has `counts`
-    uint8_t stormed = 0;         ///< classes that the watchdog empties until their pause is lifted
-    uint32_t maxWireBytes = 0;   ///< of one frame
+
+    uint32_t maxWireBytes = 0; ///< of one frame
 
     // Sending. With trains, the counters include what is reserved.
     Tick busyUntil = 0;
