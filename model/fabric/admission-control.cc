@@ -73,7 +73,8 @@ AdmissionControl::Drop(NodeContext& node, Port& port, const Frame& packet, DropR
     {
         port.traces->NoteDropped(packet, reason);
     }
-    node.fabric->Release(packet.attachment);
+    packet.IsUet() ? node.fabric->uetFields.Release(packet.attachment)
+                   : node.fabric->Release(packet.attachment);
 }
 
 } // namespace ns3::themis

@@ -456,6 +456,10 @@ FabricSwitch::Replicate(Port& ingress, const Frame& probe)
 [[gnu::always_inline]] inline void
 FabricSwitch::Forward(Port& ingress, Port& egress, const Frame& packet)
 {
+    if (packet.IsUet() && packet.destination == egress.uet.neighbour)
+    {
+        __builtin_prefetch(&m_node.fabric->uetFields[packet.attachment]);
+    }
     const uint8_t trafficClass = egress.GetNextClass(ingress, packet);
     const bool sent =
         (m_node.trains && m_trains.TrySendAhead(ingress, egress, packet, trafficClass)) ||

@@ -95,19 +95,6 @@ Fabric::Refresh()
     }
 }
 
-uint32_t
-Fabric::Attach()
-{
-    if (m_released.empty())
-    {
-        m_attachments.emplace_back();
-        return m_attachments.size();
-    }
-    const uint32_t handle = m_released.back();
-    m_released.pop_back();
-    return handle;
-}
-
 void
 Fabric::Release(uint32_t handle)
 {
@@ -115,7 +102,7 @@ Fabric::Release(uint32_t handle)
     {
         Get(handle).hops.clear();
         Get(handle).packet = nullptr;
-        m_released.push_back(handle);
+        m_attachments.Release(handle);
     }
 }
 

@@ -6,6 +6,7 @@
 #include "batch-calendar.h"
 #include "boundary.h"
 #include "endpoint-timers.h"
+#include "handle-pool.h"
 #include "model/topology/routes.h"
 #include "model/topology/symmetry.h"
 
@@ -33,7 +34,6 @@ class Fabric
         std::vector<HopReport> hops;
         Ptr<Packet> packet;
         bool bare = false; ///< it is a TCP segment without payload
-        UetFields uet{};
     };
 
     /// \param symmetry only the nodes that represent its classes are simulated
@@ -124,16 +124,21 @@ class Fabric
     }
 
     /// \return a handle, which is never 0
-    uint32_t Attach();
-    void Release(uint32_t handle);
+    uint32_t Attach()
+    {
+        return m_attachments.Allocate();
+    }
 
     /// The reference lasts until the next Attach.
     Attachment& Get(uint32_t handle)
     {
-        NS_ASSERT(handle != 0 && handle <= m_attachments.size());
-        return m_attachments[handle - 1];
+        return m_attachments[handle];
     }
 
+    void Release(uint32_t handle);
+
+    /// What the `attachment` of a UET frame refers to, in place of the above.
+    HandlePool<UetFields> uetFields;
     Framing framing = Framing::ROCE; ///< of messages that cross a link without credits
 
   private:
@@ -147,8 +152,7 @@ class Fabric
     EndpointTimers m_timers;
     BatchCalendar m_calendar;
     std::unique_ptr<Boundary> m_boundary;
-    std::vector<Attachment> m_attachments;
-    std::vector<uint32_t> m_released;
+    HandlePool<Attachment> m_attachments;
     std::vector<std::pair<uint32_t, bool>> m_changes; ///< of links, at this instant
 };
 

@@ -176,7 +176,7 @@ MakePacket(const Frame& frame, Mac48Address from, Mac48Address to, Fabric& fabri
     const Ptr<Packet> packet =
         pause                         ? MakePausePacket(frame)
         : frame.type == FrameType::IP ? fabric.Get(frame.attachment).packet->Copy()
-        : frame.IsUet()               ? MakeUetPacket(frame, fabric.Get(frame.attachment).uet)
+        : frame.IsUet()               ? MakeUetPacket(frame, fabric.uetFields[frame.attachment])
                                       : MakeRocePacket(frame);
     EthernetHeader ethernet;
     ethernet.SetSource(from);

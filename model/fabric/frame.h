@@ -58,7 +58,7 @@ constexpr uint32_t FIRST_FLOW_QUEUE_PAIR = 256;
 constexpr uint32_t FIRST_SPREAD_QUEUE_PAIR = 1 << 23;
 
 /// What a UET packet carries beyond the members of a Frame.
-struct UetFields
+struct alignas(32) UetFields
 {
     /// Wire bytes since the connection began. Of an ACK: those received. Of a grant: those granted.
     /// Of data or a probe: those that the sender wants granted.
@@ -137,7 +137,7 @@ struct Frame
     {
         if (IsUet())
         {
-            return bytes + (type == FrameType::DATA ? GetSizes(framing).overhead : 0);
+            return bytes + (type == FrameType::DATA) * GetSizes(framing).overhead;
         }
         return type < FrameType::IP ? GetWireBytes(bytes)
                                     : std::max(bytes + ETHERNET_OVERHEAD, PAUSE_WIRE_BYTES);

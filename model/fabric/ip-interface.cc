@@ -36,7 +36,7 @@ IpInterface::Send(Ptr<Packet> packet,
     frame.dataClass = dataClass;
     frame.flags = Frame::PROMPT;
     frame.attachment = m_node.fabric->Attach();
-    m_node.fabric->Get(frame.attachment) = {{}, packet, bare, {}};
+    m_node.fabric->Get(frame.attachment) = {{}, packet, bare};
     const Tick now = Simulator::Now().GetTimeStep();
     m_node.loop.Request(now, now + 1, NodeEventQueue::INJECT, 0);
 }

@@ -109,10 +109,16 @@ PartitionBoundary::Flush()
                 Pack(batch,
                      Label{node, port->index, wire == &port->wire ? Label::RUN : Label::EXPRESS});
                 Pack(batch, wire->GetRun());
-                if (const uint32_t attachment = wire->Front().attachment; attachment != 0)
+                const uint32_t attachment = wire->Front().attachment;
+                if (wire->Front().IsUet())
+                {
+                    Pack(batch, m_fabric.uetFields[attachment]);
+                    m_fabric.uetFields.Release(attachment);
+                }
+                else if (attachment != 0)
                 {
                     Pack(batch, m_fabric.Get(attachment).hops);
-                    Pack(batch, m_fabric.Get(attachment).uet);
+
                     m_fabric.Release(attachment);
                 }
             }
@@ -139,11 +145,15 @@ PartitionBoundary::Accept(const std::string& batch)
             continue;
         }
         auto run = bytes.Take<Wire::Entry>();
-        if (run.frame.attachment != 0)
+        if (run.frame.IsUet())
+        {
+            run.frame.attachment = m_fabric.uetFields.Allocate();
+            m_fabric.uetFields[run.frame.attachment] = bytes.Take<UetFields>();
+        }
+        else if (run.frame.attachment != 0)
         {
             run.frame.attachment = m_fabric.Attach();
             m_fabric.Get(run.frame.attachment).hops = bytes.TakeVector<HopReport>();
-            m_fabric.Get(run.frame.attachment).uet = bytes.Take<UetFields>();
         }
         node.Import(node.GetPort(label.port), run, label.kind == Label::EXPRESS);
     }

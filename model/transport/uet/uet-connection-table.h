@@ -5,6 +5,7 @@
 
 #include "uet-scheduler.h"
 
+#include <boost/container/flat_map.hpp>
 #include <unordered_map>
 
 namespace ns3::themis
@@ -87,8 +88,8 @@ class UetConnectionTable
     std::unordered_map<uint64_t, UetSource> m_sources;
     std::unordered_map<uint64_t, UetSink> m_sinks;
     std::unordered_map<uint64_t, Flows> m_flows;
-    std::unordered_map<uint32_t, const UetPath*> m_paths; ///< by peer
-    std::vector<UetSource*> m_ordered;                    ///< as they were made
+    boost::container::flat_map<uint32_t, const UetPath*> m_paths; ///< by peer
+    std::vector<UetSource*> m_ordered;                            ///< as they were made
     uint64_t m_starts = 0;
 };
 

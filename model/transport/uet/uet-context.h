@@ -60,8 +60,8 @@ struct UetContext : UetSettings
         frame.queuePair = address.number;
         frame.entropy = entropy;
         frame.payload = type == FrameType::ACK ? GetSizes(framing).ack : GetSizes(framing).control;
-        frame.attachment = fabric->Attach();
-        fabric->Get(frame.attachment).uet = fields;
+        frame.attachment = fabric->uetFields.Allocate();
+        fabric->uetFields[frame.attachment] = fields;
         return frame;
     }
 };

@@ -196,6 +196,7 @@ UetSender::Cut(UetSource& source, uint32_t lane, uint32_t claimants, Tick now)
         ++m_counters.retransmissions;
     }
     packet.state = UetSource::Packet::OUTSTANDING;
+    __builtin_prefetch(source.packets.GetAddress(source.packets.GetSize() + 4));
     packet.time = source.lastAsked = now;
     packet.sendings += packet.sendings < UINT8_MAX;
     packet.entropy = source.sprayer.ChooseEntropy(lane, m_context.ToSeconds(now));
@@ -381,6 +382,8 @@ UetSender::AcceptAck(UetSource& source, const Frame& ack, const UetFields& field
         }
     }
     Retire(source, next);
+    __builtin_prefetch(source.packets.GetAddress(2));
+    __builtin_prefetch(source.packets.GetAddress(4));
 
     const bool marked = ack.flags & Frame::CONGESTION;
     source.sprayer.Hear(ack.entropy,

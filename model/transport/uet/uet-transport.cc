@@ -305,8 +305,8 @@ UetTransport::Accept(const Frame& packet, uint32_t port, Tick now)
         RdmaTransport::Accept(packet, port, now);
         return;
     }
-    const UetFields fields = m_context.fabric->Get(packet.attachment).uet;
-    m_context.fabric->Release(packet.attachment);
+    const UetFields fields = m_context.fabric->uetFields[packet.attachment];
+    m_context.fabric->uetFields.Release(packet.attachment);
     if (packet.type == FrameType::ACK || packet.type == FrameType::NAK ||
         packet.type == FrameType::GRANT)
     {
