@@ -106,6 +106,7 @@ set(themis_sources
     helper/studies/scheduler-study.cc
     helper/studies/serving-study.cc
     helper/studies/study.cc
+    helper/studies/transport-study.cc
     helper/studies/troubled-network.cc
     helper/sweep/process-pool.cc
     helper/sweep/progress-bar.cc
@@ -394,6 +395,7 @@ set(themis_examples
     examples/themis-sim.cc
     examples/themis-tasks.cc
     examples/themis-training.cc
+    examples/themis-transport-study.cc
     examples/themis-watch.cc
 )
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
-// themis-sim with one more routing and one more placement: --routing=two-choices, --placement=last.
+// themis-sim with three more policies: --routing=two-choices, --balancer=loyal, --placement=last.
 
 #include "ns3/themis-module.h"
 
@@ -16,6 +16,29 @@ class TwoChoices : public RoutingPolicy
         const size_t second = (first + 1) % choice.ports;
         return choice.GetWait(second) < choice.GetWait(first) ? second : first;
     }
+};
+
+/// Keeps to one path until that is congested.
+class Loyal : public LoadBalancer
+{
+  public:
+    using LoadBalancer::LoadBalancer;
+
+    uint32_t Choose(double /* now */) override
+    {
+        return m_entropy;
+    }
+
+    void Hear(uint32_t entropy, Verdict verdict, double /* now */) override
+    {
+        if (entropy == m_entropy && verdict != Verdict::GOOD)
+        {
+            m_entropy = Draw();
+        }
+    }
+
+  private:
+    uint32_t m_entropy = 0;
 };
 
 /// Takes the free NPUs of the highest numbers.
@@ -37,6 +60,7 @@ int
 main(int argc, char* argv[])
 {
     RegisterRouting("two-choices", std::make_shared<TwoChoices>());
+    RegisterBalancer("loyal", [](const auto& setup) { return std::make_unique<Loyal>(setup); });
     RegisterPlacement("last", std::make_shared<Last>());
     return RunThemisSim(argc, argv);
 }

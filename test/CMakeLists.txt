@@ -42,6 +42,7 @@ add_test(NAME themis-cluster-study-example COMMAND themis-cluster-study --trial)
 add_test(NAME themis-control-study-example COMMAND themis-control-study --trial)
 add_test(NAME themis-layout-study-example COMMAND themis-layout-study --trial)
 add_test(NAME themis-serving-study-example COMMAND themis-serving-study --trial)
+add_test(NAME themis-transport-study-example COMMAND themis-transport-study --trial)
 add_test(NAME themis-paper-example COMMAND themis-paper --trial)
 add_test(NAME themis-congestion-study-example COMMAND themis-congestion-study --trial)
 

@@ -25,6 +25,7 @@ cpp_examples = [
     ("themis-batching --workload=lookups --topology=DGX-A100 --plots=0 --out=batching",
      "True", "False"),
     ("themis-serving-study --trial", "BUILD_PROFILE != 'debug'", "False"),
+    ("themis-transport-study --trial", "BUILD_PROFILE != 'debug'", "False"),
     ("themis-controller", "True", "False"),
     ("themis-congestion-study --trial", "True", "False"),
     ("themis-sim --topology=DGX-H100-SU --size=1MiB --chunks=4 --verify --plots=0",

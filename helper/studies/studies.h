@@ -26,6 +26,9 @@ void CompareServingPriorities(Study& study);
 /// An incast under every congestion controller, and the victim of PFC.
 void CompareControllers(Study& study);
 
+/// Whether Themis still matters when the transport balances paths.
+void CompareTransports(Study& study);
+
 /// Weak scaling of two task programs, under central and replicated control.
 void CompareControl(Study& study);
 
