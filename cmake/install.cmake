@@ -18,6 +18,7 @@ install(FILES ${themis_headers} ${PROJECT_BINARY_DIR}/include/ns3/themis-module.
         DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/ns3
 )
 install(DIRECTORY examples/scenarios examples/workloads machines DESTINATION ${CMAKE_INSTALL_DATADIR}/themis)
+install(FILES utils/uet.lua DESTINATION ${CMAKE_INSTALL_DATADIR}/themis)
 install(FILES README.md LICENSE CITATION.cff DESTINATION ${CMAKE_INSTALL_DOCDIR})
 
 include(CMakePackageConfigHelpers)

@@ -416,7 +416,7 @@ GetRunFields()
          {20, "Trims (packets)"}},
         {"link_retries",
          IfAny(OrNull(&R::linkRetries)),
-         "With link-level retry or credit-based flow control: how often a link replayed a "
+         "With link-level retry: how often a link replayed a "
          "corrupted frame."},
         {"watchdog_trips",
          IfAny(OrNull(&R::watchdogTrips)),

@@ -112,8 +112,9 @@ Simulation::InstallNetwork()
     network.SetDeviceAttribute("Mtu",
                                UintegerValue(m_settings.plan.costs.payloadBytes + ROCE_OVERHEAD));
     network.SetDeviceAttribute("ErrorRate", DoubleValue(m_settings.loss));
-    network.SetSwitchAttribute("Fidelity",
-                               StringValue(m_settings.IsOnIp() ? "packet" : m_settings.fidelity));
+    network.SetSwitchAttribute(
+        "Fidelity",
+        StringValue(m_settings.MayFormTrains() ? m_settings.fidelity : "packet"));
     network.SetSwitchAttribute("Routing", StringValue(m_settings.routing));
     network.SetTransport(m_settings.transport);
     network.SetTransportAttribute("CongestionControl", StringValue(m_settings.controller));

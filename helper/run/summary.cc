@@ -253,8 +253,7 @@ Summarise(const RunSettings& settings,
     result.ecnMarks = counters.ecnMarks;
     result.retransmissions = counters.retransmissions;
     result.trims = settings.IsUet() ? std::optional(counters.trims) : std::nullopt;
-    result.linkRetries =
-        settings.HasLinkLayer() ? std::optional(counters.linkRetries) : std::nullopt;
+    result.linkRetries = settings.HasRetry() ? std::optional(counters.linkRetries) : std::nullopt;
     result.watchdogTrips = settings.Sets("FabricSwitch::Watchdog")
                                ? std::optional(counters.watchdogTrips)
                                : std::nullopt;

@@ -71,20 +71,9 @@ RunFacts::IsOneCollective() const
 }
 
 bool
-RunFacts::HasLinks(bool credits) const
-{
-    bool found = IsEdgeList(*run.topology);
-    for (uint32_t d = 0; d < run.topology->GetNDimensions(); ++d)
-    {
-        found = found || run.topology->GetDimension(d).credits == credits;
-    }
-    return found;
-}
-
-bool
 RunFacts::HasEthernet() const
 {
-    return HasLinks(false);
+    return run.HasLinks(false);
 }
 
 bool

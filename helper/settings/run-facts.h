@@ -40,8 +40,6 @@ struct RunFacts
     /// \return whether it has neither a workload nor jobs
     bool IsOneCollective() const;
 
-    /// \return whether some link may be with credits, or without and so with PFC, ECN and control
-    bool HasLinks(bool credits) const;
     bool HasEthernet() const;
 
     /// \return whether two NPUs may have several paths

@@ -3,10 +3,10 @@
 #include "run-settings.h"
 
 #include "conflicts.h"
-#include "model/fabric/fabric-channel.h"
 #include "model/fabric/ticks.h"
 #include "model/schedule/schedulers.h"
 #include "model/topology/links.h"
+#include "model/topology/network-graph.h"
 #include "model/transport/congestion/presets.h"
 #include "model/transport/transports.h"
 #include "number-lists.h"
@@ -24,6 +24,18 @@ namespace
 {
 
 constexpr size_t MAX_RUNS = 100'000;
+
+template <typename Test>
+bool
+HasDimension(const Topology& topology, Test test)
+{
+    bool found = false;
+    for (uint32_t d = 0; d < topology.GetNDimensions(); ++d)
+    {
+        found = found || test(topology.GetDimension(d));
+    }
+    return found;
+}
 
 /// Looks at a setting's text before it is parsed. \throws InputError
 void
@@ -216,10 +228,38 @@ RunSettings::HasPfc() const
 }
 
 bool
+RunSettings::HasLinks(bool credits) const
+{
+    return IsEdgeList(*topology) ||
+           HasDimension(*topology, [&](const Dimension& one) { return one.credits == credits; });
+}
+
+bool
+RunSettings::MayFormTrains() const
+{
+    return IsUet() ? HasLinks(true) : !IsOnIp();
+}
+
+bool
+RunSettings::HasRetry() const
+{
+    return Sets("FabricChannel::Retry", "true") ||
+           HasDimension(*topology, std::mem_fn(&Dimension::retry));
+}
+
+bool
+RunSettings::HasCbfc(bool with) const
+{
+    const bool all = Sets("FabricChannel::Cbfc", "true");
+    return IsEdgeList(*topology) ? all == with : HasDimension(*topology, [&](const Dimension& one) {
+        return !one.credits && (all || one.cbfc) == with;
+    });
+}
+
+bool
 RunSettings::HasLinkLayer() const
 {
-    return themis::HasLinkLayer(*topology) || Sets("FabricChannel::Retry", "true") ||
-           Sets("FabricChannel::Cbfc", "true");
+    return HasRetry() || HasCbfc();
 }
 
 bool

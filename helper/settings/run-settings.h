@@ -105,6 +105,13 @@ struct RunSettings
     bool IsOnIp() const;
     bool IsUet() const;
     bool HasPfc() const;
+    /// \return whether some link may be with credits, or without and so with PFC, ECN and control
+    bool HasLinks(bool credits) const;
+    /// \return whether some message goes by RDMA
+    bool MayFormTrains() const;
+    bool HasRetry() const;
+    /// \return whether some Ethernet link has credit-based flow control, or lacks it
+    bool HasCbfc(bool with = true) const;
     /// \return whether some link has retry or credit-based flow control
     bool HasLinkLayer() const;
     /// \return whether pauses have timers or a watchdog

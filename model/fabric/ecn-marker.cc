@@ -27,8 +27,7 @@ bool
 EcnMarker::DecideForUet(Port& port, const Frame& packet, double wait)
 {
     const Port::UetQueue& queue = port.uet;
-    const bool marks = packet.source != m_node.number &&
-                       (queue.marksLastHop || packet.destination != queue.neighbour) &&
+    const bool marks = (queue.marksLastHop || packet.destination != queue.neighbour) &&
                        (wait > queue.markAll ||
                         m_node.Draw() * (queue.markAll - queue.markFrom) < wait - queue.markFrom);
     port.marks += marks;

@@ -123,8 +123,8 @@ MakeUetPacket(const Frame& frame, const UetFields& fields)
                                                                : frame.flags & Frame::LAST_HOP ? 2
                                                                                                : 1);
     Encapsulate(*packet, frame, frame.entropy, UetHeader::UDP_PORT, dscp);
-    packet->AddPaddingAtEnd(std::max(packet->GetSize(), SHORTEST_ETHERNET_PAYLOAD) -
-                            packet->GetSize());
+    packet->AddAtEnd(
+        Create<Packet>(std::max(packet->GetSize(), SHORTEST_ETHERNET_PAYLOAD) - packet->GetSize()));
     return packet;
 }
 

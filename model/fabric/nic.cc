@@ -108,11 +108,11 @@ Nic::SendAck(uint32_t port, const Frame& ack)
 }
 
 void
-Nic::Queue(uint32_t port, const Frame& packet)
+Nic::SendWithData(uint32_t port, const Frame& packet)
 {
     Port& egress = *m_node.ports[port];
     m_trains.Cut(egress);
-    egress.ownPayloadBytes += packet.type == FrameType::DATA ? packet.payload : 0;
+
     m_queues.SendLocal(egress, packet, (DATA_CLASS + 2 * packet.dataClass) | egress.dateline);
 }
 

@@ -13,7 +13,7 @@ class OutputQueues;
 /**
  * Joins a node's transport to its ports; it is all that a FabricEndpoint sees of its node.
  *
- * The endpoint's data is not queued here, unless it is sprayed over several ports. The endpoint
+ * The endpoint's data is never queued here. The endpoint
  * offers it, and a port pulls a quantum whenever it is ready to send one.
  */
 class Nic
@@ -75,8 +75,8 @@ class Nic
     void OfferData(uint32_t port, uint8_t dataClass);
     /// Sends a frame in the class of ACKs.
     void SendAck(uint32_t port, const Frame& ack);
-    /// Puts a packet of the endpoint's own into a port's queue for its data class.
-    void Queue(uint32_t port, const Frame& packet);
+    /// Sends a frame of headers alone in its data class.
+    void SendWithData(uint32_t port, const Frame& packet);
     /// Ends a port's own run after so many packets, which must include all that have begun.
     void ShortenRun(uint32_t port, uint8_t dataClass, uint32_t packets);
 

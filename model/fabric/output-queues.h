@@ -46,11 +46,9 @@ class OutputQueues
     const Frame& Dequeue(Port& port, uint8_t trafficClass);
 
   private:
-    /// Under UET, data gets one packet after headers worth so many, or else a wide incast could
-    /// fill a link with trimmed packets for good.
-    static constexpr uint32_t MOST_HEADER_PACKETS = 9;
-
-    /// \return whether the class of ACKs has something ready, and is to go first
+    /// Under UET, data gets a packet after a packet's worth of headers. Else a wide incast would
+    /// fill a link with trimmed packets for good. \return whether the class of ACKs has something
+    /// ready, and is to go first
     static bool ServesHeaders(Port& port, unsigned ready)
     {
         const unsigned headers = ready % (1U << DATA_CLASS);
@@ -59,7 +57,7 @@ class OutputQueues
             port.uet.headerBytes = 0;
             return headers != 0;
         }
-        if (port.uet.headerBytes >= MOST_HEADER_PACKETS * port.maxWireBytes)
+        if (port.uet.headerBytes >= port.maxWireBytes)
         {
             port.uet.headerBytes = 0;
             return false;

@@ -78,6 +78,14 @@ class MpiTest(ProgramTest):
         ):
             self.assertGreater(run["retransmissions"], 0)
 
+    def test_trims_grants_and_link_credits_cross_ranks(self):
+        flags = [*CLOS, "--transport=uet", "--loss=1e-3", "--fault=down(dim=2,spine=0,at=20us)"]
+        for run in self.agree(*flags, "--cc=nscc,rccc", ranks=(3,)):
+            self.assertGreater(run["trims"], 0)
+        [run] = self.agree(*flags, "--ns3::themis::FabricChannel::Cbfc=true",
+                           "--ns3::themis::FabricChannel::Retry=true", ranks=(3,))
+        self.assertGreater(run["link_retries"], 0)
+
     def test_switches_reduce_across_ranks(self):
         self.agree("--topology=Switch(2,800Gbps,300ns)_Switch(4,400Gbps,1us)", "--size=1MiB",
                    "--algorithm=in-network,double-tree", "--collective=all-reduce,broadcast")

@@ -11,6 +11,8 @@ namespace
 {
 
 constexpr uint64_t GRANT_BYTES = 16384;
+/// Over a long path, unasked grants grow so that about so many do.
+constexpr int64_t MOST_IDLE_GRANTS = 64;
 /// A grant of nothing takes the time of so many bytes.
 constexpr uint64_t EMPTY_GRANT_BYTES = 1024;
 constexpr double GRANTED_SHARE = 0.99;
@@ -80,7 +82,7 @@ CreditPacer::Hear(UetSink& sink,
     }
     if ((needy || wanted > sink.wanted) && !std::exchange(sink.active, true))
     {
-        line.active.Push() = &sink;
+        line.active[sink.dataClass].Push() = &sink;
     }
     sink.wanted = std::max(sink.wanted, wanted);
     if (sink.active && line.nextGrant == NEVER)
@@ -101,11 +103,31 @@ CreditPacer::Wake(Tick now)
     }
 }
 
+Fifo<UetSink*>&
+CreditPacer::ChooseList(CreditLine& line)
+{
+    Fifo<UetSink*>* list = &line.idle;
+    double least = INFINITY;
+    for (size_t c = 0; c < DATA_CLASSES; ++c)
+    {
+        if (!line.active[c].IsEmpty() && line.service[c] < least)
+        {
+            list = &line.active[c];
+            least = line.service[c];
+        }
+    }
+    for (double& service : line.service)
+    {
+        service = std::max(service - least, 0.0);
+    }
+    return *list;
+}
+
 void
 CreditPacer::Grant(CreditLine& line, Tick now)
 {
-    const bool asked = !line.active.IsEmpty();
-    Fifo<UetSink*>& list = asked ? line.active : line.idle;
+    Fifo<UetSink*>& list = ChooseList(line);
+    const bool asked = &list != &line.idle;
     if (list.IsEmpty())
     {
         line.nextGrant = NEVER;
@@ -115,8 +137,10 @@ CreditPacer::Grant(CreditLine& line, Tick now)
     list.Pop();
     const uint64_t bytes =
         asked ? std::min(GRANT_BYTES, std::max(sink.wanted, sink.granted) - sink.granted)
-              : GRANT_BYTES;
+              : std::max<uint64_t>(GRANT_BYTES,
+                                   sink.mostCredit / MOST_IDLE_GRANTS / GRANT_BYTES * GRANT_BYTES);
     sink.granted += bytes;
+    line.service[sink.dataClass] += static_cast<double>(bytes) / m_context.weights[sink.dataClass];
     if (asked ? sink.wanted > sink.granted : sink.granted < sink.wanted + sink.mostCredit)
     {
         list.Push() = &sink;

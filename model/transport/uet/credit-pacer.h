@@ -15,7 +15,9 @@ namespace ns3::themis
 struct CreditLine
 {
     std::vector<uint32_t> ports;
-    Fifo<UetSink*> active;  ///< want more
+    std::array<Fifo<UetSink*>, DATA_CLASSES> active; ///< want more
+    /// Of each data class: what it was granted while others waited, over its weight.
+    std::array<double, DATA_CLASSES> service{};
     Fifo<UetSink*> idle;    ///< get it unasked, while nobody else does
     Tick nextGrant = NEVER; ///< NEVER while it rests
 
@@ -60,6 +62,8 @@ class CreditPacer
 
   private:
     CreditLine& FindLine(uint32_t port);
+    /// \return the list whose turn it is, which is empty if none has a connection
+    static Fifo<UetSink*>& ChooseList(CreditLine& line);
     void Grant(CreditLine& line, Tick now);
     /// Ends the periods that lie before a time.
     void Adjust(CreditLine& line, Tick now) const;

@@ -171,7 +171,7 @@ UetNetwork::FindPath(uint32_t source, uint32_t destination)
     const std::vector<const GraphLink*> links = routes.Trace(source, destination);
     unsigned dimensions = 0;
     double rate = INFINITY;
-    double lossless = 0; // The seconds that such queues can add.
+    bool lossless = false;
     bool overflows = false;
     uint32_t node = source;
     for (const GraphLink* link : links)
@@ -196,7 +196,7 @@ UetNetwork::FindPath(uint32_t source, uint32_t destination)
     {
         const bool holds = m_settings.pfc || links[i]->credits || m_settings.cbfc ||
                            routes.GetTopology().GetDimension(links[i]->dimension).cbfc;
-        lossless = holds ? m_settings.losslessBytes / rate : lossless;
+        lossless = lossless || holds;
         overflows = overflows || !holds;
     }
     double rtt = 0;
@@ -205,8 +205,9 @@ UetNetwork::FindPath(uint32_t source, uint32_t destination)
         rtt += m_roundTrips[__builtin_ctz(dimensions)];
     }
     rtt = std::max(rtt, Measure(links));
-    const double queues = static_cast<double>(std::max(links.size(), TIMEOUT_QUEUES)) *
-                          std::max(GetDepth(rtt, rate, GetQueueBdps()), lossless);
+    const double queues =
+        static_cast<double>(std::max(links.size(), TIMEOUT_QUEUES)) *
+        GetDepth(rtt, rate, std::max(GetQueueBdps(), lossless ? UNTRIMMED_QUEUE_BDPS : 0));
 
     const std::tuple key(rtt, rate, queues, overflows && !m_settings.trims);
     auto found = m_paths.find(key);

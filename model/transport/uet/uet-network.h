@@ -18,8 +18,8 @@ struct UetSettings
     bool credit = false; ///< RCCC
     bool trims = true;
     bool pfc = false;
-    bool cbfc = false;        ///< on all Ethernet links
-    double losslessBytes = 0; ///< that a queue may hold before it pauses its sender
+    bool cbfc = false;                          ///< on all Ethernet links
+    std::array<double, DATA_CLASSES> weights{}; ///< of the data classes
     Framing framing = Framing::UET;
     uint32_t payload = DEFAULT_PAYLOAD; ///< of a full packet
     double queueBdps = 0;

@@ -11,7 +11,7 @@ namespace
 {
 
 /// For one of several ports, at which spraying stops until it has caught up.
-constexpr uint64_t MOST_QUEUED_PACKETS = 3;
+constexpr uint32_t MOST_STAGED_PACKETS = 3;
 
 } // namespace
 
@@ -24,6 +24,10 @@ UetScheduler::Route(UetAddress& address)
     if (address.ports->ports.empty())
     {
         address.ports->ports = ports;
+        for (Line& line : address.ports->lines)
+        {
+            line.staged.resize(ports.size() > 1 ? ports.size() : 0);
+        }
         m_byPort.resize(m_context.nic->GetNPorts());
         for (const uint32_t port : ports)
         {
@@ -85,13 +89,15 @@ UetScheduler::Offer(const UetPortGroup& group, uint8_t dataClass)
 bool
 UetScheduler::HasWork(uint32_t port, uint8_t dataClass) const
 {
-    return port < m_byPort.size() && std::any_of(m_byPort[port].begin(),
-                                                 m_byPort[port].end(),
-                                                 [&](const UetPortGroup* group) {
-                                                     const Line& line = group->lines[dataClass];
-                                                     return line.full ? *line.full == port
-                                                                      : line.claimants > 0;
-                                                 });
+    return port < m_byPort.size() &&
+           std::any_of(m_byPort[port].begin(),
+                       m_byPort[port].end(),
+                       [&](const UetPortGroup* group) {
+                           const Line& line = group->lines[dataClass];
+                           return (line.claimants > 0 && !line.full) ||
+                                  (!line.staged.empty() &&
+                                   !line.staged[group->GetLane(port)].IsEmpty());
+                       });
 }
 
 bool
@@ -156,36 +162,29 @@ bool
 UetScheduler::Spray(UetPortGroup& group, uint32_t port, uint8_t dataClass, Frame& packet, Tick now)
 {
     Line& line = group.lines[dataClass];
-    const uint8_t trafficClass = DATA_CLASS + 2 * dataClass;
-    const auto isFull = [&](uint32_t index) {
-        const Port& egress = m_context.nic->GetPort(index);
-        return egress.pairBytes[trafficClass / 2] >= MOST_QUEUED_PACKETS * egress.maxWireBytes;
-    };
-    if (line.full && !isFull(*line.full))
+    const uint32_t idle = group.GetLane(port);
+    if (Fifo<Frame>& own = line.staged[idle]; !own.IsEmpty())
     {
-        line.full.reset();
-        Offer(group, dataClass);
+        packet = own.Front();
+        own.Pop();
+        if (line.full == idle)
+        {
+            line.full.reset();
+            Offer(group, dataClass);
+        }
+        return true;
     }
-    // What waits for this port goes first.
-    const Port& own = m_context.nic->GetPort(port);
-    if (line.full || ((own.backlog & ~own.paused) >> trafficClass & 3) != 0)
-    {
-        return false;
-    }
-    const auto idle = static_cast<uint32_t>(
-        std::find(group.ports.begin(), group.ports.end(), port) - group.ports.begin());
     for (uint32_t lane = idle; !line.full && CutNext(line, packet, lane, now); lane = idle)
     {
-        const uint32_t other = group.ports[lane];
-        if (other == port)
+        if (lane == idle)
         {
             return true;
         }
-        m_context.nic->Queue(other, packet);
-        if (isFull(other))
+        line.staged[lane].Push() = packet;
+        m_transport.OfferData(group.ports[lane], dataClass);
+        if (line.staged[lane].GetSize() >= MOST_STAGED_PACKETS)
         {
-            line.full = other;
-            m_transport.OfferData(other, dataClass);
+            line.full = lane;
         }
     }
     return false;

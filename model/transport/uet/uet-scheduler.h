@@ -24,7 +24,9 @@ struct UetPortGroup
     {
         BasicSendQueue<Claim> queue;
         uint32_t claimants = 0;
-        std::optional<uint32_t> full; ///< a port that must catch up before more is sprayed
+        /// With several ports, the packets that are cut and wait for each.
+        std::vector<Fifo<Frame>> staged;
+        std::optional<uint32_t> full; ///< a lane that must catch up before more is cut
     };
 
     /// \return the port for an answer: the one by which its cause has come, if that leads back
@@ -36,6 +38,11 @@ struct UetPortGroup
                    : ports[entropy % ports.size()];
     }
 
+    uint32_t GetLane(uint32_t port) const
+    {
+        return std::find(ports.begin(), ports.end(), port) - ports.begin();
+    }
+
     std::vector<uint32_t> ports;
     std::array<Line, DATA_CLASSES> lines;
 };
@@ -45,7 +52,7 @@ struct UetPortGroup
  * connection claims its ports for its most urgent message, while its window and credit allow.
  *
  * Where several ports lead to a peer, as with planes, a connection's Sprayer picks one. An idle
- * port then has packets cut until one is for it, and a few others may wait in their ports' queues.
+ * port then has packets cut until one is for it, and a few others may wait for their ports.
  */
 class UetScheduler
 {

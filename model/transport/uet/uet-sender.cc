@@ -241,12 +241,12 @@ UetSender::NoteDeparture(UetSource& source,
                          Tick now) const
 {
     const Port& port = m_context.nic->GetPort(source.ports->ports[lane]);
-    const auto queued = static_cast<Tick>(
-        source.ports->ports.size() > 1 ? port.GetQueuedTicks(DATA_CLASS + 2 * source.dataClass, 0)
-                                       : 0);
-    source.departure = std::max(source.departure,
-                                std::max(now, port.busyUntil) + queued +
-                                    port.GetSendingTime(packet.GetWireSize()));
+    const std::vector<Fifo<Frame>>& staged = source.ports->lines[source.dataClass].staged;
+    const Tick ahead =
+        staged.empty() ? 0 : staged[lane].GetSize() * port.GetSendingTime(port.maxWireBytes);
+    source.departure =
+        std::max(source.departure,
+                 std::max(now, port.busyUntil) + ahead + port.GetSendingTime(packet.GetWireSize()));
     if (packet.flags & Frame::ENDS_MESSAGE)
     {
         Simulator::Schedule(TimeStep(source.departure) - Simulator::Now(),
@@ -304,7 +304,7 @@ UetSender::Probe(UetSource& source, bool withData, Tick now)
     probe.flags = withData ? Frame::RESENT : 0; // Its answer repeats that.
     source.probeTime = source.lastAsked = now;
     const uint32_t port = source.ports->ports[lane];
-    withData ? m_context.nic->Queue(port, probe) : m_context.nic->SendAck(port, probe);
+    withData ? m_context.nic->SendWithData(port, probe) : m_context.nic->SendAck(port, probe);
 }
 
 void

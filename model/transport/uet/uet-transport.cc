@@ -160,10 +160,9 @@ UetTransport::ReadSettings(const AttributeMap& attributes)
     settings.trims = sample->m_trims;
     settings.pfc = ReadAttribute<BooleanValue, FabricSwitch>(attributes, "Pfc");
     settings.cbfc = ReadAttribute<BooleanValue, FabricChannel>(attributes, "Cbfc");
-    const double fraction = ReadAttribute<DoubleValue, FabricSwitch>(attributes, "PauseFraction");
-    settings.losslessBytes =
-        static_cast<double>(ReadAttribute<UintegerValue, FabricSwitch>(attributes, "BufferSize")) *
-        fraction / (1 + fraction);
+    settings.weights = {1,
+                        ReadAttribute<DoubleValue, FabricSwitch>(attributes, "Weight1"),
+                        ReadAttribute<DoubleValue, FabricSwitch>(attributes, "Weight2")};
     settings.framing = Choose("kind of headers", sample->m_headers, HEADER_NAMES) == 1
                            ? Framing::HTSIM
                        : settings.credit ? Framing::UET_CREDIT
