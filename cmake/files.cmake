@@ -169,6 +169,7 @@ set(themis_sources
     model/core/word-file.cc
     model/fabric/admission-control.cc
     model/fabric/batch-calendar.cc
+    model/fabric/detours.cc
     model/fabric/ecn-marker.cc
     model/fabric/endpoint-timers.cc
     model/fabric/fabric-channel.cc
@@ -204,6 +205,7 @@ set(themis_sources
     model/schedule/bound.cc
     model/schedule/draft.cc
     model/schedule/epochs.cc
+    model/schedule/group-links.cc
     model/schedule/latency-model.cc
     model/schedule/link-loads.cc
     model/schedule/load-balancing-scheduler.cc
@@ -229,6 +231,7 @@ set(themis_sources
     model/schedule/stages.cc
     model/schedule/tactics.cc
     model/topology/crossings.cc
+    model/topology/dragonfly.cc
     model/topology/edge-list.cc
     model/topology/faults.cc
     model/topology/hierarchy.cc
@@ -236,6 +239,7 @@ set(themis_sources
     model/topology/logical-dimensions.cc
     model/topology/machine.cc
     model/topology/network-graph.cc
+    model/topology/presets.cc
     model/topology/routes.cc
     model/topology/shortest-paths.cc
     model/topology/symmetry.cc

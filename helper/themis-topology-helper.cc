@@ -243,6 +243,7 @@ TopologyHelper::Install(const Symmetry& symmetry)
             ends[end]->GetPort().speed =
                 std::max(1.0, static_cast<double>(link.rateBps) / slowestNpuLinks[link.dimension]);
             ends[end]->GetPort().dateline = link.dateline ? PAST_DATELINE : 0;
+            ends[end]->GetPort().global = link.dateline && link.nodes[0] >= graph.npus;
             m_devices[link.dimension].Add(ends[end]);
         }
         const auto channel = channels.Create<FabricChannel>();

@@ -99,6 +99,13 @@ class TopologyHelper : public PcapHelperForDevice, public AsciiTraceHelperForDev
      */
     void ScheduleFaults(const std::string& faults);
 
+    /**
+     * Writes a picture of the topology with its rates, as `--draw` does. It needs no Install.
+     * \param path of a .png, .svg or .pdf file; or a folder, for all three and their gnuplot script
+     * \throws InputError if there is no gnuplot, and std::runtime_error if it cannot be written
+     */
+    void Draw(const std::string& path) const;
+
     /// Install takes the streams from 2^20 on. \return how many were used: one for each node
     int64_t AssignStreams(int64_t stream);
 

@@ -107,11 +107,11 @@ FindObstacleToFolding(const RunSettings& settings, bool traced)
     return FindObstacle(
         settings,
         traced,
-        FindFirstCause(
-            {{tiers,
-              "the network has leaves and spines, between which each switch chooses by itself"},
-             {settings.jitterPs > 0, "the ranks start at random times"},
-             {!settings.HasPresetController(), "the controller is a script's own"}}));
+        FindFirstCause({{tiers,
+                         "the network has leaves and spines or a Dragonfly, whose switches choose "
+                         "by themselves"},
+                        {settings.jitterPs > 0, "the ranks start at random times"},
+                        {!settings.HasPresetController(), "the controller is a script's own"}}));
 }
 
 const char*
@@ -179,6 +179,8 @@ Describe(Asymmetry asymmetry)
     {
     case Asymmetry::ALGORITHM:
         return "a collective's algorithm gives its members different parts";
+    case Asymmetry::ENDS:
+        return "the ends of a mesh are unlike its middle";
     case Asymmetry::DATELINE:
         return "messages are forwarded round a ring, across its dateline";
     case Asymmetry::ADAPTIVE:

@@ -2,10 +2,12 @@
 
 #include "conflicts.h"
 
+#include "model/fabric/frame.h"
 #include "model/mpi/ranks.h"
 #include "model/schedule/schedulers.h"
 #include "model/topology/routes.h"
 #include "model/transport/transports.h"
+#include "run-facts.h"
 
 #include <boost/algorithm/string/predicate.hpp>
 
@@ -40,9 +42,23 @@ GetConflicts()
          "those controllers are for --transport=rdma, and TCP has ns-3's own",
          [](S run, O) { return run.IsOnIp() && run.controller != "none"; }},
         {"--transport=tcp",
-         "--routing",
+         "--routing other than ecmp or flowlet",
          "TCP takes reordering for loss, so switches keep each connection to one path",
-         [](S run, O) { return run.IsOnIp() && run.routing != "ecmp"; }},
+         [](S run, O) {
+             return run.IsOnIp() && run.routing != "ecmp" && run.routing != "flowlet";
+         }},
+        {"--transport=tcp",
+         "a Dragonfly's route=valiant or route=ugal",
+         "TCP takes reordering for loss, and those routes choose a path for each packet",
+         [](S run, O) { return run.IsOnIp() && HasDetours(*run.topology); }},
+        {"a Dragonfly's route=valiant or route=ugal",
+         "data class 2, or a weight for a class",
+         "their third virtual channel takes the queues of that class, for both of the others",
+         [](S run, O) {
+             return HasDetours(*run.topology) &&
+                    (UsesDataClass(run, LENT_DATA_CLASS) || run.Sets("FabricSwitch::Weight1") ||
+                     run.Sets("FabricSwitch::Weight2"));
+         }},
         {"--transport=tcp",
          "--algorithm=in-network",
          "a switch has no TCP stack with which to reduce",
@@ -80,6 +96,7 @@ FindObstacleToSkipping(const RunSettings& run, const Options& options)
         {{run.IsOnIp() || run.controller != "none", "congestion control"},
          {adapts, "the adaptive scheduler"},
          {run.routing != "ecmp", "--routing other than ecmp"},
+         {HasDetours(*run.topology), "a Dragonfly's Valiant or UGAL routes"},
          {run.loss > 0 || run.Sets("FabricSwitch::Pfc", "false"), "loss, or without PFC"},
          {faulty, "faults other than stragglers"},
          {!run.background->IsEmpty(), "background traffic"},

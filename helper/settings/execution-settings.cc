@@ -144,7 +144,7 @@ ListExecutionSettings()
                     return PATHS_NAMES[choice];
                 })
             .StandsFor({"NpuApplication::Paths"})
-            .Needs("leaves and spines, or an edge list",
+            .Needs("leaves and spines, a Dragonfly, or an edge list",
                    [](const RunSettings& run) { return MayHaveEqualPaths(*run.topology); }),
         Setting("nccl",
                 "",

@@ -5,6 +5,7 @@
 #include "model/core/text.h"
 #include "model/mpi/ranks.h"
 #include "model/schedule/schedulers.h"
+#include "model/topology/dragonfly.h"
 #include "model/transport/congestion/presets.h"
 #include "run-facts.h"
 #include "setting.h"
@@ -189,6 +190,15 @@ const std::vector<Rule> RULES = {
     {{"paths"},
      "--transport=rdma with --routing=ecmp",
      [](S s) { return s.run.transport == "rdma" && s.run.routing == "ecmp"; }},
+    {{"paths"},
+     "networks without Valiant or UGAL routes",
+     [](S s) { return !HasDetours(*s.run.topology); }},
+    {{"FabricSwitch::FlowletGap"},
+     "--routing=flowlet",
+     [](S s) { return s.run.routing == "flowlet"; }},
+    {{"FabricSwitch::UgalThreshold"},
+     "a Dragonfly with route=ugal",
+     [](S s) { return HasRoute(*s.run.topology, DragonflyRoute::UGAL); }},
     {{"routing"},
      "networks with several paths between two NPUs",
      [](S s) {

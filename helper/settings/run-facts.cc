@@ -65,6 +65,31 @@ ListDoings(const RunSettings& run)
 }
 
 bool
+UsesDataClass(const RunSettings& run, uint8_t dataClass)
+{
+    const auto hasIt = [=](const auto& list) {
+        return std::any_of(list.begin(), list.end(), [=](const auto& traffic) {
+            return traffic.dataClass == dataClass;
+        });
+    };
+    bool found =
+        hasIt(run.traffic.jobs) || hasIt(run.background->flows) || hasIt(run.background->arrivals);
+    for (const Job& job : run.traffic.jobs)
+    {
+        const GraphWorkload* flows = job.GetGraphs();
+        for (size_t i = 0; flows && flows->ofFlows && i < flows->graphs.size(); ++i)
+        {
+            for (const Operation& operation : flows->graphs[i].operations)
+            {
+                found = found ||
+                        (operation.type == Operation::Type::FLOW && operation.group == dataClass);
+            }
+        }
+    }
+    return found;
+}
+
+bool
 RunFacts::IsOneCollective() const
 {
     return run.bare && !run.HasJobs();
@@ -95,7 +120,8 @@ RunFacts::MayBranch() const
     {
         const Dimension& dimension = run.topology->GetDimension(d);
         found = found || dimension.planes > 1 ||
-                (dimension.wiring != Wiring::SWITCH && dimension.wiring != Wiring::FULLY_CONNECTED);
+                (dimension.wiring != Wiring::SWITCH &&
+                 dimension.wiring != Wiring::FULLY_CONNECTED && dimension.wiring != Wiring::MESH);
     }
     return found;
 }

@@ -28,6 +28,9 @@ struct Doings
 
 Doings ListDoings(const RunSettings& run);
 
+/// \return whether a job, a flow or the background is given that class
+bool UsesDataClass(const RunSettings& run, uint8_t dataClass);
+
 /// A run, and what decides whether a flag has an effect on it.
 struct RunFacts
 {

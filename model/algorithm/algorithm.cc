@@ -22,7 +22,7 @@ Registry<Algorithm>
 MakeAlgorithms()
 {
     Registry<Algorithm> all("algorithm");
-    const auto add = [&](const char* name, Algorithm algorithm) {
+    const auto add = [&](const std::string& name, Algorithm algorithm) {
         all.Add(name, std::make_shared<Algorithm>(std::move(algorithm)));
     };
     const auto list = [](auto lister, auto... more) {
@@ -61,6 +61,7 @@ MakeAlgorithms()
     const auto twoPhase = list(ListScatterAllGather);
     add("scatter-allgather",
         {nullptr, twoPhase, nullptr, nullptr, nullptr, false, false, twoPhase.get()});
+    add(LINE, {list(ListLine)});
     add("in-network",
         {listInNetwork(ListSwitchReduceScatter),
          listInNetwork(ListSwitchBroadcast, true),
@@ -102,8 +103,8 @@ GetHome(const std::string& name)
     return narrowed;
 }
 
-const char*
-GetUsual(CollectiveKind kind, Wiring wiring)
+std::string
+GetUsual(CollectiveKind kind, const Dimension& dimension)
 {
     switch (kind)
     {
@@ -115,9 +116,19 @@ GetUsual(CollectiveKind kind, Wiring wiring)
     case CollectiveKind::SCATTER:
         return "direct";
     default:
-        return wiring == Wiring::RING              ? "ring"
-               : wiring == Wiring::FULLY_CONNECTED ? "direct"
-                                                   : "halving-doubling";
+        break;
+    }
+    switch (dimension.wiring)
+    {
+    case Wiring::MESH:
+        return HasEnds(dimension) && dimension.size <= LARGEST_SQUARED_GROUP ? LINE : "ring";
+    case Wiring::RING:
+    case Wiring::DRAGONFLY: // A ring leaves each router and each group only once each way.
+        return "ring";
+    case Wiring::FULLY_CONNECTED:
+        return "direct";
+    default:
+        return "halving-doubling";
     }
 }
 
@@ -274,7 +285,7 @@ ResolveAlgorithms(const Topology& topology, CollectiveKind kind, const std::stri
     {
         const Dimension& dimension = topology.GetDimension(d);
         const std::string name =
-            names.empty() ? GetUsual(kind, dimension.wiring) : given[d % given.size()];
+            names.empty() ? GetUsual(kind, dimension) : given[d % given.size()];
         resolved.push_back(boost::iequals(name, AUTO) ? AUTO : Spell(name, kind));
         if (resolved.back() != AUTO && FindAlgorithm(name).inNetwork && dimension.size > 1 &&
             (dimension.wiring != Wiring::SWITCH || IsEdgeList(topology)))
@@ -286,13 +297,14 @@ ResolveAlgorithms(const Topology& topology, CollectiveKind kind, const std::stri
 }
 
 std::vector<std::string>
-ListShortcuts(CollectiveKind kind, bool aligned)
+ListShortcuts(CollectiveKind kind, bool aligned, Wiring wiring)
 {
     if (kind == CollectiveKind::BROADCAST || kind == CollectiveKind::REDUCE)
     {
         return {"binomial", "double-tree", "direct"};
     }
-    if (!aligned && (kind <= CollectiveKind::ALL_GATHER || kind == CollectiveKind::BARRIER))
+    if ((!aligned || wiring == Wiring::DRAGONFLY) &&
+        (kind <= CollectiveKind::ALL_GATHER || kind == CollectiveKind::BARRIER))
     {
         return {"halving-doubling"};
     }
@@ -312,7 +324,7 @@ NameAlgorithms(const Topology& topology,
     {
         algorithms.push_back(IsFlat(names)                     ? resolved[0].substr(FLAT.size())
                              : level.aligned || !names.empty() ? resolved[level.dimension]
-                                                               : GetUsual(kind, Wiring::RING));
+                                                               : GetUsual(kind, {Wiring::RING}));
         if (!level.aligned && algorithms.back() != AUTO &&
             FindAlgorithm(algorithms.back()).inNetwork)
         {

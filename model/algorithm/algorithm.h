@@ -27,6 +27,9 @@ struct Algorithm
     const Pattern* Find(CollectiveKind kind) const;
 };
 
+/// Measuring a pattern in which all members meet takes time by the square of the group.
+constexpr uint32_t LARGEST_SQUARED_GROUP = 256;
+
 const Registry<Algorithm>& GetAlgorithms();
 
 /// \param name a registered one, or such as direct4 for direct to four peers at a time
@@ -35,6 +38,8 @@ const Algorithm& FindAlgorithm(const std::string& name);
 
 /// Stands for an algorithm that is chosen by its predicted time.
 inline const std::string AUTO = "auto";
+/// The algorithm for a dimension without wrap-around.
+inline const std::string LINE = "line";
 /// Before an algorithm's name, it has that treat all NPUs as one group.
 inline const std::string FLAT = "flat-";
 
@@ -56,7 +61,7 @@ std::vector<std::string> ResolveAlgorithms(const Topology& topology,
 bool IsFlat(const std::string& names);
 
 /// \return algorithms that can be much faster than a level's usual one, if there are few bytes
-std::vector<std::string> ListShortcuts(CollectiveKind kind, bool aligned);
+std::vector<std::string> ListShortcuts(CollectiveKind kind, bool aligned, Wiring wiring);
 
 /**
  * \param hierarchy flattened, if the names ask for that

@@ -134,6 +134,29 @@ ListDoubleTree(uint32_t size, bool rooted)
 }
 
 SendList
+ListLine(uint32_t size)
+{
+    constexpr uint32_t LONGEST_LINE = 1024;
+    if (size > LONGEST_LINE)
+    {
+        throw InputError(
+            Concat("line is for groups of up to ", LONGEST_LINE, " NPUs, and not of ", size));
+    }
+    SendList sends;
+    const uint32_t last = size - 1;
+    for (uint32_t step = 0; step < last; ++step)
+    {
+        for (uint32_t member = 0; member <= step; ++member)
+        {
+            const uint32_t share = member + last - step;
+            sends.push_back({step, member, member + 1, {share}});
+            sends.push_back({step, last - member, last - member - 1, {last - share}});
+        }
+    }
+    return sends;
+}
+
+SendList
 ListSwitchReduceScatter(uint32_t size)
 {
     CheckSquare("in-network", size);

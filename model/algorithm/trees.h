@@ -27,6 +27,10 @@ SendList ListScatterAllGather(uint32_t size);
  */
 SendList ListDoubleTree(uint32_t size, bool rooted);
 
+/// A reduce-scatter between neighbours that never goes round: the sums for each share flow towards
+/// its owner from both ends, the farthest share first. \throws InputError beyond 1024 members
+SendList ListLine(uint32_t size);
+
 // These have the group's switch add up and copy. It is member `size`.
 
 SendList ListSwitchReduceScatter(uint32_t size);

@@ -121,12 +121,29 @@ FabricSwitch::GetTypeId()
             .AddAttribute(
                 "Routing",
                 "How a data packet chooses among paths of equal cost: ecmp hashes its connection "
-                "onto one path, spray takes the paths in turn, and adaptive takes the port that "
-                "can send it soonest. RegisterRouting adds further names.",
+                "onto one path, spray takes the paths in turn, adaptive takes the port that "
+                "can send it soonest, and flowlet does so only after a gap in its connection. "
+                "RegisterRouting adds further names.",
                 FIXED,
                 StringValue("ecmp"),
                 MakeStringAccessor(&FabricSwitch::m_routing),
                 MakeStringChecker())
+            .AddAttribute("FlowletGap",
+                          "With the routing flowlet, a connection may change its port once it has "
+                          "brought no packet for longer than this. 0 stands for the round trip of "
+                          "the longest path in the switch's dimension.",
+                          FIXED,
+                          TimeValue(Time(0)),
+                          MakeTimeAccessor(&FabricSwitch::m_flowletGap),
+                          MakeTimeChecker(Time(0)))
+            .AddAttribute("UgalThreshold",
+                          "In a Dragonfly with route=ugal, the bytes of the minimal port's queue "
+                          "that do not count against it. The default is one quantum of a NIC, "
+                          "which may queue without any lasting congestion.",
+                          FIXED,
+                          UintegerValue(64 << 10),
+                          MakeUintegerAccessor(&FabricSwitch::m_ugalThreshold),
+                          MakeUintegerChecker<uint64_t>(0, MOST_BYTES))
             .AddAttribute("Fidelity",
                           "packet simulates every packet by itself; train moves runs of packets "
                           "that nothing disturbs in one event, which is faster and nearly as "
@@ -187,6 +204,7 @@ FabricSwitch::Join(std::shared_ptr<Fabric> fabric, int64_t stream)
         m_watchesTies = fabric->GetSymmetry().Interleaves(dimension);
     }
     m_node.fabric = std::move(fabric);
+    m_selector.Join(m_flowletGap, m_ugalThreshold);
     m_node.loop.SetContext(GetObject<Node>()->GetId());
     m_node.loop.SetCalendar(m_node.trains ? &m_node.fabric->GetCalendar() : nullptr);
     SetStream(stream);

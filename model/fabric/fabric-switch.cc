@@ -418,8 +418,7 @@ FabricSwitch::Forward(Port& ingress, const Frame& packet)
 void
 FabricSwitch::Replicate(Port& ingress, const Frame& probe)
 {
-    const std::vector<uint32_t> options =
-        m_node.fabric->GetRoutes().ListPorts(m_node.number, probe.destination);
+    const std::vector<uint32_t> options = m_selector.ListPorts(probe, ingress);
     auto weight = static_cast<uint32_t>(probe.note);
     for (size_t left = options.size(); weight > 0; --left)
     {

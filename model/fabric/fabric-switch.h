@@ -148,6 +148,8 @@ class FabricSwitch : public Object, private NodeEventLoop::Client
     std::string m_ecnStep;
     double m_ecnProbability = 0;
     std::string m_routing;
+    Time m_flowletGap;
+    uint64_t m_ugalThreshold = 0;
     std::string m_fidelity;
     double m_weight1 = 1;
     double m_weight2 = 1;

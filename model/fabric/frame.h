@@ -24,6 +24,9 @@ constexpr uint8_t DATA_CLASS = 2; ///< the first
 constexpr uint8_t PAST_DATELINE = 1;
 constexpr uint8_t DATA_CLASSES = 3;
 constexpr uint8_t TRAFFIC_CLASSES = 8;
+/// From its second global link of a Dragonfly on, a frame of data class 0 or 1 needs a third
+/// channel. It takes the first or second of this data class's pair.
+constexpr uint8_t LENT_DATA_CLASS = 2;
 
 enum class FrameType : uint8_t
 {

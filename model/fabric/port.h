@@ -162,6 +162,7 @@ struct alignas(64) Port
 
     std::array<Arrivals, TRAFFIC_CLASSES> arrivals;
     bool down = false;
+    bool global = false; ///< the link joins two groups of a Dragonfly, and is a dateline
 
     Tick GetSendingTime(uint32_t wireBytes) const
     {
@@ -266,6 +267,19 @@ struct alignas(64) Port
     /// \return the class in which a packet leaves by this port
     uint8_t GetNextClass(const Port& ingress, const Frame& packet) const
     {
+        if (packet.trafficClass > DATA_CLASS)
+        {
+            const uint8_t first = DATA_CLASS + 2 * packet.dataClass;
+            const bool borrows = (packet.trafficClass & ~PAST_DATELINE) != first ||
+                                 (dateline && global && packet.trafficClass != first &&
+                                  packet.dataClass != LENT_DATA_CLASS);
+            if (borrows)
+            {
+                return dimension == ingress.dimension
+                           ? DATA_CLASS + 2 * LENT_DATA_CLASS + packet.dataClass
+                           : first | dateline;
+            }
+        }
         const uint8_t kept = dimension == ingress.dimension ? 0xff : ~PAST_DATELINE;
         return (packet.trafficClass & kept) | dateline;
     }

@@ -72,6 +72,7 @@ GetRegistry()
         all.Add("ecmp", std::make_shared<Ecmp>());
         all.Add("spray", std::make_shared<Spray>());
         all.Add("adaptive", std::make_shared<Adaptive>());
+        all.Add("flowlet", std::make_shared<Adaptive>()); // It is asked only after a gap.
         return all;
     }();
     return registry;

@@ -84,6 +84,7 @@ class Wire
                 last.frame.sequence + last.count == stamp.sequence &&
                 last.time + last.count * last.spacing == time &&
                 last.frame.payload == stamp.payload &&
+                last.frame.trafficClass == stamp.trafficClass &&
                 (last.lastFlags & ~Frame::STARTS_QUANTUM) == 0 &&
                 !(stamp.flags & Frame::STARTS_QUANTUM) && frame.attachment == 0 && !last.train)
             {

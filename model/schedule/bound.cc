@@ -24,13 +24,15 @@ ListLevels(const Topology& topology, const Hierarchy& hierarchy)
     LevelCosts levels;
     for (const Level& level : hierarchy.GetLevels())
     {
-        if (!level.aligned || IsEdgeList(topology))
+        // Links that cross rails can relieve a first dimension that is slow enough to set the pace.
+        const Dimension& dimension = topology.GetDimension(level.dimension);
+        const bool relieves = dimension.crossesRails && !levels.empty() &&
+                              topology.GetDimension(0).bandwidthBps < 2 * dimension.bandwidthBps;
+        if (!level.aligned || relieves || IsEdgeList(topology))
         {
             return {make(hierarchy.GetSize(), GetWidestNpu(topology))};
         }
-        levels.push_back(
-            make(level.size,
-                 static_cast<double>(topology.GetDimension(level.dimension).bandwidthBps)));
+        levels.push_back(make(level.size, static_cast<double>(dimension.bandwidthBps)));
     }
     return levels;
 }

@@ -56,14 +56,16 @@ ListChoices(const Plan& plan, const Topology& topology, const PlanSettings& sett
          NameAlgorithms(topology, *plan.hierarchy, plan.kind, settings.algorithm))
     {
         const Level& level = plan.hierarchy->GetLevels()[choices.algorithms.size()];
+        const Dimension& dimension = topology.GetDimension(level.dimension);
         std::vector<std::string> names{name};
         if (name == AUTO)
         {
-            names = ListCandidates(plan.kind, level.size);
+            names = ListCandidates(plan.kind, level.size, HasEnds(dimension));
         }
         else if (usual)
         {
-            for (const std::string& other : ListShortcuts(plan.kind, level.aligned))
+            for (const std::string& other :
+                 ListShortcuts(plan.kind, level.aligned, dimension.wiring))
             {
                 if (!FindAlgorithm(other).squared || level.size <= LARGEST_SQUARED_GROUP)
                 {

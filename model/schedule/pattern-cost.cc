@@ -2,9 +2,8 @@
 
 #include "pattern-cost.h"
 
+#include "group-links.h"
 #include "model/algorithm/member-order.h"
-#include "model/core/hash.h"
-#include "model/topology/links.h"
 
 #include <algorithm>
 #include <cmath>
@@ -20,111 +19,6 @@ CountShares(const CollectiveAlgorithm::Piece& piece)
 {
     return static_cast<double>(piece.count) / piece.slices;
 }
-
-/// Numbers the links between the members of a group, and finds their paths.
-class GroupLinks
-{
-  public:
-    struct Path
-    {
-        std::vector<uint32_t> links;
-        double latencyPs = 0;
-        double psPerByte = 0;      ///< of the slowest link
-        double relayPsPerByte = 0; ///< summed over the others
-    };
-
-    explicit GroupLinks(const GroupView& group)
-        : m_group(group),
-          m_topology(group.topology),
-          m_level(group.level)
-    {
-    }
-
-    /// \param from, to places in the group; its size stands for its switch
-    Path Find(uint32_t from, uint32_t to)
-    {
-        if (std::max(from, to) == m_level.size)
-        { // One of the two links to another member.
-            const uint32_t place = std::min(from, to);
-            const uint32_t other = (place + 1) % m_level.size;
-            const Path both = place == from ? Find(place, other) : Find(other, place);
-            return {{both.links[place == to]}, both.latencyPs / 2, both.psPerByte, 0};
-        }
-        Path path;
-        const uint32_t target = GetNpu(to);
-        for (uint32_t at = GetNpu(from); at != target;)
-        {
-            const Hop hop = GetNextHop(m_topology, at, target);
-            Cross(path, {at, hop.dimension, hop.port}, hop.psPerByte);
-            if (hop.links > 2 && m_group.trunks)
-            {
-                CrossTrunks(path, at, hop);
-            }
-            if (hop.links > 1)
-            {
-                Cross(path, {hop.next, hop.dimension, FROM_SWITCH}, hop.psPerByte);
-            }
-            path.latencyPs += hop.latencyPs;
-            path.relayPsPerByte += hop.psPerByte * hop.links;
-            at = hop.next;
-        }
-        path.relayPsPerByte = std::max(path.relayPsPerByte - path.psPerByte, 0.0);
-        return path;
-    }
-
-    std::vector<double> psPerByte; ///< by link
-
-  private:
-    using Key = std::array<uint32_t, 3>; ///< NPU, dimension and port
-    static constexpr uint32_t FROM_SWITCH = ~0U;
-
-    uint32_t GetNpu(uint32_t place) const
-    {
-        return m_group.hierarchy.GetNpu(m_level.GetPeer(m_group.root, place));
-    }
-
-    /// Up from one leaf and down to the other: by all spines, or by one that is drawn as ECMP
-    /// would.
-    void CrossTrunks(Path& path, uint32_t from, const Hop& hop)
-    {
-        const Dimension& dimension = m_topology.GetDimension(hop.dimension);
-        // A packet is stored and forwarded on single links, however many others there are.
-        const double uplink = dimension.oversubscription * dimension.spines / dimension.leaf;
-        const double core =
-            hop.links > 4 ? uplink * dimension.cores / dimension.spines / dimension.pod - 1 : 0;
-        path.relayPsPerByte += 2 * hop.psPerByte * (uplink - 1 + core);
-        const double yield = m_group.paced && dimension.oversubscription > 1 ? PACED_YIELD : 1;
-        const uint32_t spines = m_group.even ? 1 : dimension.spines;
-        const uint32_t spine = Mix(Mix(from, hop.next), m_group.draw) % spines;
-        for (uint32_t end : {0, 1})
-        {
-            const uint32_t npu = end == 0 ? from : hop.next;
-            const uint32_t first =
-                m_topology.GetCoordinate(npu, hop.dimension) / dimension.leaf * dimension.leaf;
-            Cross(path,
-                  {m_topology.GetPeer(npu, hop.dimension, first),
-                   hop.dimension,
-                   FROM_SWITCH - 1 - 2 * spine - end},
-                  hop.psPerByte * dimension.oversubscription * spines / dimension.leaf / yield);
-        }
-    }
-
-    void Cross(Path& path, const Key& key, double time)
-    {
-        const auto [entry, fresh] = m_numbers.try_emplace(key, psPerByte.size());
-        if (fresh)
-        {
-            psPerByte.push_back(time);
-        }
-        path.links.push_back(entry->second);
-        path.psPerByte = std::max(path.psPerByte, time);
-    }
-
-    const GroupView& m_group;
-    const Topology& m_topology;
-    const Level& m_level;
-    std::map<Key, uint32_t> m_numbers;
-};
 
 /// Of a pattern in which all members do alike: each step lasts as long as its busiest link.
 class LockstepCost : public PatternCost

@@ -15,6 +15,7 @@ enum class Asymmetry
     NONE,
     ROLES,     ///< ranks differ in their operations, groups or peers
     ALGORITHM, ///< or in their parts of a collective
+    ENDS,      ///< a line has two, which are unlike its middle
     DATELINE,  ///< messages are forwarded round a ring, whose dateline is at one place
     ADAPTIVE,  ///< ranks agree on rates along a tree
     UNEVEN,    ///< their shares of the bytes differ

@@ -95,7 +95,7 @@ PriceChunks(uint64_t bytes, uint32_t chunks)
 } // namespace
 
 std::vector<std::string>
-ListCandidates(CollectiveKind kind, uint32_t size)
+ListCandidates(CollectiveKind kind, uint32_t size, bool line)
 {
     std::vector<std::string> names;
     std::vector<const Pattern*> seen;
@@ -104,6 +104,7 @@ ListCandidates(CollectiveKind kind, uint32_t size)
         const Algorithm& algorithm = GetAlgorithms().Find(name);
         const Pattern* pattern = algorithm.Find(kind);
         if (!pattern || algorithm.inNetwork ||
+            (name == LINE && (!line || size > LARGEST_SQUARED_GROUP)) ||
             (algorithm.squared == pattern && size > LARGEST_SQUARED_GROUP))
         {
             continue;

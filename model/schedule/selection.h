@@ -10,9 +10,6 @@
 namespace ns3::themis
 {
 
-/// Measuring a pattern in which all members meet takes time by the square of the group.
-constexpr uint32_t LARGEST_SQUARED_GROUP = 256;
-
 /// The algorithm of each level, the number of chunks, and how many stages a level has in flight.
 struct Selection
 {
@@ -31,7 +28,8 @@ struct Choices
 };
 
 /// \return what AUTO stands for in a group: each registered algorithm that needs no switch's help
-std::vector<std::string> ListCandidates(CollectiveKind kind, uint32_t size);
+/// \param line whether its dimension has ends, without which LINE is left out
+std::vector<std::string> ListCandidates(CollectiveKind kind, uint32_t size, bool line);
 
 /**
  * Tries powers of two for the chunks and the window, and takes what is predicted to be fastest.

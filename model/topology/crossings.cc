@@ -18,9 +18,13 @@ GetCrossedDimensions(Routes& routes, uint32_t source, uint32_t destination)
                        ? 1U << d
                        : 0;
     }
-    if (!IsEdgeList(topology) || (crossed & (crossed - 1)) == 0)
+    if ((crossed & (crossed - 1)) == 0)
     {
         return crossed;
+    }
+    if (!IsEdgeList(topology))
+    {
+        return GetNextHop(topology, source, destination).dimension > 0 ? crossed & ~1U : crossed;
     }
     crossed = 0;
     uint32_t node = source;

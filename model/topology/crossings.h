@@ -10,8 +10,9 @@ namespace ns3::themis
 
 /**
  * \param destination an NPU other than the source
- * \return a bit for each dimension that a message loads: those in which the two differ. In an edge
- *         list where that is more than one, those by which its path leaves an NPU.
+ * \return a bit for each dimension that a message loads: those in which the two differ, but not
+ *         the first if another takes it across the rails. In an edge list where that is more than
+ *         one, those by which its path leaves an NPU.
  */
 uint8_t GetCrossedDimensions(Routes& routes, uint32_t source, uint32_t destination);
 

@@ -45,6 +45,7 @@ SelectLinks(const Call& call, const Topology& topology, const NetworkGraph& grap
     const auto peer = find("peer", 0, graph.npus - 1);
     const auto spine = find("spine", 0, GraphSwitch::NO_SPINE - 1);
     const auto switchNumber = find("switch", 0, GraphSwitch::NO_SPINE - 1);
+    const auto peerSwitch = find("peer-switch", 0, GraphSwitch::NO_SPINE - 1);
     if (!dimension && !rank && !spine && !switchNumber)
     {
         throw InputError(call.GetName() +
@@ -53,6 +54,10 @@ SelectLinks(const Call& call, const Topology& topology, const NetworkGraph& grap
     if (peer && (!rank || peer == rank))
     {
         throw InputError("peer= needs another NPU as rank=");
+    }
+    if (peerSwitch && (!switchNumber || peerSwitch == switchNumber))
+    {
+        throw InputError("peer-switch= needs another switch as switch=");
     }
     std::vector<uint32_t> links;
     for (uint32_t index = 0; index < graph.links.size(); ++index)
@@ -73,7 +78,8 @@ SelectLinks(const Call& call, const Topology& topology, const NetworkGraph& grap
                                         : node - graph.npus;
         };
         if ((!dimension || link.dimension + 1 == *dimension) && touches(rank, asNpu) &&
-            touches(peer, asNpu) && touches(spine, asSpine) && touches(switchNumber, asSwitch))
+            touches(peer, asNpu) && touches(spine, asSpine) && touches(switchNumber, asSwitch) &&
+            touches(peerSwitch, asSwitch))
         {
             links.push_back(index);
         }
@@ -108,8 +114,9 @@ AddFault(const Call& call,
     std::vector<std::string> keys = {"rank", "at"};
     if (name != "dead")
     {
-        keys.insert(keys.end(),
-                    {"dim", "peer", "spine", "switch", name == "flap" ? "period" : "until"});
+        keys.insert(
+            keys.end(),
+            {"dim", "peer", "spine", "switch", "peer-switch", name == "flap" ? "period" : "until"});
     }
     if (name == "slow" || name == "loss" || name == "flap")
     {

@@ -2,6 +2,7 @@
 
 #include "links.h"
 
+#include "dragonfly.h"
 #include "model/core/text.h"
 #include "model/core/units.h"
 #include "network-graph.h"
@@ -39,13 +40,27 @@ CheckLink(uint64_t bitsPerSecond, uint64_t latencyPs, const std::string& what)
 bool
 IsSwitched(const Dimension& dimension)
 {
-    return dimension.wiring != Wiring::RING && dimension.wiring != Wiring::FULLY_CONNECTED;
+    return dimension.wiring != Wiring::RING && dimension.wiring != Wiring::MESH &&
+           dimension.wiring != Wiring::FULLY_CONNECTED;
 }
 
 bool
 HasTiers(const Dimension& dimension)
 {
     return IsSwitched(dimension) && dimension.wiring != Wiring::SWITCH && dimension.size > 1;
+}
+
+bool
+IsTree(const Dimension& dimension)
+{
+    return dimension.wiring == Wiring::CLOS || dimension.wiring == Wiring::FAT_TREE ||
+           dimension.wiring == Wiring::RAIL;
+}
+
+bool
+HasEnds(const Dimension& dimension)
+{
+    return dimension.wiring == Wiring::MESH && dimension.size > 2;
 }
 
 uint32_t
@@ -59,8 +74,34 @@ CountLinks(const Dimension& dimension, uint32_t from, uint32_t to)
     {
         return 2;
     }
+    if (dimension.wiring == Wiring::DRAGONFLY)
+    {
+        const Dragonfly dragonfly(dimension);
+        return 2 + dragonfly.CountHops(dragonfly.GetRouter(from), dragonfly.GetRouter(to));
+    }
     const uint32_t pod = dimension.leaf * dimension.pod;
     return dimension.wiring != Wiring::FAT_TREE || from / pod == to / pod ? 4 : 6;
+}
+
+uint32_t
+CountMostLinks(const Dimension& dimension)
+{
+    return dimension.wiring == Wiring::DRAGONFLY ? 5 : CountLinks(dimension, 0, ~0U);
+}
+
+double
+GetUplinkSpeed(const Dimension& dimension, uint32_t rails)
+{
+    return dimension.leaf * (dimension.sharedLeaves ? rails : 1) / dimension.oversubscription /
+           dimension.spines;
+}
+
+double
+GetCoreSpeed(const Dimension& dimension, uint32_t rails)
+{
+    const uint32_t coresPerSpine = dimension.cores / dimension.spines;
+    return GetUplinkSpeed(dimension, rails) * dimension.pod / coresPerSpine /
+           dimension.coreOversubscription;
 }
 
 uint32_t
@@ -71,9 +112,21 @@ CountPorts(const Dimension& dimension)
     {
         return peers;
     }
-    return dimension.wiring == Wiring::RING ? std::min(peers, 2U)
-           : peers == 0                     ? 0
-                                            : dimension.planes;
+    return !IsSwitched(dimension) ? std::min(peers, 2U) : peers == 0 ? 0 : dimension.planes;
+}
+
+uint32_t
+GetFirstPort(const Topology& topology, uint32_t npu, uint32_t dimension)
+{
+    uint32_t port = 0;
+    for (uint32_t d = 0; d < dimension; ++d)
+    {
+        const Dimension& earlier = topology.GetDimension(d);
+        const bool end =
+            HasEnds(earlier) && topology.GetCoordinate(npu, d) % (earlier.size - 1) == 0;
+        port += CountPorts(earlier) - end;
+    }
+    return port;
 }
 
 uint64_t
@@ -86,8 +139,15 @@ GetLinkRate(const Dimension& dimension)
 Hop
 GetNextHop(const Topology& topology, uint32_t from, uint32_t to)
 {
+    const auto differs = [&](uint32_t d) {
+        return topology.GetCoordinate(from, d) != topology.GetCoordinate(to, d);
+    };
     uint32_t d = 0;
-    while (topology.GetCoordinate(from, d) == topology.GetCoordinate(to, d))
+    for (uint32_t later = 1; later < topology.GetNDimensions(); ++later)
+    {
+        d = topology.GetDimension(later).crossesRails && differs(later) ? 1 : d;
+    }
+    while (!differs(d))
     {
         ++d;
     }
@@ -95,15 +155,23 @@ GetNextHop(const Topology& topology, uint32_t from, uint32_t to)
     const uint32_t here = topology.GetCoordinate(from, d);
     const uint32_t there = topology.GetCoordinate(to, d);
     const uint32_t size = dimension.size;
+    const uint32_t start =
+        dimension.crossesRails ? topology.GetPeer(from, 0, topology.GetCoordinate(to, 0)) : from;
     const auto hop = [&](uint32_t port, uint32_t coordinate) -> Hop {
-        const uint32_t links = CountLinks(dimension, here, there);
+        const uint32_t links = start != from && !dimension.sharedLeaves
+                                   ? CountMostLinks(dimension)
+                                   : CountLinks(dimension, here, there);
         return {d,
                 port,
-                topology.GetPeer(from, d, coordinate),
+                topology.GetPeer(start, d, coordinate),
                 links,
-                static_cast<double>(dimension.latencyPs) * links / CountLinks(dimension, 0, ~0U),
+                static_cast<double>(dimension.latencyPs) * links / CountMostLinks(dimension),
                 8e12 / static_cast<double>(GetLinkRate(dimension) * dimension.planes)};
     };
+    if (dimension.wiring == Wiring::MESH)
+    {
+        return there > here ? hop(0, here + 1) : hop(here + 1 < size, here - 1);
+    }
     if (dimension.wiring != Wiring::RING || size == 2)
     {
         const uint32_t port =

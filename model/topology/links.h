@@ -5,6 +5,8 @@
 
 #include "ns3/themis-topology.h"
 
+#include <optional>
+
 namespace ns3::themis
 {
 
@@ -17,20 +19,41 @@ void CheckLink(uint64_t bitsPerSecond, uint64_t latencyPs, const std::string& wh
 /// \return the dimension as Topology::Parse reads it
 std::string Spell(const Dimension& dimension);
 
+/// Sets how a tree serves a server's rails, from the values of tor= and cross-rail=.
+/// \throws InputError
+void ReadRails(const std::optional<std::string>& tor,
+               const std::optional<std::string>& crossRail,
+               Dimension& dimension);
+
 bool IsSwitched(const Dimension& dimension);
-/// \return whether it has switches above others
+/// \return whether it has links between switches
 bool HasTiers(const Dimension& dimension);
+/// \return whether it has leaves and spines
+bool IsTree(const Dimension& dimension);
+/// \return whether it is a line whose ends have fewer links than its middle
+bool HasEnds(const Dimension& dimension);
 
 /// \return the links that one Hop between two coordinates crosses
 uint32_t CountLinks(const Dimension& dimension, uint32_t from, uint32_t to);
+/// \return those of its longest Hop, over which its latency is spread
+uint32_t CountMostLinks(const Dimension& dimension);
+
+/// \return the rate of a link from a leaf to a spine, as a multiple of an NPU's link
+/// \param rails the size of the first dimension
+double GetUplinkSpeed(const Dimension& dimension, uint32_t rails);
+/// \return the same from a spine of a FAT_TREE to a core
+double GetCoreSpeed(const Dimension& dimension, uint32_t rails);
 
 // An NPU's ports in one dimension are numbered from 0. In a ring, port 0 leads to the next
-// coordinate and port 1 to the one before; a ring of two has one link of the summed rate. In a
-// full mesh they lead to the other coordinates in rising order. With switches, each leads to a
-// plane.
+// coordinate and port 1 to the one before; a ring of two has one link of the summed rate. A line
+// is numbered like a ring, but each of its ends has only a port 0. In a full mesh they lead to the
+// other coordinates in rising order. With switches, each leads to a plane.
 
-/// \return how many ports an NPU has in the dimension
+/// \return how many ports an NPU has in the dimension, at most
 uint32_t CountPorts(const Dimension& dimension);
+
+/// \return how many ports an NPU has in the dimensions before this one
+uint32_t GetFirstPort(const Topology& topology, uint32_t npu, uint32_t dimension);
 
 /// \return the bits per second of one link, to the nearest
 uint64_t GetLinkRate(const Dimension& dimension);
@@ -49,7 +72,8 @@ struct Hop
 /**
  * Routes by coordinates, correcting the lowest differing dimension first and taking the shorter
  * way round a ring. That order and a change of traffic class at each ring's dateline leave no
- * cycle of buffers, so pauses cannot deadlock.
+ * cycle of buffers, so pauses cannot deadlock. The first dimension is left out on the way to one
+ * that crosses rails.
  */
 Hop GetNextHop(const Topology& topology, uint32_t from, uint32_t to);
 

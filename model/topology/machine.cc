@@ -19,21 +19,13 @@ namespace ns3::themis
 namespace
 {
 
-const std::vector<std::string> MAKERS_KEYS = {"gpu",
-                                              "generation",
-                                              "cpu",
-                                              "servers",
-                                              "gpus",
-                                              "slots",
-                                              "hosts",
-                                              "peak-flops",
-                                              "memory-bandwidth",
-                                              "nvlink-rate",
-                                              "nics",
-                                              "nic-rate",
-                                              "leaf",
-                                              "spines",
-                                              "oversub"};
+const std::vector<std::string> MAKERS_KEYS = {"gpu",         "generation", "cpu",
+                                              "servers",     "gpus",       "slots",
+                                              "hosts",       "peak-flops", "memory-bandwidth",
+                                              "nvlink-rate", "nics",       "nic-rate",
+                                              "leaf",        "spines",     "oversub",
+                                              "pod",         "cores",      "core-oversub",
+                                              "tor",         "cross-rail", "planes"};
 
 /// Those of the Themis paper, in place of measured ones.
 constexpr uint64_t BARE_NVLINK_PS = 700'000;
@@ -133,6 +125,41 @@ ReadGpuCosts(const ValueReader& reader)
     return costs;
 }
 
+/// Gives a machine's network the leaves and spines that its values ask for, if any.
+/// \return the switches on its longest path
+int
+WireTiers(const Machine::Values& values, Dimension& between)
+{
+    const auto find = [&](const char* key) {
+        return values.count(key) > 0 ? std::optional(values.at(key)) : std::nullopt;
+    };
+    const bool cores = find("pod") || find("cores") || find("core-oversub");
+    if (!(cores || find("leaf") || find("spines") || find("oversub") || find("tor") ||
+          find("cross-rail")))
+    {
+        return 1;
+    }
+    if (!find("leaf") || !find("spines"))
+    {
+        throw InputError("a network of leaves and spines needs both leaf and spines");
+    }
+    const ValueReader reader(values);
+    between.leaf = reader.GetCount("leaf");
+    between.spines = reader.GetCount("spines");
+    between.oversubscription = reader.GetNumber("oversub", 0, 1e6, "1");
+    ReadRails(find("tor"), find("cross-rail"), between);
+    if (!cores)
+    {
+        between.wiring = between.sharedLeaves ? Wiring::CLOS : Wiring::RAIL;
+        return 3;
+    }
+    between.wiring = Wiring::FAT_TREE;
+    between.pod = reader.GetCount("pod");
+    between.cores = reader.GetCount("cores");
+    between.coreOversubscription = reader.GetNumber("core-oversub", 0, 1e6, "1");
+    return 5;
+}
+
 std::vector<Dimension>
 WireMachine(const Machine& machine, const ValueReader& reader)
 {
@@ -150,22 +177,11 @@ WireMachine(const Machine& machine, const ValueReader& reader)
 
     Dimension between{Wiring::SWITCH, reader.GetCount("servers", "1")};
     between.bandwidthBps = deliver(machine.networkBps, "nic-efficiency");
-    const Machine::Values& values = machine.values;
-    const bool tiered = values.count("leaf") + values.count("spines") + values.count("oversub") > 0;
-    if (tiered)
-    {
-        if (values.count("leaf") == 0 || values.count("spines") == 0)
-        {
-            throw InputError("a network of leaves and spines needs both leaf and spines");
-        }
-        between.wiring = Wiring::RAIL;
-        between.leaf = reader.GetCount("leaf");
-        between.spines = reader.GetCount("spines");
-        between.oversubscription = reader.GetNumber("oversub", 0, 1e6, "1");
-    }
-    between.latencyPs =
-        machine.bare ? BARE_NETWORK_PS
-                     : std::llround(reader.GetPs("nic-latency") + switchPs * (tiered ? 3 : 1));
+    between.planes = reader.GetCount("planes", "1");
+    const int switches = WireTiers(machine.values, between);
+    between.latencyPs = machine.bare
+                            ? BARE_NETWORK_PS
+                            : std::llround(reader.GetPs("nic-latency") + switchPs * switches);
     return between.size > 1 ? std::vector{inside, between} : std::vector{inside};
 }
 

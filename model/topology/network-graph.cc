@@ -2,6 +2,7 @@
 
 #include "network-graph.h"
 
+#include "dragonfly.h"
 #include "links.h"
 
 #include <cmath>
@@ -22,14 +23,10 @@ DivideUp(uint32_t count, uint32_t size)
 class DimensionBuilder
 {
   public:
-    DimensionBuilder(const Topology& topology,
-                     uint32_t index,
-                     uint32_t firstPort,
-                     NetworkGraph& graph)
+    DimensionBuilder(const Topology& topology, uint32_t index, NetworkGraph& graph)
         : m_topology(topology),
           m_dimension(topology.GetDimension(index)),
           m_index(index),
-          m_firstPort(firstPort),
           m_graph(graph)
     {
     }
@@ -39,12 +36,20 @@ class DimensionBuilder
     {
         m_first = first;
         m_island = island;
+        m_firstPort = GetFirstPort(m_topology, first, m_index);
         const uint32_t size = m_dimension.size;
         if (IsSwitched(m_dimension))
         {
             for (uint32_t plane = 0; plane < m_dimension.planes; ++plane)
             {
-                AddPlane(plane);
+                m_dimension.wiring == Wiring::DRAGONFLY ? AddDragonfly(plane) : AddPlane(plane);
+            }
+        }
+        else if (m_dimension.wiring == Wiring::MESH)
+        {
+            for (uint32_t i = 1; i < size; ++i)
+            {
+                Link(GetNpu(i - 1), m_firstPort, GetNpu(i), m_firstPort + (i + 1 < size), 1);
             }
         }
         else if (m_dimension.wiring == Wiring::RING && size > 2)
@@ -79,7 +84,7 @@ class DimensionBuilder
         const auto rate = static_cast<uint64_t>(
             std::llround(speed * static_cast<double>(GetLinkRate(m_dimension))));
         const double delay =
-            static_cast<double>(m_dimension.latencyPs) / CountLinks(m_dimension, 0, ~0U);
+            static_cast<double>(m_dimension.latencyPs) / CountMostLinks(m_dimension);
         GraphLink link{{a, b}, {portOfA, portOfB}, rate, delay, m_index, m_island};
         link.credits = m_dimension.credits;
         return m_graph.links.emplace_back(link);
@@ -102,8 +107,70 @@ class DimensionBuilder
         return first;
     }
 
+    void AddDragonfly(uint32_t plane)
+    {
+        const Dragonfly dragonfly(m_dimension);
+        const uint32_t first = m_graph.npus + m_graph.switches.size();
+        const uint32_t leaf = m_dimension.leaf;
+        for (uint32_t router = 0; router < m_dimension.size / leaf; ++router)
+        {
+            AddSwitch({m_index, GraphSwitch::NO_SPINE, router * leaf});
+            for (uint32_t i = 0; i < leaf; ++i)
+            {
+                Link(GetNpu(router * leaf + i), m_firstPort + plane, first + router, i, 1);
+            }
+            for (uint32_t other = router - router % m_dimension.pod; other < router; ++other)
+            {
+                Link(first + other,
+                     dragonfly.GetLocalPort(other, router),
+                     first + router,
+                     dragonfly.GetLocalPort(router, other),
+                     1);
+            }
+        }
+        for (uint32_t group = 0; group < dragonfly.CountGroups(); ++group)
+        {
+            for (uint32_t link = 0; link < dragonfly.CountGlobalLinks(); ++link)
+            {
+                const uint32_t near = dragonfly.GetOwner(group, link);
+                if (const uint32_t far = dragonfly.GetFarRouter(group, link); near < far)
+                {
+                    const uint32_t back = dragonfly.GetGlobalPort(dragonfly.Reverse(link));
+                    Link(first + near, dragonfly.GetGlobalPort(link), first + far, back, 1)
+                        .dateline = true;
+                }
+            }
+        }
+    }
+
+    /// Joins the NPUs of this rail from a coordinate on to a leaf.
+    void FillLeaf(uint32_t node, uint32_t plane)
+    {
+        const GraphSwitch& leaf = m_graph.switches[node - m_graph.npus];
+        for (uint32_t i = 0; i < leaf.downPorts; ++i)
+        {
+            Link(GetNpu(leaf.firstCoordinate + i),
+                 m_firstPort + plane,
+                 node,
+                 m_first % leaf.rails * leaf.downPorts + i,
+                 1);
+        }
+    }
+
     void AddPlane(uint32_t plane)
     {
+        const uint32_t server = m_topology.GetDimension(0).size;
+        const uint32_t sharers = m_dimension.sharedLeaves ? server : 1;
+        m_leaves.resize(m_dimension.planes);
+        if (m_first % sharers != 0)
+        {
+            for (const uint32_t node : m_leaves[plane])
+            {
+                FillLeaf(node, plane);
+            }
+            return;
+        }
+        m_leaves[plane].clear();
         const uint32_t size = m_dimension.size;
         const uint32_t spines = m_dimension.spines;
         const bool flat = m_dimension.wiring == Wiring::SWITCH;
@@ -111,10 +178,8 @@ class DimensionBuilder
         const uint32_t leaf = flat ? size : m_dimension.leaf;
         const uint32_t pod = threeTiers ? leaf * m_dimension.pod : size;
         const uint32_t coresPerSpine = threeTiers ? m_dimension.cores / spines : 0;
-        const uint32_t rails =
-            m_dimension.wiring == Wiring::RAIL ? m_topology.GetDimension(0).size : 1;
+        const uint32_t rails = m_dimension.wiring == Wiring::RAIL ? server : 1;
         const uint32_t rail = m_first % rails;
-        const double uplink = leaf / m_dimension.oversubscription / spines;
 
         const uint32_t firstCore =
             AddTier({m_index, plane * m_dimension.cores, 0, pod, DivideUp(size, pod)},
@@ -140,7 +205,7 @@ class DimensionBuilder
                      leaves + core % coresPerSpine,
                      firstCore + core,
                      podStart / pod,
-                     uplink * m_dimension.pod / coresPerSpine / m_dimension.coreOversubscription);
+                     GetCoreSpeed(m_dimension, server));
             }
             for (uint32_t l = 0; l < leaves; ++l)
             {
@@ -152,18 +217,16 @@ class DimensionBuilder
                                start,
                                1,
                                npus,
-                               flat ? 0 : spines});
-                for (uint32_t i = 0; i < npus; ++i)
-                {
-                    Link(GetNpu(start + i), m_firstPort + plane, node, i, 1);
-                }
+                               flat ? 0 : spines,
+                               sharers});
+                FillLeaf(m_leaves[plane].emplace_back(node), plane);
                 for (uint32_t spine = 0; spine < spines && !flat; ++spine)
                 {
                     Link(node,
-                         npus + spine,
+                         sharers * npus + spine,
                          m_firstSpines[plane] + spine,
                          rail * leaves + l,
-                         uplink);
+                         GetUplinkSpeed(m_dimension, server));
                 }
             }
         }
@@ -172,11 +235,12 @@ class DimensionBuilder
     const Topology& m_topology;
     const Dimension& m_dimension;
     uint32_t m_index;
-    uint32_t m_firstPort;
     NetworkGraph& m_graph;
+    uint32_t m_firstPort = 0;
     uint32_t m_first = 0;
     uint32_t m_island = 0;
-    std::vector<uint32_t> m_firstSpines; ///< in each plane; rails keep those of rail 0
+    std::vector<uint32_t> m_firstSpines;         ///< in each plane; rails keep those of rail 0
+    std::vector<std::vector<uint32_t>> m_leaves; ///< the same, where they share the leaves
 };
 
 } // namespace
@@ -197,37 +261,43 @@ GetGraph(const Topology& topology)
     }
     auto graph = std::make_shared<NetworkGraph>();
     graph->npus = topology.GetNNpus();
-    uint32_t firstPort = 0;
     uint32_t islands = 0;
     for (uint32_t d = 0; d < topology.GetNDimensions(); ++d)
     {
         const Dimension& dimension = topology.GetDimension(d);
-        DimensionBuilder builder(topology, d, firstPort, *graph);
+        DimensionBuilder builder(topology, d, *graph);
+        const bool joinsRails = dimension.wiring == Wiring::RAIL || dimension.sharedLeaves;
         for (uint32_t npu = 0; npu < graph->npus && dimension.size > 1; ++npu)
         {
             if (topology.GetCoordinate(npu, d) == 0)
             {
-                islands += dimension.wiring != Wiring::RAIL || topology.GetCoordinate(npu, 0) == 0;
+                islands += !joinsRails || topology.GetCoordinate(npu, 0) == 0;
                 builder.AddGroup(npu, islands - 1);
             }
         }
-        firstPort += CountPorts(dimension);
     }
     return graph;
 }
 
 uint64_t
-CountAllPorts(const Dimension& dimension, uint32_t npus)
+CountAllPorts(const Dimension& dimension, uint32_t npus, uint32_t rails)
 {
     uint64_t ports = uint64_t{CountPorts(dimension)} * npus;
-    if (IsSwitched(dimension) && dimension.wiring != Wiring::SWITCH)
+    const uint64_t copies =
+        uint64_t{dimension.planes} * (npus / dimension.size / (dimension.sharedLeaves ? rails : 1));
+    if (dimension.wiring == Wiring::DRAGONFLY)
+    {
+        const Dragonfly dragonfly(dimension);
+        ports += copies * dragonfly.CountGroups() *
+                 (dimension.pod * (dimension.pod - 1) + dragonfly.CountGlobalLinks());
+    }
+    if (IsTree(dimension))
     {
         const uint64_t leaves = DivideUp(dimension.size, dimension.leaf);
         const uint64_t cores = dimension.wiring == Wiring::FAT_TREE
                                    ? uint64_t{DivideUp(leaves, dimension.pod)} * dimension.cores
                                    : 0;
-        ports +=
-            2 * (leaves * dimension.spines + cores) * dimension.planes * (npus / dimension.size);
+        ports += 2 * (leaves * dimension.spines + cores) * copies;
     }
     return ports;
 }

@@ -20,13 +20,15 @@ struct GraphLink
     uint32_t dimension;
     /// Numbers the part of a dimension within which routes may go round this link if it fails.
     uint32_t island;
-    bool dateline = false; ///< it joins a ring's last and first coordinates
+    /// It joins a ring's last and first coordinates, or two groups of a Dragonfly.
+    bool dateline = false;
     double errorRate = 0;
     bool credits = false; ///< as in Dimension
 };
 
 /**
  * A switch of a tree. Its first ports lead down, each to `span` coordinates, and the rest lead up.
+ * A Dragonfly's router has its NPUs from `firstCoordinate` on, and the ports that Dragonfly says.
  * In an edge list only `dimension` and `nvSwitch` are set.
  */
 struct GraphSwitch
@@ -68,7 +70,8 @@ std::shared_ptr<const NetworkGraph> GetGraph(const Topology& topology);
 bool IsEdgeList(const Topology& topology);
 
 /// \return how many ports GetGraph would make for dimensions, at most
-uint64_t CountAllPorts(const Dimension& dimension, uint32_t npus);
+/// \param rails the size of the first dimension
+uint64_t CountAllPorts(const Dimension& dimension, uint32_t npus, uint32_t rails);
 
 } // namespace ns3::themis
 

@@ -23,7 +23,6 @@ Routes::Routes(const Topology& topology)
     : m_topology(topology),
       m_graph(GetGraph(topology)),
       m_links(m_graph->npus + m_graph->switches.size()),
-      m_firstPorts{0},
       m_strides{1}
 {
     std::vector<uint32_t> all(m_graph->links.size());
@@ -40,7 +39,11 @@ Routes::Routes(const Topology& topology)
     }
     for (uint32_t d = 0; d < topology.GetNDimensions(); ++d)
     {
-        m_firstPorts.push_back(m_firstPorts.back() + CountPorts(topology.GetDimension(d)));
+        m_dragonflies.emplace_back();
+        if (topology.GetDimension(d).wiring == Wiring::DRAGONFLY)
+        {
+            m_dragonflies.back().emplace(topology.GetDimension(d));
+        }
         m_branches = m_branches || m_graph->IsEdgeList() || topology.GetDimension(d).planes > 1;
         m_strides.push_back(m_strides.back() * topology.GetDimension(d).size);
     }
@@ -119,12 +122,25 @@ Routes::ListHealthyPorts(uint32_t node, uint32_t destination)
         }
         return;
     }
+    ListRegularPorts(node, destination, m_ports);
+}
+
+void
+Routes::ListRegularPorts(uint32_t node, uint32_t destination, std::vector<uint32_t>& ports) const
+{
     PortRange range{};
     if (node < m_graph->npus)
     {
         const Hop hop = GetNextHop(m_topology, node, destination);
-        range = {m_firstPorts[hop.dimension] + hop.port,
+        range = {GetFirstPort(m_topology, node, hop.dimension) + hop.port,
                  m_topology.GetDimension(hop.dimension).planes};
+    }
+    else if (const GraphSwitch& router = m_graph->switches[node - m_graph->npus];
+             const auto& dragonfly = m_dragonflies[router.dimension])
+    {
+        dragonfly->ListMinimalPorts(dragonfly->GetRouter(router.firstCoordinate),
+                                    m_topology.GetCoordinate(destination, router.dimension),
+                                    ports);
     }
     else
     {
@@ -132,14 +148,42 @@ Routes::ListHealthyPorts(uint32_t node, uint32_t destination)
     }
     for (uint32_t port = range.first; port < range.first + range.count; ++port)
     {
-        m_ports.push_back(port);
+        ports.push_back(port);
     }
+}
+
+std::vector<uint32_t>
+Routes::ListIntactPorts(uint32_t node, uint32_t destination) const
+{
+    std::vector<uint32_t> ports;
+    ListRegularPorts(node, destination, ports);
+    const auto isBroken = [&](uint32_t port) {
+        const GraphLink& link = GetLink(node, port);
+        const uint32_t next = link.nodes[link.nodes[0] == node];
+        return !IsUsable(node, port) ||
+               (next >= m_graph->npus && !HasMinimalRoute(next, destination));
+    };
+    ports.erase(std::remove_if(ports.begin(), ports.end(), isBroken), ports.end());
+    return ports;
+}
+
+bool
+Routes::HasMinimalRoute(uint32_t node, uint32_t destination) const
+{
+    return m_failed.empty() || !ListIntactPorts(node, destination).empty();
+}
+
+bool
+Routes::IsUsable(uint32_t node, uint32_t port) const
+{
+    return m_failed.count(m_links[node][port]) == 0;
 }
 
 std::optional<Routes::TreeRoutes>
 Routes::FindTreeRoutes(uint32_t node) const
 {
-    return node < m_graph->npus || m_edgeList || !m_failed.empty()
+    return node < m_graph->npus || m_edgeList || !m_failed.empty() ||
+                   m_dragonflies[m_graph->switches[node - m_graph->npus].dimension]
                ? std::nullopt
                : std::optional(GetTreeRoutes(node));
 }
@@ -153,12 +197,18 @@ Routes::GetTreeRoutes(uint32_t node) const
     const auto clip = [period](uint64_t npus) {
         return static_cast<uint32_t>(std::min<uint64_t>(npus, period));
     };
+    const bool ofOneRail = m_topology.GetDimension(tree.dimension).crossesRails &&
+                           !m_topology.GetDimension(tree.dimension).sharedLeaves &&
+                           tree.upPorts > 0;
     return {period,
             clip(tree.firstCoordinate * stride),
             clip(tree.span * stride * tree.downPorts),
             clip(tree.span * stride),
             tree.rails,
-            {tree.downPorts, tree.upPorts}};
+            tree.downPorts,
+            {tree.rails * tree.downPorts, tree.upPorts},
+            ofOneRail ? m_strides[1] : 0,
+            tree.member % m_strides[1]};
 }
 
 bool
@@ -173,7 +223,12 @@ Routes::Search(uint32_t node, uint32_t destination)
         const uint32_t d = npu ? GetNextHop(m_topology, node, destination).dimension
                                : m_graph->switches[node - m_graph->npus].dimension;
         const uint32_t member = npu ? node : m_graph->switches[node - m_graph->npus].member;
-        port = npu ? m_firstPorts[d] : 0;
+        // The shortest paths of a Dragonfly may cross two global links, so they are a last resort.
+        if (m_dragonflies[d] && !(m_ports = ListIntactPorts(node, destination)).empty())
+        {
+            return true;
+        }
+        port = npu ? GetFirstPort(m_topology, node, d) : 0;
         target = member - member % m_strides[d + 1] + destination % m_strides[d + 1];
     }
     if (m_links[node].empty())
@@ -253,7 +308,7 @@ uint32_t
 Routes::GetSwitch(uint32_t npu, uint32_t dimension, uint32_t turn) const
 {
     const uint32_t port =
-        m_firstPorts[dimension] + turn % m_topology.GetDimension(dimension).planes;
+        GetFirstPort(m_topology, npu, dimension) + turn % m_topology.GetDimension(dimension).planes;
     return GetLink(npu, port).nodes[1];
 }
 

@@ -3,6 +3,7 @@
 #ifndef THEMIS_ROUTES_H
 #define THEMIS_ROUTES_H
 
+#include "dragonfly.h"
 #include "network-graph.h"
 
 #include <map>
@@ -54,17 +55,22 @@ class Routes
         uint32_t count = 0;
         uint32_t perPort = 0;
         uint32_t rails = 0;
-        PortRange up{}; ///< `first` is also the number of ports that lead down on each rail
+        uint32_t downPorts = 0; ///< on each rail
+        PortRange up{};
+        // A leaf of one rail sends up what is for another: where the NPU's number, modulo
+        // `otherRails` if that is not 0, is not `rail`.
+        uint32_t otherRails = 0;
+        uint32_t rail = 0;
 
         /// \param destination an NPU
         PortRange Find(uint32_t destination) const
         {
             const uint32_t offset = destination % period - first; // It wraps below the first.
-            if (offset >= count)
+            if (offset >= count || (otherRails != 0 && destination % otherRails != rail))
             {
                 return up;
             }
-            return {(rails > 1 ? destination % rails * up.first : 0) + offset / perPort, 1};
+            return {(rails > 1 ? destination % rails * downPorts : 0) + offset / perPort, 1};
         }
     };
 
@@ -84,18 +90,27 @@ class Routes
     std::vector<const GraphLink*> Trace(uint32_t source, uint32_t destination);
 
     void SetUsable(uint32_t link, bool usable);
+    bool IsUsable(uint32_t node, uint32_t port) const;
+
+    /// \param node a router of a Dragonfly, or an NPU whose next hop is to one
+    /// \return whether failures have left it a minimal route through that Dragonfly
+    bool HasMinimalRoute(uint32_t node, uint32_t destination) const;
 
   private:
     TreeRoutes GetTreeRoutes(uint32_t node) const;
+    /// Appends the ports that a node has while no link has failed. \pre it is no edge list
+    void ListRegularPorts(uint32_t node, uint32_t destination, std::vector<uint32_t>& ports) const;
     void ListHealthyPorts(uint32_t node, uint32_t destination);
+    /// \return those ports that start a minimal route of a Dragonfly on which no link has failed
+    std::vector<uint32_t> ListIntactPorts(uint32_t node, uint32_t destination) const;
     /// \return false if the node's island has no path, or needs no search
     bool Search(uint32_t node, uint32_t destination);
 
     Topology m_topology;
     std::shared_ptr<const NetworkGraph> m_graph;
-    std::vector<std::vector<uint32_t>> m_links; ///< by node and port
-    std::vector<uint32_t> m_firstPorts;         ///< of an NPU, in each dimension
-    std::vector<uint32_t> m_strides;            ///< of each dimension, and one more
+    std::vector<std::vector<uint32_t>> m_links;          ///< by node and port
+    std::vector<std::optional<Dragonfly>> m_dragonflies; ///< by dimension
+    std::vector<uint32_t> m_strides;                     ///< of each dimension, and one more
     std::set<uint32_t> m_failed;
     bool m_branches = false;
     std::map<uint32_t, std::shared_ptr<ShortestPaths>> m_damaged; ///< by island; made when needed

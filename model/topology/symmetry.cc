@@ -19,7 +19,7 @@ Symmetry::Symmetry(const Topology& topology, const std::function<bool(const Digi
         const bool onlyWhole = topology.GetDimension(d).wiring == Wiring::RING;
         // The lowest and the smallest go first, which leaves the most room for others.
         uint32_t taken = 1;
-        for (uint32_t low = 1; low < size; low += taken)
+        for (uint32_t low = 1; low < size && !HasEnds(topology.GetDimension(d)); low += taken)
         {
             for (uint32_t high = 2 * low; high <= size && size % low == 0; high += low)
             {

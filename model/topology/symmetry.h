@@ -64,7 +64,7 @@ class Symmetry
 
     /**
      * Takes from each dimension the digits that its wiring allows and that pass a test.
-     * \pre every dimension is a Ring, an FC or a Switch, and the network is no edge list
+     * \pre every dimension is a Ring, a Mesh, an FC or a Switch, and the network is no edge list
      */
     Symmetry(const Topology& topology, const std::function<bool(const Digit&)>& holds);
 

@@ -2,6 +2,7 @@
 
 #include "ns3/themis-topology.h"
 
+#include "dragonfly.h"
 #include "links.h"
 #include "model/core/text.h"
 #include "network-graph.h"
@@ -20,40 +21,81 @@ constexpr uint64_t MAX_PORTS = 1 << 21; // About a kilobyte each.
 constexpr uint32_t MAX_PLANES = 64;
 
 void
-Check(const Dimension& dimension, bool first)
+Require(const Dimension& dimension, bool condition, const std::string& rule)
+{
+    if (!condition)
+    {
+        throw InputError(Spell(dimension) + ": " + rule);
+    }
+}
+
+void
+CheckDragonfly(const Dimension& dimension)
+{
+    const uint32_t group = dimension.leaf * dimension.pod;
+    Require(dimension,
+            dimension.size % group == 0,
+            Concat("its size must be a multiple of a group's ", group, " NPUs"));
+    const uint32_t groups = dimension.size / group;
+    const uint64_t most = uint64_t{dimension.pod} * dimension.globalLinks + 1;
+    Require(dimension,
+            groups <= most,
+            Concat("it has ",
+                   groups,
+                   " groups, but with routers x globals links each, only ",
+                   most,
+                   " can all be joined"));
+    Require(dimension,
+            !HasDetours(dimension) || groups > 2,
+            "a route by way of a third group needs at least 3 groups");
+}
+
+/// \param rails the size of the first dimension, or 0 if this is it
+void
+Check(const Dimension& dimension, uint32_t rails)
 {
     const auto require = [&](bool condition, const std::string& rule) {
-        if (!condition)
-        {
-            throw InputError(Spell(dimension) + ": " + rule);
-        }
+        Require(dimension, condition, rule);
     };
+    const bool dragonfly = dimension.wiring == Wiring::DRAGONFLY;
     require(dimension.size > 0, "it has no NPUs");
     CheckLink(dimension.bandwidthBps, dimension.latencyPs, Spell(dimension));
     require(dimension.planes >= 1 && dimension.planes <= (IsSwitched(dimension) ? MAX_PLANES : 1),
             Concat("planes must be from 1 to ", MAX_PLANES, ", and needs switches"));
-    require(std::min({dimension.leaf, dimension.spines, dimension.pod, dimension.cores}) > 0 &&
-                std::max({dimension.leaf, dimension.spines, dimension.pod, dimension.cores}) <=
-                    4096,
-            "leaf, spines, pod and cores must be from 1 to 4096");
+    const auto [least, most] = std::minmax(
+        {dimension.leaf, dimension.spines, dimension.pod, dimension.cores, dimension.globalLinks});
+    require(least > 0 && most <= 4096,
+            Concat(dragonfly ? "leaf, routers and globals" : "leaf, spines, pod and cores",
+                   " must be from 1 to 4096"));
     require(dimension.oversubscription >= 1.0 / 16 && dimension.oversubscription <= 1024,
             "oversub must be from 0.0625 to 1024");
     require(dimension.coreOversubscription >= 1.0 / 16 && dimension.coreOversubscription <= 1024,
             "core-oversub must be from 0.0625 to 1024");
+    require(dimension.wiring == Wiring::FAT_TREE || dimension.coreOversubscription == 1,
+            "core-oversub is for a FatTree");
     require(dimension.wiring != Wiring::FAT_TREE || dimension.cores % dimension.spines == 0,
             "cores must be a multiple of spines");
-    require(dimension.wiring != Wiring::RAIL || !first,
+    require(dimension.wiring != Wiring::RAIL || rails > 0,
             "rails need a dimension within the server before them");
-    if (IsSwitched(dimension) && dimension.wiring != Wiring::SWITCH)
+    require(!dimension.sharedLeaves || (IsTree(dimension) && dimension.wiring != Wiring::RAIL),
+            "tor=shared is for a Clos or a FatTree");
+    require(!dimension.sharedLeaves || rails > 0,
+            "tor=shared needs a dimension within the server before it");
+    require(!dimension.crossesRails || dimension.sharedLeaves || dimension.wiring == Wiring::RAIL,
+            "cross-rail=spines needs spines that the rails share, as with Rail or tor=shared");
+    require(dragonfly || !HasDetours(dimension), "route is for a Dragonfly");
+    if (dragonfly)
     {
-        const double uplink = static_cast<double>(GetLinkRate(dimension)) * dimension.leaf /
-                              dimension.oversubscription / dimension.spines;
-        const double core = dimension.wiring == Wiring::FAT_TREE
-                                ? uplink * dimension.pod * dimension.spines / dimension.cores /
-                                      dimension.coreOversubscription
-                                : uplink;
-        for (double rate : {uplink, core})
+        CheckDragonfly(dimension);
+    }
+    if (IsTree(dimension))
+    {
+        const double uplink = GetUplinkSpeed(dimension, rails);
+        for (double speed :
+             {uplink,
+              dimension.wiring == Wiring::FAT_TREE ? GetCoreSpeed(dimension, rails) : uplink})
         {
+            const double rate = speed * static_cast<double>(GetLinkRate(dimension));
             CheckLink(static_cast<uint64_t>(std::min(rate, 1e18)),
                       0,
                       "a link between the switches of " + Spell(dimension));
@@ -75,7 +117,7 @@ Topology::Topology(std::vector<Dimension> dimensions)
 
     for (const auto& dimension : m_dimensions)
     {
-        Check(dimension, m_strides.size() == 1);
+        Check(dimension, m_strides.size() == 1 ? 0 : m_strides[1]);
         if (uint64_t{m_strides.back()} * dimension.size > MAX_NPUS)
         {
             throw InputError(Concat("the network is beyond the limit of ", MAX_NPUS, " NPUs"));
@@ -91,7 +133,7 @@ Topology::Topology(std::vector<Dimension> dimensions)
     uint64_t ports = 0;
     for (const auto& dimension : m_dimensions)
     {
-        ports += CountAllPorts(dimension, GetNNpus());
+        ports += CountAllPorts(dimension, GetNNpus(), m_strides[1]);
     }
     if (ports > MAX_PORTS)
     {

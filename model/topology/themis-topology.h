@@ -23,6 +23,16 @@ enum class Wiring
     CLOS,            ///< to a leaf switch; each leaf has a link to each spine
     FAT_TREE,        ///< to a leaf of a pod that is wired like CLOS; cores join the pods' spines
     RAIL,            ///< like CLOS, but NPUs that differ in the first dimension share their spines
+    MESH,            ///< like RING, but without the link from the last NPU to the first
+    DRAGONFLY,       ///< to a router; those of a group are fully connected, and so are the groups
+};
+
+/// How data finds its way from one group of a Dragonfly to another.
+enum class DragonflyRoute
+{
+    MINIMAL, ///< over one global link
+    VALIANT, ///< each packet by way of a random group
+    UGAL,    ///< each packet in whichever of those two ways its router's queues favour
 };
 
 /// One dimension of a network.
@@ -48,6 +58,17 @@ struct Dimension
 
     /// Of a FAT_TREE: a full pod's rate between leaves and spines over that to the cores.
     double coreOversubscription = 1;
+
+    // The NPUs that differ in the first dimension alone are a server, and each is on another rail.
+    /// Of a CLOS or a FAT_TREE: one tree serves all rails, and `leaf` counts whole servers.
+    bool sharedLeaves = false;
+    /// Of such a tree, or of RAIL: it carries traffic to another rail, which otherwise changes rail
+    /// within its server first.
+    bool crossesRails = false;
+
+    // A DRAGONFLY has `leaf` NPUs on a router, and `pod` routers in a group.
+    uint32_t globalLinks = 1; ///< of a router, at most
+    DragonflyRoute route = DragonflyRoute::MINIMAL;
 };
 
 /**
@@ -98,6 +119,7 @@ class Topology
     friend std::string GetNpuModel(const Topology& topology);
     friend Topology ScaleBandwidth(const Topology& topology, double efficiency);
     friend Topology AssembleMachine(Machine machine, const std::string& name);
+    friend Topology NamePreset(Topology topology, const std::string& name, const char* npuModel);
     friend const Machine* GetMachine(const Topology& topology);
 
     std::shared_ptr<const NetworkGraph> m_edgeList;

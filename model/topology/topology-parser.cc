@@ -3,17 +3,17 @@
 // Topology::Parse: the presets, and the spelling of dimensions.
 
 #include "links.h"
-#include "machine.h"
 #include "model/core/call.h"
 #include "model/core/text.h"
 #include "model/core/units.h"
-#include "paper-networks.h"
+#include "presets.h"
 
 #include "ns3/themis-error.h"
 
 #include <boost/algorithm/string/case_conv.hpp>
 #include <boost/algorithm/string/predicate.hpp>
 #include <boost/algorithm/string/trim.hpp>
+#include <cmath>
 
 namespace ns3::themis
 {
@@ -22,37 +22,44 @@ namespace
 {
 
 /// In the order of Wiring, and then the one that stands for several rings.
-const std::vector<std::string> KINDS = {"Ring", "FC", "Switch", "Clos", "FatTree", "Rail", "Torus"};
+const std::vector<std::string> KINDS =
+    {"Ring", "FC", "Switch", "Clos", "FatTree", "Rail", "Mesh", "Dragonfly", "Torus"};
 
-struct Preset
+/// In the order of DragonflyRoute.
+const std::vector<std::string> ROUTES = {"minimal", "valiant", "ugal"};
+
+/// Light in glass.
+constexpr uint64_t PS_PER_METRE = 5000;
+
+/// \return picoseconds, from a time or from a length of fibre such as "100km" or "30m"
+uint64_t
+ParseLatency(const std::string& text)
 {
-    std::string name;
-    std::string spelling;
-    const char* npuModel = "";
-};
+    const size_t unit = text.find_last_of("0123456789. ") + 1;
+    const bool kilometres = boost::iequals(text.substr(unit), "km");
+    if (unit == 0 || !(kilometres || boost::iequals(text.substr(unit), "m")))
+    {
+        return ParsePicoseconds(text);
+    }
+    const double length = ParseFraction(boost::trim_copy(text.substr(0, unit)), 0, 1e9);
+    return std::llround(length * (kilometres ? 1000 : 1) * PS_PER_METRE);
+}
 
-constexpr size_t PAPERS_PRESETS = 6; ///< which come first
-
-const std::vector<Preset> PRESETS = {
-    // The six 1024-NPU networks on which Rashidi et al. (ISCA 2022) evaluate Themis.
-    {"2D-SW_SW", "Switch(16,1200Gbps,700ns)_Switch(64,800Gbps,1700ns)"},
-    {"3D-SW_SW_SW_homo",
-     "Switch(16,800Gbps,700ns)_Switch(8,800Gbps,700ns)_Switch(8,800Gbps,1700ns)"},
-    {"3D-SW_SW_SW_hetero",
-     "Switch(16,1600Gbps,700ns)_Switch(8,800Gbps,700ns)_Switch(8,400Gbps,1700ns)"},
-    {"3D-FC_Ring_SW", "FC(8,1400Gbps,700ns)_Ring(16,800Gbps,700ns)_Switch(8,400Gbps,1700ns)"},
-    {"4D-Ring_SW_SW_SW",
-     "Ring(4,2000Gbps,20ns)_Switch(4,1600Gbps,700ns)_"
-     "Switch(8,800Gbps,700ns)_Switch(8,400Gbps,1700ns)"},
-    {"4D-Ring_FC_Ring_SW",
-     "Ring(4,3000Gbps,20ns)_FC(8,1400Gbps,700ns)_"
-     "Ring(4,1200Gbps,700ns)_Switch(8,800Gbps,1700ns)"},
-    // The scalable units of a SuperPOD.
-    {"DGX-A100-SU", "DGX-A100(servers=20)", "A100"},
-    {"DGX-H100-SU", "DGX-H100(servers=32)", "H100"},
-    // Its maker publishes rates but no latency, so that is the paper's.
-    {"TPU-v4-cube", "Torus(4x4x4,2400Gbps,700ns,flow=credits)", "TPU-v4"},
-};
+std::vector<std::string>
+ListKeys(const Dimension& dimension)
+{
+    std::vector<std::string> keys = {"flow"};
+    const auto add = [&](bool has, std::initializer_list<const char*> more) {
+        keys.insert(keys.end(), more.begin(), has ? more.end() : more.begin());
+    };
+    add(IsSwitched(dimension), {"planes"});
+    add(IsTree(dimension), {"leaf", "spines", "oversub"});
+    add(dimension.wiring == Wiring::FAT_TREE, {"pod", "cores", "core-oversub"});
+    add(IsTree(dimension) && dimension.wiring != Wiring::RAIL, {"tor"});
+    add(IsTree(dimension), {"cross-rail"});
+    add(dimension.wiring == Wiring::DRAGONFLY, {"leaf", "routers", "globals", "route"});
+    return keys;
+}
 
 void
 ReadNamedArguments(const Call& call, Dimension& dimension)
@@ -60,30 +67,17 @@ ReadNamedArguments(const Call& call, Dimension& dimension)
     const auto getCount = [&](const char* key) {
         return static_cast<uint32_t>(ParseCount(call.Get(key), 1, MAX_NPUS));
     };
-    std::vector<std::string> keys = {"flow"};
-    if (IsSwitched(dimension))
-    {
-        keys.emplace_back("planes");
-        dimension.planes = call.Find("planes") ? getCount("planes") : 1;
-    }
-    const bool tiered = IsSwitched(dimension) && dimension.wiring != Wiring::SWITCH;
-    if (tiered)
-    {
-        keys.insert(keys.end(), {"leaf", "spines", "oversub"});
-    }
-    if (dimension.wiring == Wiring::FAT_TREE)
-    {
-        keys.insert(keys.end(), {"pod", "cores", "core-oversub"});
-    }
-    call.Expect(3, keys);
+    call.Expect(3, ListKeys(dimension));
+    dimension.planes = call.Find("planes") ? getCount("planes") : 1;
     dimension.credits =
         Choose("flow control", call.Find("flow").value_or("ethernet"), {"ethernet", "credits"}) ==
         1;
-    if (tiered)
+    if (IsTree(dimension))
     {
         dimension.leaf = getCount("leaf");
         dimension.spines = getCount("spines");
         dimension.oversubscription = ParseFraction(call.Find("oversub").value_or("1"), 0, 1e6);
+        ReadRails(call.Find("tor"), call.Find("cross-rail"), dimension);
     }
     if (dimension.wiring == Wiring::FAT_TREE)
     {
@@ -91,6 +85,14 @@ ReadNamedArguments(const Call& call, Dimension& dimension)
         dimension.cores = getCount("cores");
         dimension.coreOversubscription =
             ParseFraction(call.Find("core-oversub").value_or("1"), 0, 1e6);
+    }
+    if (dimension.wiring == Wiring::DRAGONFLY)
+    {
+        dimension.leaf = getCount("leaf");
+        dimension.pod = getCount("routers");
+        dimension.globalLinks = getCount("globals");
+        dimension.route = static_cast<DragonflyRoute>(
+            Choose("route", call.Find("route").value_or(ROUTES[0]), ROUTES));
     }
 }
 
@@ -104,12 +106,13 @@ AddDimensions(const std::string& text, std::vector<Dimension>& dimensions)
     ReadNamedArguments(call, dimension);
     const std::vector<std::string>& arguments = call.GetPositional();
     const std::vector<std::string> sizes =
-        torus ? SplitOutsideParentheses(boost::to_lower_copy(arguments[0]), 'x')
-              : std::vector{arguments[0]};
+        torus || dimension.wiring == Wiring::MESH
+            ? SplitOutsideParentheses(boost::to_lower_copy(arguments[0]), 'x')
+            : std::vector{arguments[0]};
     dimension.bandwidthBps =
         ParseRate(arguments[1]) /
         std::max<size_t>(1, sizes.size() - std::count(sizes.begin(), sizes.end(), "1"));
-    dimension.latencyPs = ParsePicoseconds(arguments[2]);
+    dimension.latencyPs = ParseLatency(arguments[2]);
     for (const std::string& size : sizes)
     {
         dimension.size = ParseCount(size, 1, MAX_NPUS);
@@ -118,6 +121,16 @@ AddDimensions(const std::string& text, std::vector<Dimension>& dimensions)
 }
 
 } // namespace
+
+void
+ReadRails(const std::optional<std::string>& tor,
+          const std::optional<std::string>& crossRail,
+          Dimension& dimension)
+{
+    dimension.sharedLeaves = Choose("tor", tor.value_or("rail"), {"rail", "shared"}) == 1;
+    dimension.crossesRails = crossRail ? Choose("cross-rail", *crossRail, {"nvlink", "spines"}) == 1
+                                       : dimension.sharedLeaves;
+}
 
 std::string
 Spell(const Dimension& dimension)
@@ -129,7 +142,7 @@ Spell(const Dimension& dimension)
                               FormatRate(dimension.bandwidthBps),
                               ",",
                               FormatPicoseconds(dimension.latencyPs));
-    if (IsSwitched(dimension) && dimension.wiring != Wiring::SWITCH)
+    if (IsTree(dimension))
     {
         text += Concat(",leaf=",
                        dimension.leaf,
@@ -146,6 +159,22 @@ Spell(const Dimension& dimension)
     {
         text += Concat(",core-oversub=", dimension.coreOversubscription);
     }
+    text += dimension.sharedLeaves ? ",tor=shared" : "";
+    if (dimension.crossesRails != dimension.sharedLeaves)
+    {
+        text += dimension.crossesRails ? ",cross-rail=spines" : ",cross-rail=nvlink";
+    }
+    if (dimension.wiring == Wiring::DRAGONFLY)
+    {
+        text += Concat(",leaf=",
+                       dimension.leaf,
+                       ",routers=",
+                       dimension.pod,
+                       ",globals=",
+                       dimension.globalLinks,
+                       ",route=",
+                       ROUTES.at(static_cast<size_t>(dimension.route)));
+    }
     return text + (dimension.planes != 1 ? Concat(",planes=", dimension.planes) : "") +
            (dimension.credits ? ",flow=credits)" : ")");
 }
@@ -153,31 +182,9 @@ Spell(const Dimension& dimension)
 Topology
 Topology::Parse(const std::string& text)
 {
-    const std::string head = boost::trim_copy(text.substr(0, text.find('(')));
-    for (const auto& [name, file] : GetMachineFiles())
+    if (std::optional<Topology> preset = FindPreset(text))
     {
-        if (boost::iequals(name, head))
-        {
-            const std::string arguments = text.substr(std::min(text.find('('), text.size()));
-            return MakeMachine(*FindMachine(name),
-                               arguments.empty() ? Call(name)
-                                                 : Call(name + boost::trim_copy(arguments),
-                                                        name + "(servers=4,gpus=8)"));
-        }
-    }
-    for (const auto& [name, spelling, npuModel] : PRESETS)
-    {
-        if (boost::iequals(name, head))
-        {
-            if (text.find('(') != std::string::npos)
-            {
-                throw InputError(Concat(name, " takes no arguments; it is short for ", spelling));
-            }
-            Topology preset = Parse(spelling);
-            preset.m_name = name;
-            preset.m_npuModel = npuModel;
-            return preset;
-        }
+        return *preset;
     }
     if (text.find('(') == std::string::npos)
     {
@@ -202,37 +209,6 @@ Topology::Parse(const std::string& text)
         }
     }
     return Topology(dimensions);
-}
-
-std::vector<std::string>
-Topology::GetPresetNames()
-{
-    std::vector<std::string> names;
-    names.reserve(PRESETS.size() + GetMachineFiles().size());
-    for (const auto& preset : PRESETS)
-    {
-        names.push_back(preset.name);
-    }
-    for (const auto& [name, file] : GetMachineFiles())
-    {
-        names.push_back(name);
-    }
-    return names;
-}
-
-bool
-IsFromPaper(const Topology& topology)
-{
-    std::string spelling;
-    for (uint32_t d = 0; d < topology.GetNDimensions(); ++d)
-    {
-        spelling += (d == 0 ? "" : "_") + Spell(topology.GetDimension(d));
-    }
-    return std::any_of(PRESETS.begin(),
-                       PRESETS.begin() + PAPERS_PRESETS,
-                       [&](const Preset& preset) {
-                           return Topology::Parse(preset.spelling).GetName() == spelling;
-                       });
 }
 
 } // namespace ns3::themis

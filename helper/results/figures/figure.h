@@ -17,6 +17,7 @@ struct Figure
     size_t blocks = 0;      ///< in the data
     std::string commands{}; ///< gnuplot's, which draw it once
     double height = 2.1;    ///< inches
+    double width = 3.33;    ///< inches
 };
 
 /// The script defines this many line types, from 1, which differ in lightness as well as hue.

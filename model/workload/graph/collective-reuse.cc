@@ -32,7 +32,9 @@ MayForward(const Topology& topology, uint32_t begin, uint32_t end)
     for (uint32_t d = begin; d < end; ++d)
     {
         const Dimension& dimension = topology.GetDimension(d);
-        hops += dimension.wiring == Wiring::RING ? dimension.size / 2 : dimension.size > 1;
+        hops += dimension.wiring == Wiring::RING   ? dimension.size / 2
+                : dimension.wiring == Wiring::MESH ? dimension.size - 1
+                                                   : dimension.size > 1;
     }
     return hops > 1;
 }

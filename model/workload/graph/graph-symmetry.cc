@@ -199,6 +199,10 @@ FindFolding(const GraphWorkload& workload,
             folding.limit =
                 folding.symmetry.Spares(digit) ? std::max(folding.limit, verdict) : folding.limit;
         }
+        for (uint32_t d = 0; d < topology.GetNDimensions(); ++d)
+        {
+            folding.limit = HasEnds(topology.GetDimension(d)) ? Asymmetry::ENDS : folding.limit;
+        }
         return folding;
     }
 }

@@ -29,7 +29,11 @@ FindNpuSheet(const Topology& topology)
         {"H200", {{989e12, 4800e9}, 141 * GIB, G::HOPPER}},
         {"B200", {{2250e12, 8000e9}, 180 * GIB, G::BLACKWELL}},
         {"GB200", {{2500e12, 8000e9}, 186 * GIB, G::BLACKWELL}},
-        {"TPU-v4", {{275e12, 1200e9}, 32 * GIB, G::AMPERE}}};
+        {"TPU-v4", {{275e12, 1200e9}, 32 * GIB, G::AMPERE}},
+        // Those of other makers count as Hopper if they have FP8, and else as Ampere.
+        {"TPU-v5p", {{459e12, 2760e9}, 95 * GIB, G::AMPERE}},
+        {"MI300X", {{1307e12, 5300e9}, 192 * GIB, G::HOPPER}},
+        {"Trainium2", {{667e12, 2900e9}, 96 * GIB, G::HOPPER}}};
     const Machine* machine = GetMachine(topology);
     const std::string model = machine ? machine->values.at("gpu") : GetNpuModel(topology);
     NpuSheet found;
