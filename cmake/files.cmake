@@ -48,6 +48,9 @@ set(themis_sources
     helper/results/figures/job-figures.cc
     helper/results/figures/link-figures.cc
     helper/results/figures/serving-figures.cc
+    helper/results/figures/sketch.cc
+    helper/results/figures/tier-sketch.cc
+    helper/results/figures/topology-figure.cc
     helper/results/figures/utilization-figures.cc
     helper/results/figures/workload-figures.cc
     helper/results/html-report.cc
@@ -347,6 +350,7 @@ set(themis_suites
     test/themis-algorithm-test-suite.cc
     test/themis-collective-test-suite.cc
     test/themis-congestion-test-suite.cc
+    test/themis-dragonfly-test-suite.cc
     test/themis-event-scheduler-test-suite.cc
     test/themis-fabric-test-suite.cc
     test/themis-failure-test-suite.cc

@@ -5,8 +5,11 @@
 #include "exit-status.h"
 #include "model/core/text.h"
 #include "model/mpi/ranks.h"
+#include "model/topology/links.h"
+#include "results/figures/topology-figure.h"
 #include "settings/arguments.h"
 #include "settings/options.h"
+#include "settings/run-settings.h"
 
 #include "ns3/themis-results-helper.h"
 #include "ns3/themis-sweep-helper.h"
@@ -55,6 +58,39 @@ ReportSweep(const ResultsHelper& results, const std::vector<RunResult>& runs, bo
     return status;
 }
 
+/// \return a text that is the same for runs on the same network
+std::string
+IdentifyNetwork(const RunSettings& run)
+{
+    std::string text;
+    for (uint32_t d = 0; d < run.topology->GetNDimensions(); ++d)
+    {
+        text += Spell(run.topology->GetDimension(d));
+    }
+    return run.topologyName + text;
+}
+
+/// Draws each network that a sweep has.
+void
+DrawTopologies(const Scenario& scenario)
+{
+    std::vector<Topology> topologies;
+    std::set<std::string> seen;
+    for (const RunSettings& run : Expand(scenario))
+    {
+        if (seen.insert(IdentifyNetwork(run)).second)
+        {
+            topologies.push_back(*run.topology);
+        }
+    }
+    const Options options = ReadOptions(scenario);
+    for (const std::filesystem::path& path :
+         WriteTopologyFigures(topologies, options.picture.empty() ? options.out : options.picture))
+    {
+        std::cout << "The topology is drawn in " << path.string() << "\n";
+    }
+}
+
 /// Bad input, even if only one rank has it, ends all ranks with one message.
 int
 RunOnEachRank(const std::vector<std::string>& command)
@@ -76,6 +112,16 @@ RunOnEachRank(const std::vector<std::string>& command)
             }
             session.Close();
             return GetExitStatus(results->Open());
+        }
+        if (ReadOptions(scenario).draws)
+        {
+            if (CountRanks() > 1)
+            {
+                throw InputError("--draw needs no MPI");
+            }
+            DrawTopologies(scenario);
+            session.Close();
+            return 0;
         }
         sweep.emplace(scenario);
         isShard = ReadOptions(scenario).shard.has_value();

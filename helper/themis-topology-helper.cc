@@ -2,6 +2,7 @@
 
 #include "ns3/themis-topology-helper.h"
 
+#include "helper/results/figures/topology-figure.h"
 #include "model/collective/switch-reducer.h"
 #include "model/core/hash.h"
 #include "model/core/radix-scheduler.h"
@@ -323,6 +324,12 @@ TopologyHelper::ScheduleFaults(const std::string& faults)
             "to make a straggler in a script, set its NpuApplication's attribute IssueDelay");
     }
     InjectFaults(parsed, GetFabric());
+}
+
+void
+TopologyHelper::Draw(const std::string& path) const
+{
+    WriteTopologyFigures({m_topology}, path);
 }
 
 int64_t

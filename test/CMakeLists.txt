@@ -60,7 +60,7 @@ endif()
 
 find_package(GTest)
 if(GTest_FOUND)
-  set(units algorithm control inputs models report schedule search shortest-paths topology units)
+  set(units algorithm control inputs models report routes schedule search shortest-paths topology units)
   list(TRANSFORM units REPLACE "(.+)" "test/unit/\\1-test.cc")
   themis_join(units ${units})
   add_executable(themis-unit-tests ${units})
@@ -80,7 +80,7 @@ foreach(program user-1.0 find-names in-turn)
 endforeach()
 
 # Python is looked up when a test runs: utils/test may install it after utils/run has configured.
-foreach(name flags inputs results store scenario sweep traces captures figures networks edge_lists flows
+foreach(name flags inputs results store scenario sweep traces captures figures drawing networks fabrics dragonfly edge_lists flows
         switches speed fold collectives defaults runtime nccl nccl_scheduler machines
         workloads formats other_tools schedulers real_fabric cluster placement restart
         together pairs reference control controllers compatibility process scripts limits large_paper large_schedulers

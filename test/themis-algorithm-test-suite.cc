@@ -118,7 +118,7 @@ GetClosedForm(const std::string& name, Kind kind, double n)
                : full ? std::optional(Form{rounds, (n - 1) / n / (radix - 1)})
                       : std::nullopt;
     }
-    if (name == "ring" || name == "one-way-ring")
+    if (name == "ring" || name == "one-way-ring" || name == "line")
     {
         return Form{n - 1,
                     (n - 1) / n / (kind == Kind::ALL_TO_ALL || n == 2 || name != "ring" ? 1 : 2)};

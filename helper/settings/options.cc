@@ -2,7 +2,7 @@
 
 #include "options.h"
 
-#include "helper/results/figures/figure.h"
+#include "helper/results/figures/topology-figure.h"
 #include "helper/results/statistics.h"
 #include "model/core/path-list.h"
 #include "model/core/units.h"
@@ -142,6 +142,19 @@ ParseFolders(const std::string& text)
     return folders;
 }
 
+bool
+ParseDrawSwitch(const std::string& text)
+{
+    try
+    {
+        return ParseSwitch(text);
+    }
+    catch (const InputError&)
+    {
+        throw InputError(Quote(text) + " is neither 0 or 1, nor a .png, .svg or .pdf file");
+    }
+}
+
 int64_t
 ParseTimeOr(const std::string& text, int64_t fallback)
 {
@@ -162,6 +175,15 @@ FigureSettings::Check(uint32_t npus) const
                                     ", but the network has 0 to ",
                                     npus - 1));
         }
+    }
+}
+
+void
+Options::RefuseDrawing() const
+{
+    if (draws)
+    {
+        throw InputError("draw is a flag of themis-sim; a script calls TopologyHelper::Draw");
     }
 }
 
@@ -269,6 +291,16 @@ GetOptions()
          "simulating",
          nullptr,
          false},
+        {"draw",
+         "0",
+         "Draws the topology with its rates, and simulates nothing. The picture goes into the "
+         "results folder, or with a value into that .png, .svg or .pdf file",
+         [](O o, Text text, S) {
+             o.draws = NamesPicture(text) || ParseDrawSwitch(text);
+             o.picture = NamesPicture(text) ? text : "";
+         },
+         false,
+         true},
         {"out", "results", "The results folder", [](O o, Text text, S) { o.out = text; }, false},
     };
     return options;

@@ -24,6 +24,9 @@ struct FigureSettings
 /// The choices that are the same for all runs of a sweep.
 struct Options
 {
+    /// For the helpers that simulate. \throws InputError if a picture is asked for instead
+    void RefuseDrawing() const;
+
     bool verify = false;
     bool plots = true;
     FigureSettings figures;
@@ -32,6 +35,8 @@ struct Options
     std::optional<std::pair<uint64_t, uint64_t>> shard; ///< its number from 1, and their count
     std::vector<std::string> merged;                    ///< folders
     std::string out;
+    bool draws = false;  ///< the topology, in place of simulating
+    std::string picture; ///< its file; empty for the results folder
 };
 
 /// The one description of such a choice: a flag, a key of a scenario file, and a row of the

@@ -133,7 +133,15 @@ LatencyModel::GetSharedTime(const std::vector<double>& sending) const
 double
 LatencyModel::GetOverlap(uint32_t level) const
 {
-    return m_plan.kind == CollectiveKind::ALL_REDUCE && m_plan.algorithms[level]->inNetwork ? 2 : 1;
+    // On a line, the one half fills the links from its ends and the other those to its ends, just
+    // as with the links to and from a switch that adds.
+    const Algorithm* algorithm = m_plan.algorithms[level];
+    const Level& place = m_plan.hierarchy->GetLevels()[level];
+    static const Algorithm* const line = &FindAlgorithm(LINE);
+    const bool opposite =
+        algorithm->inNetwork ||
+        (algorithm == line && place.aligned && HasEnds(m_topology.GetDimension(place.dimension)));
+    return m_plan.kind == CollectiveKind::ALL_REDUCE && opposite ? 2 : 1;
 }
 
 uint32_t

@@ -32,7 +32,7 @@ DrawTransport(PortableDice& dice, const Network& network, Case& drawn)
     }
     if (network.branches && dice.Chance(40))
     {
-        drawn.Set("routing", dice.Pick({"spray", "adaptive"}));
+        drawn.Set("routing", dice.Pick({"spray", "adaptive", "flowlet"}));
     }
     if (dice.Chance(30))
     {
@@ -146,14 +146,16 @@ DrawBackground(PortableDice& dice, const Network& network, uint64_t mtu, Case& d
         // Through a timeout or an outage, endless traffic would cost far more than the work.
         const bool waits = drawn.Has("fault") || drawn.Has("loss") || drawn.Has("transport") ||
                            drawn.Has("ns3::themis::FabricSwitch::Pfc") || drawn.Has("cc") ||
-                           drawn.Has("routing");
+                           drawn.Has("routing") || network.detours;
         const uint64_t thousandPacketsNs = 8 * 1000 * mtu / network.slowestGbps;
         if (waits || drawn.spanNs > thousandPacketsNs / 4 || dice.Chance(30))
         {
             text += Concat(",until=", std::min(2 * drawn.spanNs, thousandPacketsNs), "ns");
         }
     }
-    drawn.Set("background", Text{text, ",size=", size, ",class=", dice.Pick({0, 0, 1, 2}), ")"});
+    drawn.Set(
+        "background",
+        Text{text, ",size=", size, ",class=", dice.Pick({0, 0, 1, network.detours ? 1 : 2}), ")"});
 }
 
 } // namespace
@@ -203,7 +205,7 @@ DrawCase(uint64_t seed, const std::filesystem::path& folder)
     {
         drawn.Set("mtu", mtu);
     }
-    if (network.npus <= 6 && dice.Chance(4))
+    if (network.npus <= 6 && !network.detours && dice.Chance(4))
     {
         drawn.Set("transport", "tcp");
     }

@@ -47,6 +47,7 @@ struct Network
     uint64_t dimensions = 0;
     bool switchesOnly = true;       ///< each dimension is a Switch
     bool branches = false;          ///< some node has equal ways to choose from
+    bool detours = false;           ///< it has Valiant or UGAL routes, which take data class 2
     std::vector<std::string> links; ///< ways to name some in a fault
 };
 

@@ -3,6 +3,7 @@
 #include "case.h"
 
 #include <algorithm>
+#include <numeric>
 #include <set>
 
 namespace ns3::themis::soak
@@ -30,8 +31,16 @@ DrawTiers(PortableDice& dice, const std::string& kind, uint64_t size, Network& n
         Text{",leaf=", leaf, ",spines=", spines, ",oversub=", dice.Pick({1, 1, 2, 4})};
     if (kind == "FatTree")
     {
-        text += Text{",pod=", dice.Roll(1, 2), ",cores=", spines * dice.Roll(1, 2)};
+        text += Text{",pod=",
+                     dice.Roll(1, 2),
+                     ",cores=",
+                     spines * dice.Roll(1, 2),
+                     ",core-oversub=",
+                     dice.Pick({1, 1, 2})};
     }
+    const bool shared = kind != "Rail" && network.dimensions > 1 && dice.Chance(50);
+    text += shared ? ",tor=shared" : "";
+    text += shared || kind == "Rail" ? dice.Pick({",cross-rail=nvlink", ",cross-rail=spines"}) : "";
     network.branches = network.branches || spines > 1;
     network.links.insert(network.links.end(),
                          3,
@@ -39,11 +48,55 @@ DrawTiers(PortableDice& dice, const std::string& kind, uint64_t size, Network& n
     return text;
 }
 
+/// \return a divisor of the number, mostly 1 or 2
+uint64_t
+DrawFactor(PortableDice& dice, uint64_t of)
+{
+    return std::gcd(of, dice.Pick<uint64_t>({1, 2, 2, 3}));
+}
+
+std::string
+DrawDragonfly(PortableDice& dice, uint64_t size, Network& network)
+{
+    const uint64_t routers = DrawFactor(dice, size);
+    const uint64_t leaf = dice.Chance(50) ? 1 : DrawFactor(dice, size / routers);
+    const uint64_t groups = size / routers / leaf;
+    const uint64_t fewest = std::max<uint64_t>((groups + routers - 2) / routers, 1);
+    const std::string route = groups > 2 ? dice.Pick({"minimal", "valiant", "ugal"}) : "minimal";
+    network.branches = true;
+    network.detours = network.detours || route != "minimal";
+    if (network.dimensions == 1 && size > leaf) // Its routers are the first switches.
+    {
+        network.links.insert(
+            network.links.end(),
+            3,
+            groups == 1 || routers > 1 || dice.Chance(50) ? "switch=0,peer-switch=1" : "switch=1");
+    }
+    return Text{",leaf=",
+                leaf,
+                ",routers=",
+                routers,
+                ",globals=",
+                fewest * dice.Pick({1, 1, 2}),
+                ",route=",
+                route};
+}
+
 std::string
 DrawDimension(PortableDice& dice, uint64_t size, Network& network)
 {
-    std::string kind =
-        dice.Pick({"Ring", "Ring", "FC", "Switch", "Switch", "Clos", "Clos", "FatTree", "Rail"});
+    std::string kind = dice.Pick({"Ring",
+                                  "Ring",
+                                  "FC",
+                                  "Switch",
+                                  "Switch",
+                                  "Clos",
+                                  "Clos",
+                                  "FatTree",
+                                  "Rail",
+                                  "Mesh",
+                                  "Dragonfly",
+                                  "Dragonfly"});
     kind = kind == "Rail" && network.dimensions == 0 ? "Switch" : kind;
     const uint64_t latency = dice.Pick({20, 300, 700, 1000, 1700, 5000});
     std::string text = Text{kind, "(", size, ",", DrawGbps(dice, network), "Gbps,", latency, "ns"};
@@ -55,19 +108,20 @@ DrawDimension(PortableDice& dice, uint64_t size, Network& network)
     const std::string dimension = Concat("dim=", ++network.dimensions);
     const std::string rank = Concat(dimension, ",rank=", place * stride);
     network.links.insert(network.links.end(), {dimension, rank});
-    if (kind == "Ring" || kind == "FC")
+    if (kind == "Ring" || kind == "FC" || kind == "Mesh")
     {
-        network.links.insert(network.links.end(),
-                             3,
-                             Concat(rank, ",peer=", (place + 1) % size * stride));
+        const uint64_t peer = kind == "Mesh" && place + 1 == size ? place - 1 : (place + 1) % size;
+        network.links.insert(network.links.end(), 3, Concat(rank, ",peer=", peer * stride));
         return text + ")";
     }
-    text += kind == "Switch" ? "" : DrawTiers(dice, kind, size, network);
+    text += kind == "Switch"      ? ""
+            : kind == "Dragonfly" ? DrawDragonfly(dice, size, network)
+                                  : DrawTiers(dice, kind, size, network);
     if (dice.Chance(kind == "Switch" ? 30 : 10))
     {
         text += Text{",planes=", dice.Roll(2, 3)};
         network.branches = true;
-        network.links.push_back(dimension + ",spine=1");
+        network.links.push_back(dimension + (kind == "Dragonfly" ? "" : ",spine=1"));
     }
     return text + ")";
 }

@@ -55,6 +55,20 @@ class RegularDrawer
         m_nccl = m_dice.Chance(60);
     }
 
+    std::string DrawTiers(const std::string& kind, uint64_t size)
+    {
+        if (kind == "Dragonfly")
+        {
+            return Text{",leaf=1,routers=1,globals=",
+                        size - 1,
+                        size > 2 ? m_dice.Pick({")", ",route=valiant)", ",route=ugal)"}) : ")"};
+        }
+        return Text{",leaf=1,spines=2",
+                    kind == "Rail"
+                        ? ",cross-rail=spines)"
+                        : m_dice.Pick({")", ",tor=shared)", ",tor=shared,cross-rail=nvlink)"})};
+    }
+
     void DrawDimensions()
     {
         std::string text;
@@ -63,9 +77,10 @@ class RegularDrawer
         {
             const uint64_t size = std::min(m_dice.Pick<uint64_t>({2, 2, 3, 4, 4, 4, 5, 6, 8}),
                                            MAX_REGULAR_NPUS / m_npus);
-            const bool clos = left == 1 && m_npus > 1 && m_dice.Chance(15);
-            const std::string kind =
-                clos ? "Clos" : m_dice.Pick({"Ring", "FC", "Switch", "Switch"});
+            const bool tiered = left == 1 && m_npus > 1 && m_dice.Chance(25);
+            const std::string kind = tiered
+                                         ? m_dice.Pick({"Clos", "Clos", "Rail", "Dragonfly"})
+                                         : m_dice.Pick({"Ring", "FC", "Switch", "Switch", "Mesh"});
             text += Text{text.empty() ? "" : "_",
                          kind,
                          "(",
@@ -75,7 +90,7 @@ class RegularDrawer
                          "Gbps,",
                          m_dice.Pick({20, 300, 700, 1700}),
                          "ns",
-                         clos                                    ? ",leaf=1,spines=2)"
+                         tiered                                  ? DrawTiers(kind, size)
                          : kind == "Switch" && m_dice.Chance(10) ? ",planes=2)"
                                                                  : ")"};
             m_sizes.push_back(size);

@@ -102,7 +102,7 @@ class WorkDrawer
                      ", gradients: ",
                      DrawPart(4),
                      ", class: ",
-                     m_dice.Pick({0, 0, 1, 2}),
+                     m_dice.Pick({0, 0, 1, m_network.detours ? 1 : 2}),
                      ", sync: ",
                      m_dice.Pick(
                          {"all-reduce", "all-reduce", "sync", "first-k(1)", "bounded(1)", "async"}),
@@ -164,16 +164,18 @@ class WorkDrawer
         m_serves = true;
         const bool apart = m_dice.Chance(70);
         const bool wide = m_npus >= (apart ? 4 : 2);
-        return Text{"serve(layers=2,hidden=32,heads=2,experts=4,count=3,output=3,budget=64,prompt=",
-                    std::min<uint64_t>(DrawPart(1024), 200),
-                    ",rate=",
-                    100'000'000 / m_dice.Scale(1, m_case.spanNs / 10 + 1) + 1,
-                    wide ? m_dice.Pick({",tp=2", ",ep=2", ",tp=2,ep=2"}) : "",
-                    apart ? m_dice.Pick({",prefill=1,decode=1",
-                                         ",prefill=1,decode=1,transfer=layers",
-                                         ",prefill=1,decode=1,priority=collectives"})
-                          : ",replicas=1",
-                    ")"};
+        return Text{
+            "serve(layers=2,hidden=32,heads=2,experts=4,count=3,output=3,budget=64,prompt=",
+            std::min<uint64_t>(DrawPart(1024), 200),
+            ",rate=",
+            100'000'000 / m_dice.Scale(1, m_case.spanNs / 10 + 1) + 1,
+            wide ? m_dice.Pick({",tp=2", ",ep=2", ",tp=2,ep=2"}) : "",
+            apart ? m_dice.Pick({",prefill=1,decode=1",
+                                 ",prefill=1,decode=1,transfer=layers",
+                                 m_network.detours ? ",prefill=1,decode=1"
+                                                   : ",prefill=1,decode=1,priority=collectives"})
+                  : ",replicas=1",
+            ")"};
     }
 
     void DrawWorkload()
@@ -279,7 +281,7 @@ class WorkDrawer
                                                                        "double-tree"})
                 : kind == "all-to-all"
                     ? m_dice.Pick({"ring", "direct"})
-                    : m_dice.Pick({"ring", "one-way-ring", "direct", "halving-doubling"});
+                    : m_dice.Pick({"ring", "one-way-ring", "direct", "halving-doubling", "line"});
         }
         m_case.Set("algorithm", text);
     }

@@ -3,6 +3,7 @@
 #include "judge.h"
 
 #include "model/core/text.h"
+#include "model/topology/dragonfly.h"
 #include "model/topology/network-graph.h"
 
 #include <algorithm>
@@ -59,16 +60,28 @@ class Remains
         return m_gone.empty();
     }
 
-    /// Traffic corrects the lowest dimension first, and keeps to that dimension's links.
+    /// Traffic corrects the lowest dimension first, and keeps to that dimension's links. One that
+    /// crosses rails corrects the first too.
     bool HasPath(uint32_t from, uint32_t to) const
     {
         if (m_graph->IsEdgeList())
         {
             return Reaches(from, to, 0);
         }
-        for (uint32_t d = 0; d < m_topology.GetNDimensions(); ++d)
+        uint32_t first = 0;
+        for (uint32_t d = 1; d < m_topology.GetNDimensions(); ++d)
         {
-            const uint32_t next = m_topology.GetPeer(from, d, m_topology.GetCoordinate(to, d));
+            const bool differ =
+                m_topology.GetCoordinate(from, d) != m_topology.GetCoordinate(to, d);
+            first = differ && m_topology.GetDimension(d).crossesRails ? 1 : first;
+        }
+        for (uint32_t d = first; d < m_topology.GetNDimensions(); ++d)
+        {
+            uint32_t next = m_topology.GetPeer(from, d, m_topology.GetCoordinate(to, d));
+            if (next != from && m_topology.GetDimension(d).crossesRails)
+            {
+                next = m_topology.GetPeer(next, 0, m_topology.GetCoordinate(to, 0));
+            }
             if (!Reaches(from, next, d))
             {
                 return false;
@@ -255,7 +268,8 @@ bool
 HasChance(const RunSettings& settings, const RunResult& run)
 {
     return run.drops > 0 || run.retransmissions > 0 || settings.routing != "ecmp" ||
-           settings.controller != "none" || !settings.background->IsEmpty();
+           HasDetours(*settings.topology) || settings.controller != "none" ||
+           !settings.background->IsEmpty();
 }
 
 } // namespace ns3::themis::soak

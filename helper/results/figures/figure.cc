@@ -146,33 +146,43 @@ MakeScript(const Figure& figure)
                   "\n    unset output\n    reset\n}\n");
 }
 
-bool
-WriteFigure(const Figure& figure, ResultsFolder& folder)
+std::map<std::string, std::string>
+RenderFigure(const Figure& figure, const std::filesystem::path& folder)
 {
-    const Scratch scratch(folder.GetPath());
-    for (const auto& [extension, text] :
-         {std::pair(".dat", figure.data), {".plt", MakeScript(figure)}})
-    {
-        folder.Write(figure.name + extension, text);
-        WriteFile(scratch.path / (figure.name + extension), text);
-    }
+    const Scratch scratch(folder);
+    WriteFile(scratch.path / (figure.name + ".dat"), figure.data);
+    WriteFile(scratch.path / (figure.name + ".plt"), MakeScript(figure));
+    std::map<std::string, std::string> files;
     if (!RunGnuplot(scratch.path, figure.name + ".plt"))
     {
-        return false;
+        return files;
     }
     // gnuplot does not notice a full disk, so each file must have its format's last words.
     for (const auto& [extension, ending] :
          {std::pair(".pdf", "%%EOF"), {".svg", "</svg>"}, {".png", "IEND"}})
     {
-        const std::string bytes = ReadFile(scratch.path / (figure.name + extension));
+        const std::string& bytes = files[extension] =
+            ReadFile(scratch.path / (figure.name + extension));
         if (bytes.size() < 16 || bytes.find(ending, bytes.size() - 16) == std::string::npos)
         {
             throw OutputError(
                 Concat("gnuplot left ", figure.name, extension, " unfinished; is the disk full?"));
         }
+    }
+    return files;
+}
+
+bool
+WriteFigure(const Figure& figure, ResultsFolder& folder)
+{
+    folder.Write(figure.name + ".dat", figure.data);
+    folder.Write(figure.name + ".plt", MakeScript(figure));
+    const std::map<std::string, std::string> files = RenderFigure(figure, folder.GetPath());
+    for (const auto& [extension, bytes] : files)
+    {
         folder.Write(figure.name + extension, bytes);
     }
-    return true;
+    return !files.empty();
 }
 
 } // namespace ns3::themis

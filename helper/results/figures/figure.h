@@ -8,7 +8,7 @@
 namespace ns3::themis
 {
 
-/// A plot for one column of a two-column paper.
+/// A plot, by default for one column of a two-column paper.
 struct Figure
 {
     std::string name;       ///< of its files, without the extension; never a user's text
@@ -28,6 +28,14 @@ std::string QuoteForGnuplot(const std::string& text);
 
 /// \return the script, which reads NAME.dat and writes NAME.pdf, NAME.svg and NAME.png
 std::string MakeScript(const Figure& figure);
+
+/**
+ * Has gnuplot draw a figure, in a passing folder within the given one.
+ * \return the bytes of each format, by its extension such as ".png"; none if there is no gnuplot
+ * \throws OutputError
+ */
+std::map<std::string, std::string> RenderFigure(const Figure& figure,
+                                                const std::filesystem::path& folder);
 
 /**
  * Writes a figure's script and data, and has gnuplot draw it.
