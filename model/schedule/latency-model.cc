@@ -134,13 +134,16 @@ double
 LatencyModel::GetOverlap(uint32_t level) const
 {
     // On a line, the one half fills the links from its ends and the other those to its ends, just
-    // as with the links to and from a switch that adds.
+    // as with a switch that adds. But each needs a little of the other's, so they run side by side
+    // only if all-gathers go first, and the window holds a stage of each with its successor.
+    constexpr uint32_t LEAST_WINDOW = 4;
+    static const Algorithm* const line = &FindAlgorithm(LINE);
     const Algorithm* algorithm = m_plan.algorithms[level];
     const Level& place = m_plan.hierarchy->GetLevels()[level];
-    static const Algorithm* const line = &FindAlgorithm(LINE);
     const bool opposite =
         algorithm->inNetwork ||
-        (algorithm == line && place.aligned && HasEnds(m_topology.GetDimension(place.dimension)));
+        (algorithm == line && m_plan.intra == IntraPolicy::SCF && m_plan.window >= LEAST_WINDOW &&
+         place.aligned && HasEnds(m_topology.GetDimension(place.dimension)));
     return m_plan.kind == CollectiveKind::ALL_REDUCE && opposite ? 2 : 1;
 }
 

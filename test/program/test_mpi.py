@@ -67,6 +67,15 @@ class MpiTest(ProgramTest):
         for run in self.agree(*CONGESTED, "--fidelity=packet,train"):
             self.assertGreater(run["pfc_pauses"], 0)
 
+    def test_detours_flowlets_meshes_and_shared_leaves_cross_ranks(self):
+        networks = [
+            "Dragonfly(12,100Gbps,1us,leaf=2,routers=2,globals=1,route=ugal)",
+            "Mesh(3x3,400Gbps,500ns)",
+            "Switch(2,800Gbps,300ns)_Clos(4,100Gbps,2us,leaf=2,spines=2,tor=shared)",
+        ]
+        self.agree(f"--topology={','.join(networks)}", "--size=2MiB", "--collective=all-to-all",
+                   "--routing=flowlet", "--scheduler=themis", "--fidelity=packet,train", ranks=(3,))
+
     def test_marks_and_telemetry_cross_ranks(self):
         runs = self.agree(*CLOS, "--cc=dcqcn,hpcc", "--ns3::themis::FabricSwitch::EcnMin=1us")
         self.assertGreater(runs[0]["ecn_marks"], 0)

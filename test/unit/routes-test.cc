@@ -52,7 +52,8 @@ WalkRoutes(Routes& routes, uint32_t node, uint32_t to, uint32_t linksLeft)
         const bool back = link.nodes[1] == node;
         EXPECT_TRUE(link.nodes[back] == node && link.ports[back] == port);
         EXPECT_TRUE(routes.IsUsable(node, port));
-        most = std::max(most, link.dateline + WalkRoutes(routes, link.nodes[!back], to, linksLeft - 1));
+        most = std::max(most,
+                        link.dateline + WalkRoutes(routes, link.nodes[!back], to, linksLeft - 1));
     }
     return most;
 }
@@ -106,8 +107,8 @@ TEST(Routes, ADragonflyJoinsEachPairOfGroupsAlike)
 {
     for (uint32_t groups = 2; groups <= 13; ++groups)
     {
-        const auto graph = GetGraph(
-            Topology::Parse(Concat("Dragonfly(", 8 * groups, ",1Gbps,0,leaf=2,routers=4,globals=3)")));
+        const auto graph = GetGraph(Topology::Parse(
+            Concat("Dragonfly(", 8 * groups, ",1Gbps,0,leaf=2,routers=4,globals=3)")));
         std::map<std::pair<uint32_t, uint32_t>, uint32_t> pairs;
         std::map<uint32_t, uint32_t> ports;
         for (const GraphLink& link : graph->links)
@@ -177,7 +178,8 @@ TEST(Routes, SpellingsReadBackAndLengthsAreLatencies)
     for (const std::string& text : std::vector<std::string>{
              "Mesh(5,100Gbps,1us)",
              "Dragonfly(12,100Gbps,1us,leaf=2,routers=2,globals=1,route=ugal)",
-             SERVERS_OF_4 + "Clos(4,100Gbps,4us,leaf=2,spines=2,oversub=1,tor=shared,cross-rail=nvlink)",
+             SERVERS_OF_4 +
+                 "Clos(4,100Gbps,4us,leaf=2,spines=2,oversub=1,tor=shared,cross-rail=nvlink)",
              SERVERS_OF_4 + "Rail(4,100Gbps,4us,leaf=2,spines=2,oversub=1,cross-rail=spines)"})
     {
         EXPECT_EQ(Topology::Parse(text).GetName(), text);

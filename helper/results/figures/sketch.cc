@@ -206,8 +206,16 @@ Sketch::Finish(const std::string& name, const std::string& caption) const
     }
     const char* const outline = " fs solid border lc rgb '#333333' lw 0.4";
     add("NPUs", "x\ty\tradius", m_npus, " using 1:2:3 with circles lt 1 fc rgb '#DDEEFF'", outline);
-    add("switches", "x\ty\tdx\tdy", m_boxes, " using 1:2:3:4 with boxxyerror lt 1 fc rgb '#EEEEEE'", outline);
-    add("left out", "x\ty\tradius", m_dots, " using 1:2:3 with circles lt 1 fc rgb '#333333'", outline);
+    add("switches",
+        "x\ty\tdx\tdy",
+        m_boxes,
+        " using 1:2:3:4 with boxxyerror lt 1 fc rgb '#EEEEEE'",
+        outline);
+    add("left out",
+        "x\ty\tradius",
+        m_dots,
+        " using 1:2:3 with circles lt 1 fc rgb '#333333'",
+        outline);
     figure.commands = Concat("unset border\nunset tics\nunset grid\nunset key\n"
                              "set margins 0, 0, 0, 0\nset xrange [0:",
                              WIDTH,

@@ -313,7 +313,7 @@ WriteTopologyFigures(const std::vector<Topology>& topologies, const std::filesys
             throw InputError(Concat(Quote(path.string()),
                                     " is one file, and there are ",
                                     topologies.size(),
-                                    " topologies; name a folder"));
+                                    " topologies; without a value, --draw draws each"));
         }
         const std::filesystem::path folder = std::filesystem::absolute(path).parent_path();
         MakeFolder(folder);
