@@ -48,7 +48,7 @@ ParseLatency(const std::string& text)
 std::vector<std::string>
 ListKeys(const Dimension& dimension)
 {
-    std::vector<std::string> keys = {"flow"};
+    std::vector<std::string> keys = {"flow", "retry"};
     const auto add = [&](bool has, std::initializer_list<const char*> more) {
         keys.insert(keys.end(), more.begin(), has ? more.end() : more.begin());
     };
@@ -69,9 +69,12 @@ ReadNamedArguments(const Call& call, Dimension& dimension)
     };
     call.Expect(3, ListKeys(dimension));
     dimension.planes = call.Find("planes") ? getCount("planes") : 1;
-    dimension.credits =
-        Choose("flow control", call.Find("flow").value_or("ethernet"), {"ethernet", "credits"}) ==
-        1;
+    const size_t flow = Choose("flow control",
+                               call.Find("flow").value_or("ethernet"),
+                               {"ethernet", "credits", "cbfc"});
+    dimension.credits = flow == 1;
+    dimension.cbfc = flow == 2;
+    dimension.retry = ParseCount(call.Find("retry").value_or("0"), 0, 1) == 1;
     if (IsTree(dimension))
     {
         dimension.leaf = getCount("leaf");
@@ -176,7 +179,10 @@ Spell(const Dimension& dimension)
                        ROUTES.at(static_cast<size_t>(dimension.route)));
     }
     return text + (dimension.planes != 1 ? Concat(",planes=", dimension.planes) : "") +
-           (dimension.credits ? ",flow=credits)" : ")");
+           (dimension.retry ? ",retry=1" : "") +
+           (dimension.credits ? ",flow=credits)"
+            : dimension.cbfc  ? ",flow=cbfc)"
+                              : ")");
 }
 
 Topology
