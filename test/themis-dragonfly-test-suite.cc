@@ -60,28 +60,34 @@ THEMIS_TEST(DetoursNeedThreeChannels)
     THEMIS_EXPECT(CountDragonflyArrivals("valiant", 2) < 4 * DRAGONFLY_NPUS);
 }
 
-THEMIS_TEST(TheLentClassIsRefusedToAScript)
+THEMIS_TEST(TheClassThatLendsItsQueuesGoesMinimallyBesideTheOthers)
 {
-    Testbed bed("Dragonfly(3,100Gbps,500ns,leaf=1,routers=1,globals=2,route=valiant)");
+    Testbed bed("Dragonfly(72,100Gbps,500ns,leaf=2,routers=4,globals=2,route=valiant)");
+    bed.fabric.SetSwitchAttribute("BufferSize", UintegerValue(32 << 10));
     bed.Install();
-    Message message{1, 4096};
-    message.dataClass = LENT_DATA_CLASS;
-    bed.GetTransport(0)->Send(message, [] {});
-    std::string complaint;
-    try
+    uint32_t acknowledged = 0;
+    const auto send = [&](uint32_t from, uint32_t to, uint8_t dataClass) {
+        Message message{to, 256 << 10};
+        message.dataClass = dataClass;
+        bed.GetTransport(from)->Send(message, [&] { ++acknowledged; });
+    };
+    send(0, 15, LENT_DATA_CLASS); // Their routers have the link between their groups.
+    Simulator::Run();
+    THEMIS_EXPECT_EQ(bed.fabric.GetCounters().packetHops, 3 * 64);
+    Dice dice(1);
+    for (uint32_t i = 0; i < 6 * DRAGONFLY_NPUS; ++i)
     {
-        Simulator::Run();
+        const uint32_t npu = i / 6;
+        send(npu, (npu + dice.Roll(8, 64)) % DRAGONFLY_NPUS, i % DATA_CLASSES);
     }
-    catch (const InputError& error)
-    {
-        complaint = error.what();
-    }
-    THEMIS_EXPECT_HAS(complaint, "data class 2 cannot cross a Dragonfly");
+    Simulator::Run();
+    THEMIS_EXPECT_EQ(acknowledged, 1 + 6 * DRAGONFLY_NPUS);
+    THEMIS_EXPECT_EQ(bed.fabric.GetCounters().drops, 0);
 }
 
 ThemisTestSuite<MinimalRoutesNeedTwoChannels,
                 DetoursNeedThreeChannels,
-                TheLentClassIsRefusedToAScript>
+                TheClassThatLendsItsQueuesGoesMinimallyBesideTheOthers>
     g_dragonflySuite("themis-dragonfly");
 
 } // namespace

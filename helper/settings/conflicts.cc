@@ -78,7 +78,8 @@ GetConflicts()
          [](S run, O) { return run.IsOnIp() && HasDetours(*run.topology); }},
         {"a Dragonfly's route=valiant or route=ugal",
          "data class 2, or a weight for a class",
-         "their third virtual channel takes the queues of that class, for both of the others",
+         "the other two classes take its queues for their third virtual channel, so it has none "
+         "itself and could only go minimally",
          [](S run, O) {
              return HasDetours(*run.topology) &&
                     (UsesDataClass(run, LENT_DATA_CLASS) || run.Sets("FabricSwitch::Weight1") ||

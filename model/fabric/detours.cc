@@ -3,9 +3,6 @@
 #include "detours.h"
 
 #include "fabric-switch.h"
-#include "model/core/text.h"
-
-#include "ns3/themis-error.h"
 
 namespace ns3::themis
 {
@@ -38,14 +35,8 @@ Detours::Detours(NodeContext& node, uint64_t threshold)
 bool
 Detours::IsFree(const Frame& packet)
 {
-    if (packet.dataClass == LENT_DATA_CLASS)
-    {
-        throw InputError(Concat("data class ",
-                                +LENT_DATA_CLASS,
-                                " cannot cross a Dragonfly with Valiant or UGAL routes, which take "
-                                "its queues for their third virtual channel"));
-    }
     return (packet.type == FrameType::DATA || packet.type == FrameType::PROBE) &&
+           packet.dataClass != LENT_DATA_CLASS &&
            packet.trafficClass == DATA_CLASS + 2 * packet.dataClass;
 }
 

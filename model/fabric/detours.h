@@ -29,8 +29,9 @@ class Detours
 
     /**
      * \pre IsFar
-     * \return whether it is data, or a probe behind data, that has yet to leave its first group
-     * \throws InputError for the data class that lends its queues
+     * \return whether it is data, or a probe behind data, that has yet to leave its first group.
+     *         The class that lends its queues has no third channel, and is never free. Its minimal
+     *         routes lead from the first of those queues to the second, and so close no cycle.
      */
     static bool IsFree(const Frame& packet);
 

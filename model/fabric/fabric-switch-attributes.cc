@@ -171,11 +171,10 @@ FabricSwitch::GetTypeId()
                           MakeTimeChecker(Time(0)))
             .AddAttribute("UgalThreshold",
                           "In a Dragonfly with route=ugal, the bytes of the minimal port's queue "
-                          "that do not count against it. The default is one quantum of a NIC, "
-                          "which may queue without any lasting congestion. It is lowered to half "
-                          "of the queue that would pause or drop, if that is less.",
+                          "that do not count against it. If the queue never holds so many, as "
+                          "under a congestion controller, no packet takes a detour.",
                           FIXED,
-                          UintegerValue(64 << 10),
+                          UintegerValue(0),
                           MakeUintegerAccessor(&FabricSwitch::m_ugalThreshold),
                           MakeUintegerChecker<uint64_t>(0, MOST_BYTES))
             .AddAttribute("Fidelity",
@@ -241,8 +240,7 @@ FabricSwitch::Join(std::shared_ptr<Fabric> fabric, int64_t stream)
         m_watchesTies = fabric->GetSymmetry().Interleaves(dimension);
     }
     m_node.fabric = std::move(fabric);
-    m_selector.Join(m_flowletGap,
-                    std::min(m_ugalThreshold, static_cast<uint64_t>(m_buffer.GetDepth() / 2)));
+    m_selector.Join(m_flowletGap, m_ugalThreshold);
     m_node.loop.SetContext(GetObject<Node>()->GetId());
     m_node.loop.SetCalendar(m_node.trains ? &m_node.fabric->GetCalendar() : nullptr);
     SetStream(stream);

@@ -69,21 +69,22 @@ GroupLinks::CrossTree(Path& path, uint32_t from, const Hop& hop)
                                       : 0;
     path.relayPsPerByte += 2 * hop.psPerByte * (uplink - 1 + core);
 
-    // A group on one rail has its share of a leaf's links, since those on the others do as it does.
-    const uint32_t others = m_level.aligned ? sharers : 1;
+    // Where a group keeps to one rail, those on the leaf's other rails do as it does.
+    const uint32_t rails = m_level.aligned ? sharers : 1;
     const auto cross = [&](Kind up, uint32_t span, uint32_t links, double oversubscription) {
         const double yield = m_group.paced && oversubscription > 1 ? PACED_YIELD : 1;
-        const uint32_t ways = m_group.even ? 1 : std::max(links / others, 1U);
-        const uint32_t way = Mix(Mix(from, hop.next), m_group.draw) % ways;
-        const uint32_t npus = span * sharers / others;
-        for (const uint32_t end : {0, 1})
+        const uint32_t ways = m_group.even ? 1 : links;
+        const uint32_t drawn = m_group.even ? 1 : rails; // Spread evenly, one stands for all.
+        const uint32_t npus = span * sharers * drawn / rails;
+        for (uint32_t i = 0; i < 2 * drawn; ++i)
         {
-            const uint32_t npu = end == 0 ? from : hop.next;
+            const uint32_t npu = i % 2 == 0 ? from : hop.next;
             const uint32_t first = m_topology.GetCoordinate(npu, hop.dimension) / span * span;
+            const uint32_t way = Mix(Mix(from + i / 2, hop.next + i / 2), m_group.draw) % ways;
             Cross(path,
                   {m_topology.GetPeer(npu - npu % sharers, hop.dimension, first),
                    hop.dimension,
-                   up + end,
+                   up + i % 2,
                    way},
                   hop.psPerByte * oversubscription * ways / npus / yield);
         }

@@ -43,7 +43,10 @@ class Throughput(FabricTest):
         valiant = 1 / (64 / 71 * (1 + 7 / 8))
         self.check("valiant", UNIFORM, 0.9 * valiant, valiant, SINGLY)
         self.check("minimal", UNIFORM, 0.9, 1, SINGLY)
-        self.check("ugal", UNIFORM, 0.9, 1, SINGLY)
+        self.check("ugal", UNIFORM, (valiant + 1) / 2, 1, SINGLY)
+
+    def test_a_threshold_that_no_queue_reaches_keeps_ugal_minimal(self):
+        self.check("ugal", SHIFT, 0.99 / GROUP, 1 / GROUP, f"{SWITCH}UgalThreshold=1GiB")
 
     def test_ugal_takes_no_detour_on_an_idle_network(self):
         # NPU 0's router has the link to group 1, and it ends at the router of NPU 15.
@@ -52,12 +55,15 @@ class Throughput(FabricTest):
 
 
 class Trouble(FabricTest):
-    def test_only_what_is_lost_is_sent_again(self):
+    def test_detours_default_to_selective_repeat(self):
+        flows = [(npu, (npu + GROUP) % 40, 1 << 19) for npu in range(40)]
         for route in "valiant", "ugal":
-            for run in self.send(dragonfly(route, 40), [(n, (n + 8) % 40, 1 << 20) for n in range(40)],
-                                 BOTH, "--loss=1e-3"):
-                self.assertGreater(run["retransmissions"], 0)
-                self.assertLessEqual(run["retransmissions"], run["drops"])
+            usual, named = (
+                self.send(dragonfly(route, 40), flows, "--loss=1e-3", *flags)[0]
+                for flags in ([], ["--ns3::themis::RdmaTransport::Recovery=selective-repeat"]))
+            self.assertGreater(usual["retransmissions"], 0)
+            for key in "retransmissions", "completion_ns":
+                self.assertEqual(usual[key], named[key])
 
     def test_traffic_goes_round_a_failed_global_link_without_deadlock(self):
         flows = [(source, target, 1 << 19) for source, target, _ in SHIFT]
@@ -75,6 +81,12 @@ class Trouble(FabricTest):
                 "--background=poisson(rate=30Gbps,size=100KB,class=1,until=100us)", "--verify",
                 f"{SWITCH}BufferSize=32KiB", BOTH):
             self.assertEqual((run["verified"], run["drops"]), (True, 0))
+
+    def test_the_adaptive_scheduler_agrees_on_rates_across_detours(self):
+        [run] = self.simulate("Switch(2,200Gbps,300ns)_" + dragonfly("ugal", 24), "--size=16MiB",
+                              "--scheduler=adaptive", "--fault=slow(dim=1,factor=0.1)", "--verify")
+        self.assertTrue(run["verified"])
+        self.assertGreater(run["replans"], 0)
 
     def test_what_detours_rule_out_is_refused(self):
         self.refuse(dragonfly("valiant"), "--transport=tcp does not go with", "--transport=tcp")

@@ -104,6 +104,14 @@ class Trees(FabricTest):
                               [(n, n + 4, 4 * MIB) for n in senders])
             self.assert_near(run["completion_ns"], slowdown * wire_ns(4 * MIB, 100), 0.03)
 
+    def test_the_planner_expects_collisions_between_rails(self):
+        # Each rail sends one flow, and four that fall on four spines seldom find one each.
+        tree = "Switch(4,3200Gbps,300ns)_Clos(8,100Gbps,2us,leaf=1,spines=4,tor=shared)"
+        spread, hashed = self.simulate(tree, "--size=8MiB", "--scheduler=baseline",
+                                       "--paths=spread,hashed")
+        for key in "completion_ns", "predicted_ns":
+            self.assertGreater(hashed[key], 1.8 * spread[key])
+
     def test_a_machine_takes_the_same_keys(self):
         [run] = self.send("DGX-H100(servers=4,gpus=2,leaf=1,spines=2,pod=2,cores=2,tor=shared)",
                           [(0, 7, 4096)])
