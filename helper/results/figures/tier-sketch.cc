@@ -125,11 +125,14 @@ class TierLayout
         for (const uint32_t number : row)
         {
             Node& node = nodes[number];
-            node.shown = row.size() <= most;
-            if (rows.count(other) == 0 ||
+            const bool linked =
+                rows.count(other) == 0 ||
                 std::any_of(node.neighbours.begin(), node.neighbours.end(), [&](uint32_t next) {
                     return nodes[next].shown && nodes[next].tier == other;
-                }))
+                });
+            // A server's switch without any of its NPUs would seem to have no links.
+            node.shown = row.size() <= most && (linked || tier >= 0);
+            if (linked)
             {
                 runs.resize(runs.size() + (runs.empty() || runs.back()[0]->anchor != node.anchor));
                 runs.back().push_back(&node);
