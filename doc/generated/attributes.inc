@@ -97,6 +97,18 @@ FabricChannel
    * - ``RerouteDelay``
      - ``500us``
      - The time from the link's failure or repair until the routes of all nodes take account of it.
+   * - ``Retry``
+     - ``false``
+     - Whether every Ethernet link has link-level retry, and so replays what it corrupts. A dimension's retry=1 asks for that in one dimension.
+   * - ``Replays``
+     - ``16``
+     - With link-level retry, how often a frame is replayed before the link gives it up.
+   * - ``Cbfc``
+     - ``false``
+     - Whether every Ethernet link has credit-based flow control, in place of PFC, trimming or drops. A dimension's flow=cbfc asks for that in one dimension.
+   * - ``CreditBytes``
+     - ``0``
+     - With credit-based flow control, the room that a link's receiver has for each traffic class. 0 means twice what the link's full rate needs.
 
 FabricNetDevice
 ---------------
@@ -116,7 +128,7 @@ FabricNetDevice
      - The bytes of the largest IP packet. Of an RDMA packet, 44 are headers and the rest is payload. In themis-sim it is set by ``--mtu``.
    * - ``ErrorRate``
      - ``0``
-     - The probability that a packet arrives at this port corrupted, and is dropped. Pause frames are spared. In themis-sim it is set by ``--loss``.
+     - The probability that a packet arrives at this port corrupted, and is dropped. Pause frames are spared, and a link with Retry sends the packet again. In themis-sim it is set by ``--loss``.
    * - ``ReceiveErrorModel``
      - ``0``
      - An ns-3 error model that decides which arriving packets are corrupted, beside those that ErrorRate strikes. It sees each packet with all its headers. In themis-sim it is set by ``--loss``.
@@ -137,6 +149,9 @@ FabricNetDevice
    * - ``MacTxDrop``
      - ``ns3::Packet::TracedCallback``
      - A packet is dropped because its output queue has no room.
+   * - ``Trim``
+     - ``ns3::Packet::TracedCallback``
+     - A UET data packet is cut to its headers because its output queue has no room.
    * - ``MacRx``
      - ``ns3::Packet::TracedCallback``
      - A packet has arrived intact, to be forwarded or delivered. Pause frames are left out.
@@ -200,7 +215,7 @@ FabricSwitch
      - Meaning
    * - ``BufferSize``
      - ``33554432``
-     - The bytes of packet buffer that a node's output queues share. The headroom for packets that arrive after a PFC pause was sent is reserved on top.
+     - The bytes of packet buffer that a node's output queues share. The headroom for packets that arrive after a PFC pause was sent is reserved on top. Unless it is set, a node with a long link has enough for one queue to hold that link's round trip.
    * - ``Pfc``
      - ``true``
      - Whether priority flow control pauses the sender of a link before the buffer overflows. If false, a full output queue drops packets.
@@ -210,6 +225,15 @@ FabricSwitch
    * - ``ResumeOffset``
      - ``3072``
      - With PFC, a paused sender resumes when its packets in the buffer have fallen this many bytes below the level at which it is paused.
+   * - ``PauseQuanta``
+     - ``0``
+     - With PFC, for how many quanta of 64 bytes a pause holds unless it is renewed. With 0 it holds until it is lifted, as if renewals took no time on the link.
+   * - ``RenewalQuanta``
+     - ``0``
+     - After how many quanta a pause is sent again while it is still needed. 0 means half of PauseQuanta. If it is more than PauseQuanta, pauses lapse and packets may be dropped.
+   * - ``Watchdog``
+     - ``0``
+     - With PFC, an output queue that has been paused for this long drops what it holds, and all that comes, until the pause is lifted. 0 means no watchdog.
    * - ``DropFraction``
      - ``1``
      - Without PFC, an output queue drops new packets while it holds more than this multiple of the free buffer.
@@ -227,7 +251,13 @@ FabricSwitch
      - The output queue beyond which every ECT(1) packet, which DCTCP sends, gets an ECN mark: a size such as 100KB, or the time to send it such as 24us. After "up to", the level is lowered to half of the queue that would pause or drop, if that is less.
    * - ``Routing``
      - ``ecmp``
-     - How a data packet chooses among paths of equal cost: ecmp hashes its connection onto one path, spray takes the paths in turn, and adaptive takes the port that can send it soonest. RegisterRouting adds further names. In themis-sim it is set by ``--routing``.
+     - How a data packet chooses among paths of equal cost: ecmp hashes its connection onto one path, spray takes the paths in turn, adaptive takes the port that can send it soonest, and flowlet does so only after a gap in its connection. RegisterRouting adds further names. In themis-sim it is set by ``--routing``.
+   * - ``FlowletGap``
+     - ``0``
+     - With the routing flowlet, a connection may change its port once it has brought no packet for longer than this. 0 stands for the round trip of the longest path in the switch's dimension.
+   * - ``UgalThreshold``
+     - ``0``
+     - In a Dragonfly with route=ugal, the bytes of the minimal port's queue that do not count against it. If the queue never holds so many, as under a congestion controller, no packet takes a detour.
    * - ``Fidelity``
      - ``packet``
      - packet simulates every packet by itself; train moves runs of packets that nothing disturbs in one event, which is faster and nearly as exact. All nodes of a network must agree. In themis-sim it is set by ``--fidelity``.
@@ -407,10 +437,10 @@ RdmaTransport
      - The bytes of one message that a port sends before a more urgent one may overtake it, rounded down to whole packets but at least one.
    * - ``CongestionControl``
      - ``none``
-     - The congestion control of every connection: none, for sending at line rate; a preset such as dcqcn, hpcc, timely, swift or dctcp; or the TypeId name of a subclass of CongestionControl. In themis-sim it is set by ``--cc``.
+     - The congestion control of every connection: none, for sending at line rate; a preset such as dcqcn, hpcc, timely, swift or dctcp; or the TypeId name of a subclass of CongestionControl. UetTransport takes nscc, which is its default, rccc or both. In themis-sim it is set by ``--cc``.
    * - ``Recovery``
      - ``auto``
-     - How lost packets are sent again: go-back-n, selective-repeat, or auto, which takes selective repeat if routing reorders packets or PFC is off, and else go-back-N.
+     - How lost packets are sent again: go-back-n, selective-repeat, or auto, which takes selective repeat if routing reorders packets or PFC is off or has a watchdog, and else go-back-N.
    * - ``MinTimeout``
      - ``100us``
      - The shortest retransmission timeout. A sender that has had no ACK for this time, or for four round trips if they take longer, probes the receiver for what is missing. The timeout doubles each time it expires.
@@ -506,3 +536,58 @@ Timely
    * - ``MinRate``
      - ``0.01``
      - The lowest rate to which a flow is cut, as a fraction of its line rate.
+
+UetTransport
+------------
+
+.. list-table::
+   :header-rows: 1
+   :widths: 22 18 60
+
+   * - Attribute
+     - Default
+     - Meaning
+   * - ``Balancer``
+     - ``mixed``
+     - How a sender chooses each packet's entropy: oblivious, bitmap, reps or mixed. RegisterBalancer adds further names. In themis-sim it is set by ``--balancer``.
+   * - ``Entropies``
+     - ``64``
+     - How many entropy values a connection has, a power of two. With 1 it keeps to one path, as under ECMP.
+   * - ``AckBytes``
+     - ``16384``
+     - After how many bytes on the wire a receiver sends an ACK, unless a packet is marked or asks for one.
+   * - ``Trimming``
+     - ``true``
+     - Whether a switch cuts a packet that finds its queue full to the headers. If false, it drops it.
+   * - ``LossDetection``
+     - ``auto``
+     - How a sender finds the losses that no NACK reports: timeout; sack, which also goes by packets out of order and by probes; or auto, which is sack where full queues drop packets.
+   * - ``QueueSize``
+     - ``0``
+     - What a port's queue for a data class holds, in bandwidth-delay products of its dimension. 0 means 1 with trimming, and 5 without.
+   * - ``MarkFrom``
+     - ``0.2``
+     - The queue at which a port starts to mark packets, in bandwidth-delay products.
+   * - ``MarkAll``
+     - ``0.8``
+     - The queue beyond which a port marks every packet, in bandwidth-delay products.
+   * - ``TargetDelay``
+     - ``0``
+     - The queueing delay that NSCC aims at. 0 means three quarters of the network's round trip with trimming, and all of it without.
+   * - ``Timeout``
+     - ``0``
+     - The least time after which a packet without an answer is taken for lost. 0 means 15 us and the time to send six full queues.
+   * - ``Headers``
+     - ``standard``
+     - The sizes of packets: standard for the real headers, or htsim for the 64 bytes that the consortium's simulator gives every header.
+
+.. list-table::
+   :header-rows: 1
+   :widths: 18 32 50
+
+   * - Trace source
+     - Callback
+     - Meaning
+   * - ``Window``
+     - ``UetTransport::WindowTracedCallback``
+     - A connection has had an answer or a timeout. A sink gets the peer, the connection's number (0 unless it is a flow's), and NSCC's window in bytes on the wire.

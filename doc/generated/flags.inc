@@ -12,7 +12,7 @@
      - The dimensions to lay over an edge list, such as 8x16, or ASTRA-sim's file of them. By default one, or two for a SimAI file
    * - ``--topology``
      - ``3D-SW_SW_SW_homo``
-     - The network: dimensions joined by \_, such as Ring(4,2000Gbps,20ns)\_Switch(8,400Gbps,1700ns); a machine, such as DGX-H100(servers=4,gpus=8), or its file; an edge list; a network file of ASTRA-sim; or one of 2D-SW\_SW, 3D-SW\_SW\_SW\_homo, 3D-SW\_SW\_SW\_hetero, 3D-FC\_Ring\_SW, 4D-Ring\_SW\_SW\_SW, 4D-Ring\_FC\_Ring\_SW, DGX-A100-SU, DGX-H100-SU, TPU-v4-cube, DGX-A100, DGX-H100, DGX-H200, DGX-B200, GB200-NVL72
+     - The network: dimensions joined by \_, such as Ring(4,2000Gbps,20ns)\_Switch(8,400Gbps,1700ns); a machine, such as DGX-H100(servers=4,gpus=8), or its file; an edge list; a network file of ASTRA-sim; or one of 2D-SW\_SW, 3D-SW\_SW\_SW\_homo, 3D-SW\_SW\_SW\_hetero, 3D-FC\_Ring\_SW, 4D-Ring\_SW\_SW\_SW, 4D-Ring\_FC\_Ring\_SW, DGX-A100-SU, DGX-H100-SU, TPU-v4-cube, DGX-A100, DGX-H100, DGX-H200, DGX-B200, GB200-NVL72, HPN, rail-only, MI300X, TPU-v5p, Trainium2
    * - ``--costs``
      -
      - Values that replace a machine's measured ones, joined by +, such as launch=6us+proxy=2us; or none for its bare network at nominal rates
@@ -84,7 +84,7 @@
      - The collective's whole buffer, as nccl-tests counts it, and so the output of an all-gather: 100MiB, 1GB or 4096
    * - ``--algorithm``
      -
-     - How a stage runs in its dimension: ring, direct, halving-doubling, one-way-ring, double-tree, chain, binomial, knomial, knomial8, scatter-allgather, in-network or auto; one for each dimension joined by \_; or flat-NAME over all NPUs. By default what suits each dimension's wiring
+     - How a stage runs in its dimension: ring, direct, halving-doubling, one-way-ring, double-tree, chain, binomial, knomial, knomial8, scatter-allgather, line, in-network or auto; one for each dimension joined by \_; or flat-NAME over all NPUs. By default what suits each dimension's wiring
    * - ``--chunks``
      - ``0``
      - Into how many chunks a collective is cut. With 0 or auto that follows its size and the network
@@ -120,13 +120,16 @@
      - packet simulates every packet; train moves runs of packets at once while nothing disturbs them, and is far faster
    * - ``--transport``
      - ``rdma``
-     - What carries messages: rdma, tcp
+     - What carries messages: rdma, tcp, uet
    * - ``--cc``
-     - ``none``
-     - Congestion control: none, dcqcn, dcqcn-zhu, hpcc, hpcc-mimd, timely, timely-10g, swift, swift-fixed, dctcp, dctcp-slow, or the TypeId of a script's own. With none, senders keep to line rate
+     - ``auto``
+     - Congestion control. With rdma: none, dcqcn, dcqcn-zhu, hpcc, hpcc-mimd, timely, timely-10g, swift, swift-fixed, dctcp, dctcp-slow, or the TypeId of a script's own; with none, senders keep to line rate. With uet: nscc, rccc, both. auto is the first of each
+   * - ``--balancer``
+     - ``mixed``
+     - How a UET sender chooses the paths of its packets: oblivious, bitmap, reps, mixed
    * - ``--routing``
      - ``ecmp``
-     - How a switch chooses among equal paths: ecmp, spray, adaptive
+     - How a switch chooses among equal paths: ecmp, spray, adaptive, flowlet
    * - ``--loss``
      - ``0``
      - The chance that a link corrupts a packet

@@ -67,6 +67,9 @@
    * - ``--open``
      -
      - A results folder of this or an earlier release, to print and draw again without simulating
+   * - ``--draw``
+     - ``0``
+     - Draws the topology with its rates, and simulates nothing. The picture goes into the results folder, or with a value into that .png, .svg or .pdf file
    * - ``--out``
      - ``results``
      - The results folder

@@ -37,7 +37,7 @@
    * - ``shortcuts``
      - In words, what was folded, reused or skipped, and why not if it was not.
    * - ``ack_hops``
-     - How often an ACK crossed a link.
+     - How often an ACK, or another packet of headers alone, crossed a link.
    * - ``max_queue_bytes``
      - The most that any one queue held.
    * - ``deepest_queues``
@@ -50,6 +50,12 @@
      - The packets that switches marked with ECN.
    * - ``retransmissions``
      - The packets that were sent again.
+   * - ``trims``
+     - With UET: the packets that switches cut to their headers.
+   * - ``link_retries``
+     - With link-level retry or credit-based flow control: how often a link replayed a corrupted frame.
+   * - ``watchdog_trips``
+     - With a PFC watchdog: how often it emptied a queue.
    * - ``iteration_ns``
      - With a workload: the completion time over the number of iterations.
    * - ``compute_ns``
