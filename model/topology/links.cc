@@ -64,6 +64,19 @@ HasEnds(const Dimension& dimension)
 }
 
 uint32_t
+FindLastOfMesh(const Topology& topology, uint32_t dimension)
+{
+    const auto isMesh = [&](uint32_t d) {
+        return d < topology.GetNDimensions() && topology.GetDimension(d).wiring == Wiring::MESH;
+    };
+    while (isMesh(dimension) && isMesh(dimension + 1))
+    {
+        ++dimension;
+    }
+    return dimension;
+}
+
+uint32_t
 CountLinks(const Dimension& dimension, uint32_t from, uint32_t to)
 {
     if (!IsSwitched(dimension))
@@ -142,14 +155,14 @@ GetNextHop(const Topology& topology, uint32_t from, uint32_t to)
     const auto differs = [&](uint32_t d) {
         return topology.GetCoordinate(from, d) != topology.GetCoordinate(to, d);
     };
-    uint32_t d = 0;
-    for (uint32_t later = 1; later < topology.GetNDimensions(); ++later)
-    {
-        d = topology.GetDimension(later).crossesRails && differs(later) ? 1 : d;
-    }
-    while (!differs(d))
+    uint32_t d = 1;
+    while (d < topology.GetNDimensions() && !differs(d))
     {
         ++d;
+    }
+    if (d == topology.GetNDimensions() || (differs(0) && !topology.GetDimension(d).crossesRails))
+    {
+        d = 0;
     }
     const Dimension& dimension = topology.GetDimension(d);
     const uint32_t here = topology.GetCoordinate(from, d);

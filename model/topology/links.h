@@ -33,6 +33,10 @@ bool IsTree(const Dimension& dimension);
 /// \return whether it is a line whose ends have fewer links than its middle
 bool HasEnds(const Dimension& dimension);
 
+/// \return the last of the MESH dimensions in a row from this one on; for another, itself. Routes
+///         may go round a failed link by any of those, since a line alone has no second way.
+uint32_t FindLastOfMesh(const Topology& topology, uint32_t dimension);
+
 /// \return the links that one Hop between two coordinates crosses
 uint32_t CountLinks(const Dimension& dimension, uint32_t from, uint32_t to);
 /// \return those of its longest Hop, over which its latency is spread
@@ -72,8 +76,8 @@ struct Hop
 /**
  * Routes by coordinates, correcting the lowest differing dimension first and taking the shorter
  * way round a ring. That order and a change of traffic class at each ring's dateline leave no
- * cycle of buffers, so pauses cannot deadlock. The first dimension is left out on the way to one
- * that crosses rails.
+ * cycle of buffers, so pauses cannot deadlock. The first dimension is left out if the next
+ * that differs crosses rails.
  */
 Hop GetNextHop(const Topology& topology, uint32_t from, uint32_t to);
 

@@ -6,6 +6,7 @@
 #include "links.h"
 
 #include <cmath>
+#include <map>
 
 namespace ns3::themis
 {
@@ -261,19 +262,26 @@ GetGraph(const Topology& topology)
     }
     auto graph = std::make_shared<NetworkGraph>();
     graph->npus = topology.GetNNpus();
-    uint32_t islands = 0;
+    // An island is known by the last dimension that it spans, and by its first NPU.
+    std::map<std::pair<uint32_t, uint32_t>, uint32_t> islands;
     for (uint32_t d = 0; d < topology.GetNDimensions(); ++d)
     {
         const Dimension& dimension = topology.GetDimension(d);
         DimensionBuilder builder(topology, d, *graph);
         const bool joinsRails = dimension.wiring == Wiring::RAIL || dimension.sharedLeaves;
+        const uint32_t last = FindLastOfMesh(topology, d);
         for (uint32_t npu = 0; npu < graph->npus && dimension.size > 1; ++npu)
         {
-            if (topology.GetCoordinate(npu, d) == 0)
+            if (topology.GetCoordinate(npu, d) != 0)
             {
-                islands += !joinsRails || topology.GetCoordinate(npu, 0) == 0;
-                builder.AddGroup(npu, islands - 1);
+                continue;
             }
+            uint32_t first = joinsRails ? topology.GetPeer(npu, 0, 0) : npu;
+            for (uint32_t other = 0; other <= last; ++other)
+            {
+                first = FindLastOfMesh(topology, other) == last ? topology.GetPeer(first, other, 0) : first;
+            }
+            builder.AddGroup(npu, islands.try_emplace({last, first}, islands.size()).first->second);
         }
     }
     return graph;

@@ -18,7 +18,8 @@ struct GraphLink
     uint64_t rateBps;
     double delayPs;
     uint32_t dimension;
-    /// Numbers the part of a dimension within which routes may go round this link if it fails.
+    /// Numbers the part of a dimension, or of a mesh, within which routes may go round this link if
+    /// it fails.
     uint32_t island;
     /// It joins a ring's last and first coordinates, or two groups of a Dragonfly.
     bool dateline = false;

@@ -174,6 +174,25 @@ Routes::HasMinimalRoute(uint32_t node, uint32_t destination) const
 }
 
 bool
+Routes::CrossesMeshAsUsual(uint32_t npu, uint32_t destination, uint32_t last) const
+{
+    while (npu != destination)
+    {
+        const Hop hop = GetNextHop(m_topology, npu, destination);
+        if (hop.dimension > last)
+        {
+            break;
+        }
+        if (!IsUsable(npu, GetFirstPort(m_topology, npu, hop.dimension) + hop.port))
+        {
+            return false;
+        }
+        npu = hop.next;
+    }
+    return true;
+}
+
+bool
 Routes::IsUsable(uint32_t node, uint32_t port) const
 {
     return m_failed.count(m_links[node][port]) == 0;
@@ -228,8 +247,15 @@ Routes::Search(uint32_t node, uint32_t destination)
         {
             return true;
         }
+        // So are those of a mesh, which turn in any order.
+        const uint32_t last = FindLastOfMesh(m_topology, d);
+        if (m_topology.GetDimension(d).wiring == Wiring::MESH &&
+            CrossesMeshAsUsual(node, destination, last))
+        {
+            return false;
+        }
         port = npu ? GetFirstPort(m_topology, node, d) : 0;
-        target = member - member % m_strides[d + 1] + destination % m_strides[d + 1];
+        target = member - member % m_strides[last + 1] + destination % m_strides[last + 1];
     }
     if (m_links[node].empty())
     {

@@ -19,7 +19,7 @@ class ShortestPaths;
 /**
  * The ports by which each node reaches each NPU. They follow from coordinates, and from shortest
  * paths in an edge list and in a group of NPUs that has lost a link. Traffic keeps to its
- * dimension.
+ * dimension, or to its mesh.
  */
 class Routes
 {
@@ -103,6 +103,8 @@ class Routes
     void ListHealthyPorts(uint32_t node, uint32_t destination);
     /// \return those ports that start a minimal route of a Dragonfly on which no link has failed
     std::vector<uint32_t> ListIntactPorts(uint32_t node, uint32_t destination) const;
+    /// \param last dimension of the mesh \return whether the usual way through it is whole
+    bool CrossesMeshAsUsual(uint32_t npu, uint32_t destination, uint32_t last) const;
     /// \return false if the node's island has no path, or needs no search
     bool Search(uint32_t node, uint32_t destination);
 

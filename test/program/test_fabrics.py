@@ -61,6 +61,14 @@ class Meshes(FabricTest):
         for run in self.send("Mesh(5x3,400Gbps,1us)", [(0, 14, 4096)], BOTH):
             self.assertEqual(run["packet_hops"], 4 + 2)
 
+    def test_a_failed_link_cuts_a_line_but_not_a_plane(self):
+        flags = ["--size=1MiB", "--verify", BOTH, "--fault=down(rank=1,peer=2,at=5us)"]
+        for run in self.simulate("Mesh(4x3,400Gbps,500ns)", *flags):
+            self.assertTrue(run["verified"])
+            self.assertGreater(run["drops"], 0)
+        done = self.sim("--topology=Mesh(4,400Gbps,500ns)", "--plots=0", *flags, status=3)
+        self.assertIn(" is down", done.stderr)
+
     def test_a_reduce_scatter_fills_the_links_from_the_ends(self):
         for run in self.simulate("Mesh(8,400Gbps,500ns)", "--size=32MiB", BOTH,
                                  "--collective=reduce-scatter"):

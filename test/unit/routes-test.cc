@@ -147,6 +147,24 @@ TEST(Routes, AFailedLinkOfADragonflyDivertsOnlyItsOwnTraffic)
     }
 }
 
+TEST(Routes, AMeshGoesRoundAFailedLinkByTwoMore)
+{
+    const Topology topology = Topology::Parse("FC(2,1Gbps,0)_Mesh(3x1x4,1Gbps,0)_FC(2,1Gbps,0)");
+    Routes healthy(topology);
+    const std::vector<GraphLink>& links = healthy.GetNetwork().links;
+    for (uint32_t failed = 0; failed < links.size(); ++failed)
+    {
+        Routes routes(topology);
+        routes.SetUsable(failed, false);
+        for (uint32_t pair = 0; pair < 48 * 48 && links[failed].dimension % 4 != 0; ++pair)
+        {
+            const std::vector<const GraphLink*> path = healthy.Trace(pair / 48, pair % 48);
+            const bool spared = std::count(path.begin(), path.end(), &links[failed]) == 0;
+            WalkRoutes(routes, pair / 48, pair % 48, path.size() + (spared ? 0 : 2));
+        }
+    }
+}
+
 TEST(Routes, TiersHaveTheRatesOfTheirOversubscription)
 {
     const std::string tree = "FatTree(128,100Gbps,6us,leaf=4,spines=4,pod=4,cores=4";

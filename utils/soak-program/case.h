@@ -48,6 +48,7 @@ struct Network
     bool switchesOnly = true;       ///< each dimension is a Switch
     bool branches = false;          ///< some node has equal ways to choose from
     bool detours = false;           ///< it has Valiant or UGAL routes, which take data class 2
+    bool endsInMesh = false; ///< its last dimension so far is one
     std::vector<std::string> links; ///< ways to name some in a fault
 };
 

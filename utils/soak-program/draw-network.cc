@@ -98,6 +98,8 @@ DrawDimension(PortableDice& dice, uint64_t size, Network& network)
                                   "Dragonfly",
                                   "Dragonfly"});
     kind = kind == "Rail" && network.dimensions == 0 ? "Switch" : kind;
+    kind = network.endsInMesh && dice.Chance(60) ? "Mesh" : kind;
+    network.endsInMesh = kind == "Mesh";
     const uint64_t latency = dice.Pick({20, 300, 700, 1000, 1700, 5000});
     std::string text = Text{kind, "(", size, ",", DrawGbps(dice, network), "Gbps,", latency, "ns"};
     const uint64_t stride = network.npus;

@@ -4,6 +4,7 @@
 
 #include "model/core/text.h"
 #include "model/topology/dragonfly.h"
+#include "model/topology/links.h"
 #include "model/topology/network-graph.h"
 
 #include <algorithm>
@@ -61,28 +62,23 @@ class Remains
     }
 
     /// Traffic corrects the lowest dimension first, and keeps to that dimension's links. One that
-    /// crosses rails corrects the first too.
+    /// crosses rails corrects the first too, and those of a mesh count as one.
     bool HasPath(uint32_t from, uint32_t to) const
     {
         if (m_graph->IsEdgeList())
         {
             return Reaches(from, to, 0);
         }
-        uint32_t first = 0;
-        for (uint32_t d = 1; d < m_topology.GetNDimensions(); ++d)
+        while (from != to)
         {
-            const bool differ =
-                m_topology.GetCoordinate(from, d) != m_topology.GetCoordinate(to, d);
-            first = differ && m_topology.GetDimension(d).crossesRails ? 1 : first;
-        }
-        for (uint32_t d = first; d < m_topology.GetNDimensions(); ++d)
-        {
-            uint32_t next = m_topology.GetPeer(from, d, m_topology.GetCoordinate(to, d));
-            if (next != from && m_topology.GetDimension(d).crossesRails)
+            const uint32_t d = GetNextHop(m_topology, from, to).dimension;
+            const uint32_t last = FindLastOfMesh(m_topology, d);
+            uint32_t next = from;
+            for (uint32_t corrected = 0; corrected <= last; ++corrected)
             {
-                next = m_topology.GetPeer(next, 0, m_topology.GetCoordinate(to, 0));
+                next = m_topology.GetPeer(next, corrected, m_topology.GetCoordinate(to, corrected));
             }
-            if (!Reaches(from, next, d))
+            if (!Reaches(from, next, last))
             {
                 return false;
             }
@@ -130,7 +126,7 @@ class Remains
                 const GraphLink& link = m_graph->links[i];
                 const uint32_t other = link.nodes[link.nodes[0] == node];
                 if ((link.nodes[0] == node || link.nodes[1] == node) && m_gone.count(i) == 0 &&
-                    (m_graph->IsEdgeList() || link.dimension == dimension) &&
+                    (m_graph->IsEdgeList() || FindLastOfMesh(m_topology, link.dimension) == dimension) &&
                     seen.insert(other).second && (other >= m_graph->npus || node < m_graph->npus))
                 {
                     open.push_back(other);
