@@ -279,7 +279,8 @@ GetGraph(const Topology& topology)
             uint32_t first = joinsRails ? topology.GetPeer(npu, 0, 0) : npu;
             for (uint32_t other = 0; other <= last; ++other)
             {
-                first = FindLastOfMesh(topology, other) == last ? topology.GetPeer(first, other, 0) : first;
+                first = FindLastOfMesh(topology, other) == last ? topology.GetPeer(first, other, 0)
+                                                                : first;
             }
             builder.AddGroup(npu, islands.try_emplace({last, first}, islands.size()).first->second);
         }

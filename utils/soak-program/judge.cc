@@ -126,7 +126,8 @@ class Remains
                 const GraphLink& link = m_graph->links[i];
                 const uint32_t other = link.nodes[link.nodes[0] == node];
                 if ((link.nodes[0] == node || link.nodes[1] == node) && m_gone.count(i) == 0 &&
-                    (m_graph->IsEdgeList() || FindLastOfMesh(m_topology, link.dimension) == dimension) &&
+                    (m_graph->IsEdgeList() ||
+                     FindLastOfMesh(m_topology, link.dimension) == dimension) &&
                     seen.insert(other).second && (other >= m_graph->npus || node < m_graph->npus))
                 {
                     open.push_back(other);

@@ -211,11 +211,7 @@ Sketch::Finish(const std::string& name, const std::string& caption) const
         m_boxes,
         " using 1:2:3:4 with boxxyerror fc rgb '#EEEEEE'",
         outline);
-    add("left out",
-        "x\ty\tradius",
-        m_dots,
-        " using 1:2:3 with circles fc rgb '#333333'",
-        outline);
+    add("left out", "x\ty\tradius", m_dots, " using 1:2:3 with circles fc rgb '#333333'", outline);
     figure.commands = Concat("unset border\nunset tics\nunset grid\nunset key\n"
                              "set margins 0, 0, 0, 0\nset xrange [0:",
                              WIDTH,
