@@ -233,7 +233,10 @@ FabricSwitch
      - After how many quanta a pause is sent again while it is still needed. 0 means half of PauseQuanta. If it is more than PauseQuanta, pauses lapse and packets may be dropped.
    * - ``Watchdog``
      - ``0``
-     - With PFC, an output queue that has been paused for this long drops what it holds, and all that comes, until the pause is lifted. 0 means no watchdog.
+     - With PFC, an output queue that has been paused for this long drops what it holds, and ignores pauses for WatchdogRecovery. 0 means no watchdog.
+   * - ``WatchdogRecovery``
+     - ``0``
+     - How long a queue ignores pauses after its watchdog has struck. 0 means as long as Watchdog.
    * - ``DropFraction``
      - ``1``
      - Without PFC, an output queue drops new packets while it holds more than this multiple of the free buffer.

@@ -55,7 +55,7 @@
    * - ``link_retries``
      - With link-level retry or credit-based flow control: how often a link replayed a corrupted frame.
    * - ``watchdog_trips``
-     - With a PFC watchdog: how often it emptied a queue.
+     - With a PFC watchdog: how often it struck.
    * - ``iteration_ns``
      - With a workload: the completion time over the number of iterations.
    * - ``compute_ns``
