@@ -74,8 +74,9 @@ TEST(Routes, EveryPathArrivesAndTheFirstIsThePlannersOwn)
              SERVERS_OF_4 + "Clos(4,100Gbps,4us,leaf=2,spines=2,tor=shared,cross-rail=nvlink)",
              SERVERS_OF_4 + "FatTree(7,100Gbps,6us,leaf=2,spines=2,pod=2,cores=4,tor=shared)",
              SERVERS_OF_4 + "Rail(5,100Gbps,4us,leaf=2,spines=2,cross-rail=spines)",
-             "FC(2,100Gbps,1us)_Mesh(3,100Gbps,1us)_Rail(2,100Gbps,4us,leaf=2,spines=1,"
-             "cross-rail=spines)_Clos(2,100Gbps,4us,leaf=1,spines=1,tor=shared)"})
+             Concat("FC(2,100Gbps,1us)_Mesh(3,100Gbps,1us)",
+                    "_Rail(2,100Gbps,4us,leaf=2,spines=1,cross-rail=spines)",
+                    "_Clos(2,100Gbps,4us,leaf=1,spines=1,tor=shared)")})
     {
         SCOPED_TRACE(text);
         const Topology topology = Topology::Parse(text);
