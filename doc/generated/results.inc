@@ -53,7 +53,7 @@
    * - ``trims``
      - With UET: the packets that switches cut to their headers.
    * - ``link_retries``
-     - With link-level retry or credit-based flow control: how often a link replayed a corrupted frame.
+     - With link-level retry: how often a link replayed a corrupted frame.
    * - ``watchdog_trips``
      - With a PFC watchdog: how often it struck.
    * - ``iteration_ns``
