@@ -48,6 +48,9 @@ set(themis_sources
     helper/results/figures/job-figures.cc
     helper/results/figures/link-figures.cc
     helper/results/figures/serving-figures.cc
+    helper/results/figures/sketch.cc
+    helper/results/figures/tier-sketch.cc
+    helper/results/figures/topology-figure.cc
     helper/results/figures/utilization-figures.cc
     helper/results/figures/workload-figures.cc
     helper/results/html-report.cc
@@ -170,6 +173,7 @@ set(themis_sources
     model/core/word-file.cc
     model/fabric/admission-control.cc
     model/fabric/batch-calendar.cc
+    model/fabric/detours.cc
     model/fabric/ecn-marker.cc
     model/fabric/endpoint-timers.cc
     model/fabric/fabric-channel.cc
@@ -210,6 +214,7 @@ set(themis_sources
     model/schedule/bound.cc
     model/schedule/draft.cc
     model/schedule/epochs.cc
+    model/schedule/group-links.cc
     model/schedule/latency-model.cc
     model/schedule/link-loads.cc
     model/schedule/load-balancing-scheduler.cc
@@ -235,6 +240,7 @@ set(themis_sources
     model/schedule/stages.cc
     model/schedule/tactics.cc
     model/topology/crossings.cc
+    model/topology/dragonfly.cc
     model/topology/edge-list.cc
     model/topology/faults.cc
     model/topology/hierarchy.cc
@@ -242,6 +248,7 @@ set(themis_sources
     model/topology/logical-dimensions.cc
     model/topology/machine.cc
     model/topology/network-graph.cc
+    model/topology/presets.cc
     model/topology/routes.cc
     model/topology/shortest-paths.cc
     model/topology/symmetry.cc
@@ -361,6 +368,7 @@ set(themis_suites
     test/themis-algorithm-test-suite.cc
     test/themis-collective-test-suite.cc
     test/themis-congestion-test-suite.cc
+    test/themis-dragonfly-test-suite.cc
     test/themis-event-scheduler-test-suite.cc
     test/themis-fabric-test-suite.cc
     test/themis-failure-test-suite.cc

@@ -2,6 +2,7 @@
 
 #include "ns3/themis-topology-helper.h"
 
+#include "helper/results/figures/topology-figure.h"
 #include "model/collective/switch-reducer.h"
 #include "model/core/hash.h"
 #include "model/core/radix-scheduler.h"
@@ -250,6 +251,7 @@ TopologyHelper::Install(const Symmetry& symmetry)
             ends[end]->GetPort().speed =
                 std::max(1.0, static_cast<double>(link.rateBps) / slowestNpuLinks[link.dimension]);
             ends[end]->GetPort().dateline = link.dateline ? PAST_DATELINE : 0;
+            ends[end]->GetPort().global = link.dateline && link.nodes[0] >= graph.npus;
             m_devices[link.dimension].Add(ends[end]);
         }
         const auto channel = channels.Create<FabricChannel>();
@@ -357,6 +359,12 @@ TopologyHelper::ScheduleFaults(const std::string& faults)
             "to make a straggler in a script, set its NpuApplication's attribute IssueDelay");
     }
     InjectFaults(parsed, GetFabric());
+}
+
+void
+TopologyHelper::Draw(const std::string& path) const
+{
+    WriteTopologyFigures({m_topology}, path);
 }
 
 int64_t

@@ -2,10 +2,12 @@
 
 #include "conflicts.h"
 
+#include "model/fabric/frame.h"
 #include "model/mpi/ranks.h"
 #include "model/schedule/schedulers.h"
 #include "model/topology/routes.h"
 #include "model/transport/uet/uet-transport.h"
+#include "run-facts.h"
 
 #include <boost/algorithm/string/predicate.hpp>
 
@@ -65,9 +67,24 @@ GetConflicts()
          "those controllers are for --transport=rdma, and TCP has ns-3's own",
          [](S run, O) { return run.IsOnIp() && run.controller != "none"; }},
         {"--transport=tcp",
-         "--routing",
+         "--routing other than ecmp or flowlet",
          "TCP takes reordering for loss, so switches keep each connection to one path",
-         [](S run, O) { return run.IsOnIp() && run.routing != "ecmp"; }},
+         [](S run, O) {
+             return run.IsOnIp() && run.routing != "ecmp" && run.routing != "flowlet";
+         }},
+        {"--transport=tcp",
+         "a Dragonfly's route=valiant or route=ugal",
+         "TCP takes reordering for loss, and those routes choose a path for each packet",
+         [](S run, O) { return run.IsOnIp() && HasDetours(*run.topology); }},
+        {"a Dragonfly's route=valiant or route=ugal",
+         "data class 2, or a weight for a class",
+         "the other two classes take its queues for their third virtual channel, so it has none "
+         "itself and could only go minimally",
+         [](S run, O) {
+             return HasDetours(*run.topology) &&
+                    (UsesDataClass(run, LENT_DATA_CLASS) || run.Sets("FabricSwitch::Weight1") ||
+                     run.Sets("FabricSwitch::Weight2"));
+         }},
         {"--transport=tcp",
          "--algorithm=in-network",
          "a switch has no TCP stack with which to reduce",
@@ -107,6 +124,7 @@ FindObstacleToSkipping(const RunSettings& run, const Options& options)
           "link-level retry, counted credits or timed pauses"},
          {adapts, "the adaptive scheduler"},
          {run.routing != "ecmp", "--routing other than ecmp"},
+         {HasDetours(*run.topology), "a Dragonfly's Valiant or UGAL routes"},
          {run.loss > 0 || run.Sets("FabricSwitch::Pfc", "false"), "loss, or without PFC"},
          {faulty, "faults other than stragglers"},
          {!run.background->IsEmpty(), "background traffic"},

@@ -133,7 +133,18 @@ LatencyModel::GetSharedTime(const std::vector<double>& sending) const
 double
 LatencyModel::GetOverlap(uint32_t level) const
 {
-    return m_plan.kind == CollectiveKind::ALL_REDUCE && m_plan.algorithms[level]->inNetwork ? 2 : 1;
+    // On a line, the one half fills the links from its ends and the other those to its ends, just
+    // as with a switch that adds. But each needs a little of the other's, so they run side by side
+    // only if all-gathers go first, and the window holds a stage of each with its successor.
+    constexpr uint32_t LEAST_WINDOW = 4;
+    static const Algorithm* const line = &FindAlgorithm(LINE);
+    const Algorithm* algorithm = m_plan.algorithms[level];
+    const Level& place = m_plan.hierarchy->GetLevels()[level];
+    const bool opposite =
+        algorithm->inNetwork ||
+        (algorithm == line && m_plan.intra == IntraPolicy::SCF && m_plan.window >= LEAST_WINDOW &&
+         place.aligned && HasEnds(m_topology.GetDimension(place.dimension)));
+    return m_plan.kind == CollectiveKind::ALL_REDUCE && opposite ? 2 : 1;
 }
 
 uint32_t

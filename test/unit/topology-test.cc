@@ -47,8 +47,8 @@ TEST(Topology, CreditsAndTheNpuModelAreKept)
 TEST(Topology, RefusalsNameTheCause)
 {
     EXPECT_REFUSED(Topology::Parse("3D"), "3D-SW_SW_SW_homo");
-    EXPECT_REFUSED(Topology::Parse("FC(2,1Gbps,0)_Mesh(2,1Gbps,0)"),
-                   "dimension 2: unknown kind 'Mesh'; choose from Ring, FC, Switch");
+    EXPECT_REFUSED(Topology::Parse("FC(2,1Gbps,0)_Star(2,1Gbps,0)"),
+                   "dimension 2: unknown kind 'Star'; choose from Ring, FC, Switch");
     for (const char* text :
          {"FC(2,1Gbps)", "FC(2,1Gbps,0", "FC(2,1Gbps,0)_", "FC(2,1Gbps,0)FC(2,1Gbps,0)", ")("})
     {

@@ -3,6 +3,8 @@
 #include "judge.h"
 
 #include "model/core/text.h"
+#include "model/topology/dragonfly.h"
+#include "model/topology/links.h"
 #include "model/topology/network-graph.h"
 
 #include <algorithm>
@@ -59,17 +61,24 @@ class Remains
         return m_gone.empty();
     }
 
-    /// Traffic corrects the lowest dimension first, and keeps to that dimension's links.
+    /// Traffic corrects the lowest dimension first, and keeps to that dimension's links. One that
+    /// crosses rails corrects the first too, and those of a mesh count as one.
     bool HasPath(uint32_t from, uint32_t to) const
     {
         if (m_graph->IsEdgeList())
         {
             return Reaches(from, to, 0);
         }
-        for (uint32_t d = 0; d < m_topology.GetNDimensions(); ++d)
+        while (from != to)
         {
-            const uint32_t next = m_topology.GetPeer(from, d, m_topology.GetCoordinate(to, d));
-            if (!Reaches(from, next, d))
+            const uint32_t d = GetNextHop(m_topology, from, to).dimension;
+            const uint32_t last = FindLastOfMesh(m_topology, d);
+            uint32_t next = from;
+            for (uint32_t corrected = 0; corrected <= last; ++corrected)
+            {
+                next = m_topology.GetPeer(next, corrected, m_topology.GetCoordinate(to, corrected));
+            }
+            if (!Reaches(from, next, last))
             {
                 return false;
             }
@@ -117,7 +126,8 @@ class Remains
                 const GraphLink& link = m_graph->links[i];
                 const uint32_t other = link.nodes[link.nodes[0] == node];
                 if ((link.nodes[0] == node || link.nodes[1] == node) && m_gone.count(i) == 0 &&
-                    (m_graph->IsEdgeList() || link.dimension == dimension) &&
+                    (m_graph->IsEdgeList() ||
+                     FindLastOfMesh(m_topology, link.dimension) == dimension) &&
                     seen.insert(other).second && (other >= m_graph->npus || node < m_graph->npus))
                 {
                     open.push_back(other);
@@ -256,7 +266,8 @@ bool
 HasChance(const RunSettings& settings, const RunResult& run)
 {
     return run.drops > 0 || run.retransmissions > 0 || settings.routing != "ecmp" ||
-           settings.controller != "none" || !settings.background->IsEmpty();
+           HasDetours(*settings.topology) || settings.controller != "none" ||
+           !settings.background->IsEmpty();
 }
 
 } // namespace ns3::themis::soak
