@@ -135,6 +135,18 @@ GroupLinks::CrossDragonfly(Path& path, uint32_t from, const Hop& hop)
         const double links = (dragonfly.CountGlobalLinks() + (always ? 0 : parallel)) / 2.0;
         cross(GROUP_OUT, group * dimension.pod, 0, links);
         cross(GROUP_IN, otherGroup * dimension.pod, 0, links);
+        // Each group on the way has a local link to cross, unless the packet is at the right router
+        // already. The first and the last group share that load, on all their local links.
+        if (const double routers = dimension.pod; routers > 1)
+        {
+            for (const uint32_t end : {group, otherGroup})
+            {
+                cross(LOCAL,
+                      end * dimension.pod,
+                      end * dimension.pod,
+                      routers * routers / (always ? 1.5 : 1));
+            }
+        }
         const uint32_t more = always ? CountMostLinks(dimension) + 2 - hop.links : 0;
         path.latencyPs += hop.latencyPs / hop.links * more;
         path.relayPsPerByte += hop.psPerByte * more;

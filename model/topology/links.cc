@@ -96,6 +96,15 @@ CountLinks(const Dimension& dimension, uint32_t from, uint32_t to)
     return dimension.wiring != Wiring::FAT_TREE || from / pod == to / pod ? 4 : 6;
 }
 
+double
+GetLinkDelay(const Dimension& dimension, bool trunk)
+{
+    const uint32_t links = CountMostLinks(dimension);
+    return dimension.trunkPs == 0 ? static_cast<double>(dimension.latencyPs) / links
+           : trunk                ? static_cast<double>(dimension.trunkPs)
+                   : static_cast<double>(dimension.latencyPs - (links - 2) * dimension.trunkPs) / 2;
+}
+
 uint32_t
 CountMostLinks(const Dimension& dimension)
 {
@@ -178,7 +187,10 @@ GetNextHop(const Topology& topology, uint32_t from, uint32_t to)
                 port,
                 topology.GetPeer(start, d, coordinate),
                 links,
-                static_cast<double>(dimension.latencyPs) * links / CountMostLinks(dimension),
+                dimension.trunkPs == 0
+                    ? static_cast<double>(dimension.latencyPs) * links / CountMostLinks(dimension)
+                    : static_cast<double>(dimension.latencyPs -
+                                          (CountMostLinks(dimension) - links) * dimension.trunkPs),
                 8e12 / static_cast<double>(GetLinkRate(dimension) * dimension.planes)};
     };
     if (dimension.wiring == Wiring::MESH)

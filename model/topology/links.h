@@ -41,6 +41,8 @@ uint32_t FindLastOfMesh(const Topology& topology, uint32_t dimension);
 uint32_t CountLinks(const Dimension& dimension, uint32_t from, uint32_t to);
 /// \return those of its longest Hop, over which its latency is spread
 uint32_t CountMostLinks(const Dimension& dimension);
+/// \return the picoseconds of a link \param trunk it joins two switches
+double GetLinkDelay(const Dimension& dimension, bool trunk);
 
 /// \return the rate of a link from a leaf to a spine, as a multiple of an NPU's link
 /// \param rails the size of the first dimension

@@ -28,6 +28,7 @@ const std::vector<std::string> MAKERS_KEYS = {"gpu",         "generation", "cpu"
                                               "tor",         "cross-rail", "planes"};
 
 /// Those of the Themis paper, in place of measured ones.
+constexpr uint64_t LEAST_TRUNK_PS = 5000; ///< a metre of cable
 constexpr uint64_t BARE_NVLINK_PS = 700'000;
 constexpr uint64_t BARE_NETWORK_PS = 1'700'000;
 constexpr double MAX_COST_PS = 1e12;
@@ -141,7 +142,8 @@ WireTiers(const Machine::Values& values, Dimension& between)
     }
     if (!find("leaf") || !find("spines"))
     {
-        throw InputError("a network of leaves and spines needs both leaf and spines");
+        throw InputError("a network of leaves and spines, which oversub, pod, cores, tor and "
+                         "cross-rail are for, needs both leaf and spines");
     }
     const ValueReader reader(values);
     between.leaf = reader.GetCount("leaf");
@@ -182,6 +184,12 @@ WireMachine(const Machine& machine, const ValueReader& reader)
     between.latencyPs = machine.bare
                             ? BARE_NETWORK_PS
                             : std::llround(reader.GetPs("nic-latency") + switchPs * switches);
+    if (!machine.bare && switches > 1)
+    {
+        // A path that turns at a leaf has all of the NICs' latency too.
+        between.trunkPs = std::min(std::max<uint64_t>(std::llround(switchPs), LEAST_TRUNK_PS),
+                                   between.latencyPs / switches);
+    }
     return between.size > 1 ? std::vector{inside, between} : std::vector{inside};
 }
 

@@ -84,8 +84,7 @@ class DimensionBuilder
     {
         const auto rate = static_cast<uint64_t>(
             std::llround(speed * static_cast<double>(GetLinkRate(m_dimension))));
-        const double delay =
-            static_cast<double>(m_dimension.latencyPs) / CountMostLinks(m_dimension);
+        const double delay = GetLinkDelay(m_dimension, std::min(a, b) >= m_graph.npus);
         GraphLink link{{a, b}, {portOfA, portOfB}, rate, delay, m_index, m_island};
         link.credits = m_dimension.credits;
         return m_graph.links.emplace_back(link);

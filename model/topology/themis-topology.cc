@@ -69,6 +69,10 @@ Check(const Dimension& dimension, uint32_t rails)
                    " must be from 1 to 4096"));
     require(dimension.oversubscription >= 1.0 / 16 && dimension.oversubscription <= 1024,
             "oversub must be from 0.0625 to 1024");
+    require(dimension.trunkPs == 0 ||
+                (HasTiers(dimension) && IsTree(dimension) &&
+                 dimension.trunkPs <= dimension.latencyPs / (CountMostLinks(dimension) - 2)),
+            "trunk is for a tree, and its longest path's trunks must fit into the latency");
     require(dimension.coreOversubscription >= 1.0 / 16 && dimension.coreOversubscription <= 1024,
             "core-oversub must be from 0.0625 to 1024");
     require(dimension.wiring == Wiring::FAT_TREE || dimension.coreOversubscription == 1,

@@ -73,6 +73,10 @@ struct Dimension
     // A DRAGONFLY has `leaf` NPUs on a router, and `pod` routers in a group.
     uint32_t globalLinks = 1; ///< of a router, at most
     DragonflyRoute route = DragonflyRoute::MINIMAL;
+
+    /// Of a tree: the picoseconds of each link between two switches. The links of the NPUs share
+    /// the rest of the latency. With 0, all links have equal parts.
+    uint64_t trunkPs = 0;
 };
 
 /**

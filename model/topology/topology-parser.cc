@@ -56,7 +56,7 @@ ListKeys(const Dimension& dimension)
     add(IsTree(dimension), {"leaf", "spines", "oversub"});
     add(dimension.wiring == Wiring::FAT_TREE, {"pod", "cores", "core-oversub"});
     add(IsTree(dimension) && dimension.wiring != Wiring::RAIL, {"tor"});
-    add(IsTree(dimension), {"cross-rail"});
+    add(IsTree(dimension), {"cross-rail", "trunk"});
     add(dimension.wiring == Wiring::DRAGONFLY, {"leaf", "routers", "globals", "route"});
     return keys;
 }
@@ -80,6 +80,7 @@ ReadNamedArguments(const Call& call, Dimension& dimension)
         dimension.leaf = getCount("leaf");
         dimension.spines = getCount("spines");
         dimension.oversubscription = ParseFraction(call.Find("oversub").value_or("1"), 0, 1e6);
+        dimension.trunkPs = ParseLatency(call.Find("trunk").value_or("0"));
         ReadRails(call.Find("tor"), call.Find("cross-rail"), dimension);
     }
     if (dimension.wiring == Wiring::FAT_TREE)
@@ -162,6 +163,7 @@ Spell(const Dimension& dimension)
     {
         text += Concat(",core-oversub=", dimension.coreOversubscription);
     }
+    text += dimension.trunkPs > 0 ? ",trunk=" + FormatPicoseconds(dimension.trunkPs) : "";
     text += dimension.sharedLeaves ? ",tor=shared" : "";
     if (dimension.crossesRails != dimension.sharedLeaves)
     {

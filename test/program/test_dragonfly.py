@@ -45,6 +45,11 @@ class Throughput(FabricTest):
         self.check("minimal", UNIFORM, 0.9, 1, SINGLY)
         self.check("ugal", UNIFORM, (valiant + 1) / 2, 1, SINGLY)
 
+    def test_the_planner_sees_that_detours_fill_local_links(self):
+        run, = self.simulate("Dragonfly(24,100Gbps,1us,leaf=2,routers=2,globals=3,route=valiant)",
+                             "--collective=all-to-all", "--size=1MiB", "--scheduler=themis")
+        self.assert_near(run["predicted_ns"], run["completion_ns"], 0.15)
+
     def test_a_threshold_that_no_queue_reaches_keeps_ugal_minimal(self):
         self.check("ugal", SHIFT, 0.99 / GROUP, 1 / GROUP, f"{SWITCH}UgalThreshold=1GiB")
 

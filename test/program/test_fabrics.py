@@ -120,6 +120,19 @@ class Trees(FabricTest):
         for key in "completion_ns", "predicted_ns":
             self.assertGreater(hashed[key], 1.8 * spread[key])
 
+    def test_tiers_that_a_path_does_not_reach_leave_its_latency_alone(self):
+        # nic-latency and one switch-delay each way, and two links for 86 bytes each way.
+        for tiers in "", ",leaf=2,spines=1", ",leaf=2,spines=1,pod=2,cores=1":
+            run, = self.send(f"DGX-H100(servers=8,gpus=1{tiers})", [(0, 1, 4)])
+            self.assertAlmostEqual(run["completion_ns"], 2 * 1700 + 4 * 86 / 50, delta=0.01)
+
+    def test_trunks_take_their_part_of_the_latency(self):
+        for peer, ns, links in (1, 1800, 2), (2, 2000, 4):
+            run, = self.send("Clos(4,400Gbps,2us,leaf=2,spines=2,trunk=100ns)", [(0, peer, 4)])
+            self.assertAlmostEqual(run["completion_ns"], 2 * (ns + links * 86 / 50), delta=0.01)
+        self.assertIn("must fit", self.sim("--topology=Clos(4,1Gbps,2us,leaf=2,spines=2,trunk=2us)",
+                                           status=2).stderr)
+
     def test_a_machine_takes_the_same_keys(self):
         [run] = self.send("DGX-H100(servers=4,gpus=2,leaf=1,spines=2,pod=2,cores=2,tor=shared)",
                           [(0, 7, 4096)])
