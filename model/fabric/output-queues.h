@@ -41,8 +41,8 @@ class OutputQueues
     /// Handles a port's TRANSMIT event.
     void Transmit(Port& port);
 
-    /// Takes the first packet off a queue, and frees its room. It stays in place until the next is
-    /// queued there.
+    /// Takes the first packet off a queue, and frees its room, which the caller must have
+    /// FlowControl announce. It stays in place until the next is queued there.
     const Frame& Dequeue(Port& port, uint8_t trafficClass);
 
   private:
@@ -204,7 +204,6 @@ OutputQueues::Dequeue(Port& port, uint8_t trafficClass)
         Port& ingress = *m_node.ports[packet.ingress];
         ingress.counted ? m_credits.Free(ingress, packet)
                         : m_buffer.Release(ingress, packet.trafficClass, packet.GetWireSize());
-        m_flowControl.Announce(ingress);
     }
     if (!m_buffer.settings.pfc && !packet.IsUet())
     {
@@ -224,6 +223,7 @@ OutputQueues::Dequeue(Port& port, uint8_t trafficClass)
 OutputQueues::SendQueued(Port& port, uint8_t trafficClass)
 {
     const Frame& packet = Dequeue(port, trafficClass);
+    const uint32_t ingress = packet.ingress;
     const uint8_t flags = packet.attachment != 0 && !packet.IsUet()
                               ? Annotate(port, packet, trafficClass)
                               : Mark(port, packet, trafficClass);
@@ -232,6 +232,11 @@ OutputQueues::SendQueued(Port& port, uint8_t trafficClass)
                        {packet.sequence, packet.payload, trafficClass, flags},
                        m_node.GetNow(),
                        true);
+    // Not before: a packet that is turned back leaves by the port that the resume would take.
+    if (ingress != Frame::LOCAL)
+    {
+        m_flowControl.Announce(*m_node.ports[ingress]);
+    }
 }
 
 } // namespace ns3::themis

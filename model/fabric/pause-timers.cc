@@ -79,7 +79,12 @@ PauseTimers::Trip(Port& port, uint8_t trafficClass)
     ++port.watchdogTrips;
     while (!port.queues[trafficClass].IsEmpty())
     {
-        m_admission.Drop(port, m_queues.Dequeue(port, trafficClass), DropReason::DISPLACED);
+        const Frame packet = m_queues.Dequeue(port, trafficClass);
+        m_admission.Drop(port, packet, DropReason::DISPLACED);
+        if (packet.ingress != Frame::LOCAL)
+        {
+            m_flowControl.Announce(*m_node.ports[packet.ingress]);
+        }
     }
 }
 
