@@ -4,6 +4,9 @@
 
 set(themis_sources
     helper/exit-status.cc
+    helper/explain/differences.cc
+    helper/export/plan-export.cc
+    helper/export/workload-export.cc
     helper/files/csv.cc
     helper/files/folder-lock.cc
     helper/files/folder-turn.cc
@@ -40,6 +43,7 @@ set(themis_sources
     helper/nccl/network-fit.cc
     helper/results/figures/curve-figures.cc
     helper/results/figures/drawing.cc
+    helper/results/figures/explanation-figure.cc
     helper/results/figures/figure-makers.cc
     helper/results/figures/figure.cc
     helper/results/figures/figures.cc
@@ -166,6 +170,7 @@ set(themis_sources
     model/collective/verifier.cc
     model/collective/wait-report.cc
     model/core/call.cc
+    model/core/causes.cc
     model/core/path-list.cc
     model/core/radix-scheduler.cc
     model/core/text.cc

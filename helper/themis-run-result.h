@@ -112,6 +112,27 @@ struct WorkloadResult
     std::optional<double> npuFlops; ///< the model's operations, for each NPU and second
 };
 
+/// Why a run took as long as it did, from its critical path.
+struct Explanation
+{
+    /// Something that has cost time on that path.
+    struct Reason
+    {
+        std::string kind;                    ///< such as "slow-link"; the manual lists them
+        std::string text;                    ///< a sentence
+        double timeNs = 0;                   ///< that it cost
+        std::optional<uint32_t> dimension{}; ///< from 1
+        std::string from{};                  ///< with `to`, a link's ends, as traces name them
+        std::string to{};
+        std::optional<uint32_t> npu{};
+    };
+
+    /// By name, such as "queueing". They sum to the completion time.
+    std::vector<std::pair<std::string, double>> partsNs;
+    std::vector<double> dimensionsNs; ///< the time of the path's messages in each dimension
+    std::vector<Reason> causes;       ///< the worst first
+};
+
 /// What one simulation gave. The manual's reference describes each under its key in summary.json.
 struct RunResult
 {
@@ -184,6 +205,7 @@ struct RunResult
     std::optional<ServingResult> serving; ///< over all jobs that serve
     std::vector<JobResult> jobs;
     std::optional<Learning> learned;
+    std::optional<Explanation> explanation; ///< with --explain
 
     std::string folder; ///< of its traces, within the results folder
     std::vector<CutTrace> cutTraces;

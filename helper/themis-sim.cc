@@ -3,6 +3,8 @@
 #include "ns3/themis-sim.h"
 
 #include "exit-status.h"
+#include "export/plan-export.h"
+#include "export/workload-export.h"
 #include "model/core/text.h"
 #include "model/mpi/ranks.h"
 #include "model/topology/links.h"
@@ -16,6 +18,7 @@
 #include "ns3/themis-topology-helper.h"
 
 #include <algorithm>
+#include <boost/algorithm/string/predicate.hpp>
 #include <iostream>
 
 namespace ns3::themis
@@ -91,6 +94,18 @@ DrawTopologies(const Scenario& scenario)
     }
 }
 
+/// Writes the plan or the workload, if the scenario asks for one.
+void
+Export(const Scenario& scenario)
+{
+    const std::string path = ReadOptions(scenario).exported;
+    if (!path.empty() && GetOwnRank() == 0)
+    {
+        Say((boost::iends_with(path, ".xml") ? ExportPlan : ExportWorkload)(Expand(scenario),
+                                                                            path));
+    }
+}
+
 /// Bad input, even if only one rank has it, ends all ranks with one message.
 int
 RunOnEachRank(const std::vector<std::string>& command)
@@ -124,6 +139,7 @@ RunOnEachRank(const std::vector<std::string>& command)
             return 0;
         }
         sweep.emplace(scenario);
+        Export(scenario);
         isShard = ReadOptions(scenario).shard.has_value();
     }
     catch (const InputError& error)

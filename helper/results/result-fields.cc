@@ -163,6 +163,38 @@ OfLatency(std::optional<ServingResult::Latency> ServingResult::*member)
             [=](ServingResult& to, const Json& value) { to.*member = ReadFields(value, fields); }};
 }
 
+const Fields<Explanation>&
+GetExplanationFields()
+{
+    using E = Explanation;
+    using C = E::Reason;
+    static const Fields<C> cause = {{"kind", Always(&C::kind)},
+                                    {"text", Always(&C::text)},
+                                    {"time_ns", Always(&C::timeNs)},
+                                    {"dimension", IfAny(OrNull(&C::dimension))},
+                                    {"from", IfAny(Always(&C::from))},
+                                    {"to", IfAny(Always(&C::to))},
+                                    {"npu", IfAny(OrNull(&C::npu))}};
+    static const Fields<E> fields = {{"parts_ns",
+                                      {[](const E& from) {
+                                           Json parts = Json::object();
+                                           for (const auto& [name, time] : from.partsNs)
+                                           {
+                                               parts[name] = time;
+                                           }
+                                           return parts;
+                                       },
+                                       [](E& to, const Json& parts) {
+                                           for (const auto& [name, time] : parts.items())
+                                           {
+                                               to.partsNs.emplace_back(name, time.get<double>());
+                                           }
+                                       }}},
+                                     {"dimensions_ns", Always(&E::dimensionsNs)},
+                                     {"causes", ListOf(&E::causes, cause)}};
+    return fields;
+}
+
 const Fields<ServingResult>&
 GetServingFields()
 {
@@ -486,6 +518,17 @@ GetRunFields()
         {"verified_results",
          IfAny(OrNull(&R::verifiedResults)),
          "With --verify: the results that were checked, one for each member of each collective."},
+        {"explanation",
+         IfAny<R>({[](const R& run) {
+                       return run.explanation
+                                  ? WriteFields(*run.explanation, GetExplanationFields())
+                                  : Json();
+                   },
+                   [](R& run, const Json& value) {
+                       run.explanation = ReadFields(value, GetExplanationFields());
+                   }}),
+         "With --explain, of a run that finished: parts_ns, which sum to completion_ns; "
+         "dimensions_ns; and causes, the worst first, each with a kind, a text and its time_ns."},
         {"error",
          IfAny(Always(&R::error)),
          "Why the run failed. If its process was lost, it has no measurements."},

@@ -103,6 +103,10 @@ GetConflicts()
              return CountRanks() > 1 &&
                     (run.HasJobs() || run.HasFlows() || !run.traffic.jobs[0].GetGraphs());
          }},
+        {"MPI",
+         "--explain",
+         "the critical path crosses all NPUs, of which no process has a view",
+         [](S run, O) { return CountRanks() > 1 && run.explain; }},
     };
     return conflicts;
 }

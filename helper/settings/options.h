@@ -28,6 +28,7 @@ struct Options
     void RefuseDrawing() const;
 
     bool verify = false;
+    bool explain = false;
     bool plots = true;
     FigureSettings figures;
     TraceSettings traces;
@@ -35,8 +36,9 @@ struct Options
     std::optional<std::pair<uint64_t, uint64_t>> shard; ///< its number from 1, and their count
     std::vector<std::string> merged;                    ///< folders
     std::string out;
-    bool draws = false;  ///< the topology, in place of simulating
-    std::string picture; ///< its file; empty for the results folder
+    bool draws = false;   ///< the topology, in place of simulating
+    std::string exported; ///< where the plan or the workload is written, if anywhere
+    std::string picture;  ///< its file; empty for the results folder
 };
 
 /// The one description of such a choice: a flag, a key of a scenario file, and a row of the

@@ -302,6 +302,7 @@ Expand(const Scenario& scenario, const std::optional<Topology>& topology)
     std::vector<RunSettings> runs = {Begin(scenario, settings)};
     runs[0].topology = topology;
     runs[0].verify = options.verify;
+    runs[0].explain = options.explain;
     for (const Setting& setting : settings)
     {
         runs = Multiply(std::move(runs), setting, scenario);

@@ -44,6 +44,7 @@ struct RunSettings
     bool namesAuto = false; ///< the chunks or an algorithm are `auto` by name
     std::string plannedRates;
     bool verify = false;
+    bool explain = false;
 
     // The traffic as it is asked for.
     std::vector<uint32_t> mapping; ///< the NPU of each rank; if empty, rank n is on NPU n

@@ -147,6 +147,7 @@ RunStore::GetFolder(const RunSettings& settings)
                   "-",
                   DigestJson(Json::array({ToJson(settings.shown),
                                           settings.verify,
+                                          settings.explain,
                                           settings.inputs.checksums,
                                           DescribeOrigin()})));
 }

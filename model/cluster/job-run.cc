@@ -227,9 +227,10 @@ JobRun::TryIteration(uint32_t rank)
     m_monitor.NoteBusy(wait);
     Simulator::ScheduleWithContext(state.device.application->GetNode()->GetId(),
                                    wait,
-                                   &JobRun::StartIteration,
-                                   this,
-                                   rank);
+                                   TrackDelay(wait == stall ? Delay::WAIT : Delay::LATENESS,
+                                              state.device.application->GetNpu(),
+                                              wait,
+                                              MakeEvent(&JobRun::StartIteration, this, rank)));
     // With parameter servers a rank cannot know which iteration is its last.
     if (++state.iterations < CountIterations() || HasServers())
     {

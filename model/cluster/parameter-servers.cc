@@ -66,7 +66,12 @@ class ParameterServers : public WorkloadRun
         m_workers[worker].stepped = Simulator::Now();
         const Time compute = FromPicoseconds(m_job.GetComputePs());
         GetMonitor().NoteBusy(compute);
-        Simulator::Schedule(compute, &ParameterServers::Launch, this, worker);
+        ScheduleDelay(Delay::COMPUTE,
+                      m_engines[worker]->GetNpu(),
+                      compute,
+                      &ParameterServers::Launch,
+                      this,
+                      worker);
     }
 
   private:
@@ -174,7 +179,9 @@ class ParameterServers : public WorkloadRun
             NoteActivity(worker, COMPUTING, m_workers[worker].stepped);
             m_workers[worker].computed = Simulator::Now();
             CollectiveEngine& engine = *m_engines[worker];
-            GetMonitor().After(engine.lateness +
+            GetMonitor().After(engine.lateness.IsZero() ? Delay::LAUNCH : Delay::LATENESS,
+                               engine.GetNpu(),
+                               engine.lateness +
                                    engine.GetSettings().GetLaunch(m_job.gradientBytes),
                                [this, worker] { Push(worker); });
         }
@@ -239,6 +246,8 @@ class ParameterServers : public WorkloadRun
                      // It first adds what it has been pushed.
                      const Time adding = m_engines[server]->GetReducingUntil() - Simulator::Now();
                      GetMonitor().After(
+                         Delay::REDUCTION,
+                         m_engines[server]->GetNpu(),
                          Max(adding, Time(0)),
                          [this, worker, server, bytes, arrived] {
                              Send(server, worker, Purpose::PARAMETERS, bytes, arrived);

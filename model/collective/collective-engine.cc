@@ -199,9 +199,13 @@ CollectiveEngine::Launch(CollectiveId id)
 {
     if (const std::optional<Time> launch = std::exchange(m_pending.at(id).launch, std::nullopt))
     {
-        launch->IsZero()
-            ? StartRun(id)
-            : void(Simulator::Schedule(*launch, &CollectiveEngine::StartRun, this, id));
+        launch->IsZero() ? StartRun(id)
+                         : void(ScheduleDelay(Delay::LAUNCH,
+                                              GetNpu(),
+                                              *launch,
+                                              &CollectiveEngine::StartRun,
+                                              this,
+                                              id));
     }
 }
 
@@ -238,10 +242,18 @@ CollectiveEngine::Identify(const Group& group, const Communicator& communicator)
     return session == 0 ? id : Mix(id, session);
 }
 
+uint32_t
+CollectiveEngine::GetNpu() const
+{
+    return m_transport->GetNpu();
+}
+
 void
 CollectiveEngine::Post(Message message, MessageTransport::SentCallback sent)
 {
-    GetMonitor().After(FromPicoseconds(m_settings.plan.costs.overheadPs),
+    GetMonitor().After(Delay::LAUNCH,
+                       GetNpu(),
+                       FromPicoseconds(m_settings.plan.costs.overheadPs),
                        [this, message = std::move(message), sent = std::move(sent)] {
                            m_transport->Send(message, sent);
                        });

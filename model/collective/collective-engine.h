@@ -104,6 +104,7 @@ class CollectiveEngine
     // For executors.
 
     MessageTransport& GetTransport() const;
+    uint32_t GetNpu() const;
     ProgressMonitor& GetMonitor() const;
     const CollectiveTraces& GetTraces() const;
     /// Queues work for the NPU's one reduction unit. \return how long from now it will be done

@@ -180,7 +180,12 @@ CollectiveRun::StartStep(Flight& flight)
     {
         const Time overhead = FromPicoseconds(overheadPs);
         m_engine.GetMonitor().NoteBusy(overhead);
-        Simulator::Schedule(overhead, &CollectiveRun::Offer, this, &flight);
+        ScheduleDelay(Delay::LAUNCH,
+                      m_engine.GetNpu(),
+                      overhead,
+                      &CollectiveRun::Offer,
+                      this,
+                      &flight);
     }
     else
     {
@@ -375,7 +380,12 @@ CollectiveRun::EndStep(Flight& flight)
             m_engine.ReserveReduction(FromPicoseconds(bytes * GetHandling(*m_plan, *flight.stage)),
                                       m_order);
         flight.missing = 1;
-        Simulator::Schedule(delay, &CollectiveRun::Settle, this, &flight);
+        ScheduleDelay(Delay::REDUCTION,
+                      m_engine.GetNpu(),
+                      delay,
+                      &CollectiveRun::Settle,
+                      this,
+                      &flight);
     }
     else if (++flight.step < flight.role.CountSteps())
     {

@@ -101,7 +101,7 @@ PointToPointEngine::RunAsNccl(const PointToPoint& message,
         Simulator::ScheduleNow(&PointToPointEngine::Finish, this, awaited, awaited->bytes);
     };
     awaited->run = std::make_shared<ProgramRun>(m_engine, std::move(order), finish, single);
-    m_domain.GetMonitor().After(launch, [awaited] {
+    m_domain.GetMonitor().After(Delay::LAUNCH, m_engine.GetNpu(), launch, [awaited] {
         if (!awaited->abandoned)
         {
             awaited->run->Start();
@@ -145,12 +145,16 @@ PointToPointEngine::Post(Message message,
     const auto awaited =
         Await({message.destination, message.bytes, tag, true, std::move(done), nullptr, job},
               launch);
-    m_domain.GetMonitor().After(launch, [this, awaited, message = std::move(message)] {
-        if (!awaited->abandoned)
-        {
-            m_engine.Post(message, [this, awaited] { Finish(awaited, awaited->bytes); });
-        }
-    });
+    m_domain.GetMonitor().After(
+        Delay::LAUNCH,
+        m_engine.GetNpu(),
+        launch,
+        [this, awaited, message = std::move(message)] {
+            if (!awaited->abandoned)
+            {
+                m_engine.Post(message, [this, awaited] { Finish(awaited, awaited->bytes); });
+            }
+        });
 }
 
 void
@@ -164,7 +168,7 @@ PointToPointEngine::Receive(const PointToPoint& message, std::function<void()> d
     }
     const auto awaited =
         Await({address.npu, message.bytes, message.tag, false, std::move(done)}, launch);
-    m_domain.GetMonitor().After(launch, [this, address, awaited] {
+    m_domain.GetMonitor().After(Delay::LAUNCH, m_engine.GetNpu(), launch, [this, address, awaited] {
         m_transport.Receive(address.npu, address.tag, [this, awaited](const Message& arrived) {
             Simulator::ScheduleNow(&PointToPointEngine::Finish, this, awaited, arrived.bytes);
         });

@@ -224,7 +224,7 @@ ProgramRun::Supply(Worker& worker)
     const Time delay = Max(worker.written - Simulator::Now(), Time(0)) +
                        FromPicoseconds(worker.action.beginsStep ? stepPs : 0);
     m_engine.GetMonitor().NoteBusy(delay);
-    Simulator::Schedule(delay, &ProgramRun::Copy, this, &worker);
+    ScheduleDelay(Delay::LAUNCH, m_engine.GetNpu(), delay, &ProgramRun::Copy, this, &worker);
 }
 
 void
@@ -248,7 +248,7 @@ ProgramRun::Copy(Worker* worker)
         duration = Max(duration, m_engine.ReserveReduction(FromPicoseconds(added * psPerByte)));
     }
     m_engine.GetMonitor().NoteBusy(duration);
-    Simulator::Schedule(duration, &ProgramRun::EndCopy, this, worker);
+    ScheduleDelay(Delay::COPY, m_engine.GetNpu(), duration, &ProgramRun::EndCopy, this, worker);
 }
 
 void
@@ -274,6 +274,8 @@ ProgramRun::EndCopy(Worker* worker)
             credit.priority = 0;
             credit.background = true;
             m_engine.GetMonitor().After(
+                Delay::LAUNCH,
+                m_engine.GetNpu(),
                 FromPicoseconds(end.remote ? m_costs.proxyPs : 0),
                 [&transport = m_engine.GetTransport(), credit] { transport.Send(credit); });
         }
@@ -355,6 +357,8 @@ ProgramRun::Send(Worker& worker, uint32_t pipe)
     if (worker.action.endsStep)
     {
         m_engine.GetMonitor().After(
+            Delay::LAUNCH,
+            m_engine.GetNpu(),
             FromPicoseconds(end.remote ? m_costs.GetCrossing(m_program.protocol) : 0),
             [this, messages = std::exchange(end.filled, {})] {
                 for (const Message& piece : messages)

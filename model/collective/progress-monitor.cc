@@ -133,7 +133,10 @@ ProgressMonitor::NoteBusy(const Time& duration)
 }
 
 void
-ProgressMonitor::After(const Time& duration, const std::function<void()>& next)
+ProgressMonitor::After(Delay kind,
+                       uint32_t npu,
+                       const Time& duration,
+                       const std::function<void()>& next)
 {
     if (duration.IsZero())
     {
@@ -141,7 +144,7 @@ ProgressMonitor::After(const Time& duration, const std::function<void()>& next)
         return;
     }
     NoteBusy(duration);
-    Simulator::Schedule(duration, &CallBack, next);
+    ScheduleDelay(kind, npu, duration, &CallBack, next);
 }
 
 bool

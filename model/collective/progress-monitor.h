@@ -3,6 +3,8 @@
 #ifndef THEMIS_PROGRESS_MONITOR_H
 #define THEMIS_PROGRESS_MONITOR_H
 
+#include "model/core/causes.h"
+
 #include "ns3/event-id.h"
 #include "ns3/nstime.h"
 
@@ -65,7 +67,7 @@ class ProgressMonitor
     void NoteBusy(const Time& duration);
 
     /// Notes that, and calls back after it; at once if it takes no time.
-    void After(const Time& duration, const std::function<void()>& next);
+    void After(Delay kind, uint32_t npu, const Time& duration, const std::function<void()>& next);
 
     /// \return for how long anything was pending, up to the last time that nothing was
     Time GetPendingTime() const

@@ -311,7 +311,9 @@ NpuApplication::IssueAfter(const Time& delay,
         return;
     }
     const auto start = [&engine, delay, order = std::move(order), done = std::move(done)] {
-        engine.GetMonitor().After(delay, [&engine, order, done] { engine.Start(order, done); });
+        engine.GetMonitor().After(Delay::LATENESS, engine.GetNpu(), delay, [&engine, order, done] {
+            engine.Start(order, done);
+        });
     };
     if (state.started)
     {

@@ -28,6 +28,8 @@ JobContext::Compute(uint32_t rank, const Time& time, std::function<void()> done)
     }
     const Ptr<NpuApplication> npu = GetApplication(rank);
     GetEngine(*npu).GetMonitor().After(
+        Delay::COMPUTE,
+        npu->GetNpu(),
         FromPicoseconds(picoseconds),
         [this, npu = PeekPointer(npu), start = Simulator::Now(), done = std::move(done)] {
             if (IsKilled())

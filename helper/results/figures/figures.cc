@@ -2,6 +2,7 @@
 
 #include "figures.h"
 
+#include "explanation-figure.h"
 #include "figure-makers.h"
 #include "helper/results/statistics.h"
 #include "model/core/units.h"
@@ -148,6 +149,8 @@ MakeFigures(const Results& results,
     std::vector<Figure> figures = DrawCluster(results, notes);
     const std::vector<Figure> served = DrawServing(results, folder, notes);
     figures.insert(figures.begin(), served.begin(), served.end());
+    const std::vector<Figure> explained = DrawExplanations(results);
+    figures.insert(figures.begin(), explained.begin(), explained.end());
     for (const auto& [metric, flag] : settings.curves)
     {
         const std::vector<Figure> curves = DrawCurves(results, metric, flag, notes);

@@ -117,9 +117,13 @@ class BackgroundRun : public WorkloadRun
         }
         ++m_sources[flow.source].open;
         CollectiveEngine& engine = GetEngine(*npu);
-        engine.GetMonitor().After(engine.lateness, [this, &engine, message, from = flow.source] {
-            engine.GetPointToPoint().SendFlow(message, [this, from] { Close(from); });
-        });
+        engine.GetMonitor().After(
+            Delay::LATENESS,
+            engine.GetNpu(),
+            engine.lateness,
+            [this, &engine, message, from = flow.source] {
+                engine.GetPointToPoint().SendFlow(message, [this, from] { Close(from); });
+            });
     }
 
     void SendFlow(const Flow* flow)

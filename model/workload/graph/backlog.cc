@@ -67,7 +67,9 @@ Backlog::Watch()
     // can end. So while none ends, ever more are let through.
     const uint64_t underWay = m_started - m_finished;
     const double inTurnPs = static_cast<double>(underWay) * m_waiting.front().first.predictedPs;
-    m_monitor.After(FromPicoseconds(std::min(inTurnPs, DAY_PS)) + TimeStep(1),
+    m_monitor.After(Delay::WAIT,
+                    Simulator::NO_CONTEXT,
+                    FromPicoseconds(std::min(inTurnPs, DAY_PS)) + TimeStep(1),
                     [this, underWay, finished = m_finished] {
                         m_limit = m_finished == finished ? 2 * underWay : LEAST_UNDER_WAY;
                         m_watching = false;

@@ -50,6 +50,7 @@ struct CollectiveReuse::Outcome
     BlockGauge::Traffic before;
     std::vector<Time> leads{};
     std::vector<std::optional<Time>> ends{};
+    std::vector<Cause::Pointer> causes{}; ///< of those, if the run is explained
     std::vector<std::vector<std::function<void()>>> waiting{}; ///< for each of those
     std::vector<Block*> followers{};
     size_t ended = 0;
@@ -225,20 +226,30 @@ CollectiveReuse::Replay(Block& block, const std::shared_ptr<Outcome>& outcome)
     for (auto& [npu, member] : block.members)
     {
         CollectiveEngine* engine = &GetEngine(*member.part.npu);
-        member.launch = [outcome, engine, i = i++, start = Simulator::Now()](
-                            std::function<void()> done) {
-            ProgressMonitor& monitor = engine->GetMonitor();
-            monitor.NoteIssued(engine->GetSettings().stallTimeout);
-            // The outcome holds this while it is under way, and so is there.
-            const auto finish = [&monitor, &end = outcome->ends[i], start, done = std::move(done)] {
-                // A late receiver may end at once, and must still hear of it in an event of its
-                // own.
-                const Time delay = start + *end - Simulator::Now();
-                monitor.NoteBusy(delay);
-                Simulator::Schedule(delay, &EndPart, &monitor, done);
+        member.launch =
+            [outcome, engine, i = i++, start = Simulator::Now()](std::function<void()> done) {
+                ProgressMonitor& monitor = engine->GetMonitor();
+                monitor.NoteIssued(engine->GetSettings().stallTimeout);
+                // The outcome holds this while it is under way, and so is there.
+                const auto finish = [engine,
+                                     &monitor,
+                                     &end = outcome->ends[i],
+                                     &cause = outcome->causes[i],
+                                     start,
+                                     done = std::move(done)] {
+                    // A late receiver may end at once, and must still hear of it in an event of its
+                    // own.
+                    const Time delay = start + *end - Simulator::Now();
+                    monitor.NoteBusy(delay);
+                    EventImpl* event = TrackDelay(Delay::REUSED,
+                                                  engine->GetNpu(),
+                                                  delay,
+                                                  MakeEvent(&EndPart, &monitor, done),
+                                                  cause);
+                    Simulator::Schedule(delay, Ptr<EventImpl>(event, false));
+                };
+                outcome->ends[i] ? finish() : outcome->waiting[i].push_back(finish);
             };
-            outcome->ends[i] ? finish() : outcome->waiting[i].push_back(finish);
-        };
     }
 }
 
@@ -249,6 +260,7 @@ CollectiveReuse::Record(Block& block, const Key& key)
     const auto outcome =
         std::make_shared<Outcome>(Outcome{key, &block, Simulator::Now(), block.gauge.Read()});
     outcome->ends.resize(block.members.size());
+    outcome->causes.resize(block.members.size());
     outcome->waiting.resize(block.members.size());
     if ((m_keptParts += m_outcomes.count(key) > 0 ? 0 : block.members.size()) > MAX_KEPT_PARTS)
     {
@@ -260,10 +272,13 @@ CollectiveReuse::Record(Block& block, const Key& key)
     {
         member.launch = [this, outcome, i = outcome->leads.size(), part = member.part](
                             std::function<void()> done) {
-            part.npu->IssueAtOnce(part.collective, [this, outcome, i, done = std::move(done)] {
-                NoteEnd(outcome, i);
-                done();
-            });
+            part.npu->IssueAtOnce(
+                part.collective,
+                [this, outcome, i, npu = part.npu->GetNpu(), done = std::move(done)] {
+                    outcome->causes[i] = GetLatestCause(npu);
+                    NoteEnd(outcome, i);
+                    done();
+                });
         };
         outcome->leads.push_back(member.part.lead);
     }

@@ -176,15 +176,21 @@ RankReplay::Start(Task task)
     {
         const Time duration = FromPicoseconds(m_replay.m_binding.GetDuration(operation));
         m_engine.GetMonitor().NoteBusy(duration);
-        Simulator::Schedule(duration, &RankReplay::Expire, this, task);
+        const Delay kind = operation.type == Type::COMPUTE ? Delay::COMPUTE
+                           : operation.type == Type::WAIT  ? Delay::WAIT
+                                                           : Delay::HOST;
+        ScheduleDelay(kind, m_engine.GetNpu(), duration, &RankReplay::Expire, this, task);
         Foresee(task, duration);
     }
     else if (m_engine.lateness.IsStrictlyPositive() && CanStraggle(operation))
     {
-        m_engine.GetMonitor().After(m_engine.lateness, [this, task] {
-            Issue(task);
-            UpdateActivity();
-        });
+        m_engine.GetMonitor().After(Delay::LATENESS,
+                                    m_engine.GetNpu(),
+                                    m_engine.lateness,
+                                    [this, task] {
+                                        Issue(task);
+                                        UpdateActivity();
+                                    });
     }
     else
     {

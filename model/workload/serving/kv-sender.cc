@@ -76,6 +76,8 @@ KvSender::SendShard(uint32_t from,
         busyUntil += FromPicoseconds(rate > 0 ? 8e12 * static_cast<double>(piece) / rate : 0);
         ++transfer->open;
         engine.GetMonitor().After(
+            Delay::COPY,
+            engine.GetNpu(),
             busyUntil + engine.lateness - Simulator::Now(),
             [this, from, to, piece, transfer] { Post(from, to, piece, transfer); });
     }
