@@ -4,6 +4,7 @@
 
 #include "chakra.h"
 #include "flow-file.h"
+#include "goal.h"
 #include "hugging-face.h"
 #include "layer-file.h"
 #include "model/core/word-file.h"
@@ -123,6 +124,10 @@ const WorkloadFormat WORKLOAD_FORMATS[] = {
      },
      true},
     {[](const std::string& text) { return FindModelFile(text).has_value(); }, ReadModelWorkload},
+    {IsGoalFile,
+     [](const std::string& path, const WorkloadRequest& request) {
+         return ReadGoal(path, request.ranks, request.options.eagerBytes);
+     }},
     {IsFlowFile, ReadFlowWorkload},
     {IsWorkloadFile,
      [](const std::string& path, const WorkloadRequest& request) {

@@ -41,6 +41,12 @@ HasTasks(const RunSettings& run)
 }
 
 bool
+HasGoal(const RunSettings& run)
+{
+    return run.HasJob([](const Job& job) { return job.GetGraphs() && job.GetGraphs()->ofGoal; });
+}
+
+bool
 HasModel(const RunSettings& run)
 {
     return run.HasJob([](const Job& job) { return job.GetGraphs() && job.GetGraphs()->training; });
@@ -229,6 +235,14 @@ ListWorkloadSettings()
                 "The first line, such as DATA, for a layer file that has only rows",
                 [](RunSettings& run, Text text) { return run.workloadOptions.header = text; })
             .Needs("a --workload", HasWorkload),
+        Setting("eager-limit",
+                Concat(WorkloadOptions().eagerBytes),
+                "The largest send of a GOAL schedule that ends without waiting for its receive, as "
+                "LogGOPSim's S",
+                [](RunSettings& run, Text text) {
+                    return run.workloadOptions.eagerBytes = ParseBytes(text);
+                })
+            .Needs("a GOAL file as --workload", HasGoal),
         Setting("control",
                 "replicated",
                 "Who finds a task program's dependences: each rank for itself (replicated), or "
@@ -250,8 +264,8 @@ ListWorkloadSettings()
             .Needs(tasks, HasTasks),
         Setting("workload",
                 "",
-                "What runs in place of one collective: a layer file, a flow file, a Hugging Face "
-                "config.json, the prefix of a "
+                "What runs in place of one collective: a layer file, a flow file, a GOAL file, a "
+                "Hugging Face config.json, the prefix of a "
                 "Chakra trace, none, or one of " +
                     ListNames(GetWorkloads().GetNames()) + ", some of which take (key=value,...)",
                 SetWorkload),

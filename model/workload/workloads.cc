@@ -62,10 +62,11 @@ FromGraphs(Build build)
 }
 
 std::shared_ptr<WorkloadMaker>
-FromTasks(const std::function<TaskProgram(const Call&)>& make)
+FromTasks(const std::function<TaskProgram(const Call&)>& make,
+          Parallelism parallelism = Parallelism::OTHER)
 {
-    return FromGraphs([make](const Call& call, Request request) {
-        return LowerProgram(make(call), request.ranks, request.options.control);
+    return FromGraphs([make, parallelism](const Call& call, Request request) {
+        return LowerProgram(make(call), request.ranks, request.options.control, parallelism);
     });
 }
 
@@ -106,7 +107,7 @@ ListWorkloads()
                 return MakeServing(call, request, {}, {});
             }));
     all.Add("stencil", FromTasks(MakeStencil));
-    all.Add("data-parallel", FromTasks(MakeDataParallel));
+    all.Add("data-parallel", FromTasks(MakeDataParallel, Parallelism::DATA));
     return all;
 }
 

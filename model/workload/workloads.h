@@ -21,8 +21,10 @@ struct WorkloadOptions
     std::optional<bool> byRoofline; ///< whether that times a Chakra trace; by default node by node
     std::string groupsFile;         ///< of a Chakra trace
     std::string header;             ///< for a layer file that has none
-    Control control;                ///< of a task program
-    double memoryBytes = 0;         ///< 0 stands for that of the network's NPU
+    uint64_t eagerBytes =
+        65535;              ///< up to which a GOAL schedule's sends do not wait, as in LogGOPSim
+    Control control;        ///< of a task program
+    double memoryBytes = 0; ///< 0 stands for that of the network's NPU
     std::optional<Generation> generation;                       ///< in place of that NPU's
     std::shared_ptr<const std::vector<MeasuredKernel>> kernels; ///< if the user has timed some
     std::map<std::string, uint32_t> degrees; ///< of parallelism, by a generated model's key

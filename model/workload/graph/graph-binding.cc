@@ -282,16 +282,17 @@ GraphBinding::Predict(const NpuApplication& planner, const Topology& topology)
                                  volumes[{operation.group, operation.kind, operation.peer}] +=
                                  static_cast<double>(plan.bound.GetPicoSeconds()));
             }
-            sending +=
-                operation.type == Operation::Type::SEND || operation.type == Operation::Type::FLOW
-                    ? static_cast<double>(operation.amount) * psPerByte
-                    : 0;
+            sending += (operation.type == Operation::Type::SEND && operation.peer != 0) ||
+                               operation.type == Operation::Type::FLOW
+                           ? static_cast<double>(operation.amount) * psPerByte
+                           : 0;
             computing += operation.type == Operation::Type::COMPUTE ? time : 0;
             bound = std::max({bound, computing, sending});
             longest = std::max({longest, computing, starts[index] + time});
             for (auto [edge, end] = graph.GetEdges(index); edge != end; ++edge)
             {
-                starts[edge->to] = std::max(starts[edge->to], starts[index] + time);
+                starts[edge->to] =
+                    std::max(starts[edge->to], starts[index] + (edge->onStart ? 0 : time));
             }
         }
     }

@@ -25,6 +25,13 @@ constexpr uint8_t IDLE = COPYING + 1;
 /// Up to so many operations in flight, none needs a Backlog.
 constexpr size_t FEW_PENDING = 16;
 
+uint8_t
+GetActivity(const Operation& communication)
+{
+    return communication.type == Type::COLLECTIVE ? 1 + static_cast<uint8_t>(communication.kind)
+                                                  : MESSAGING;
+}
+
 } // namespace
 
 const std::vector<std::string>&
@@ -61,6 +68,7 @@ GraphReplay::GraphReplay(const GraphWorkload& workload, JobContext& job)
 {
     m_binding.dataClass = job.GetDataClass();
     m_sums.activities.resize(IDLE);
+    m_sums.parallelisms.resize(PARALLELISM_NAMES.size());
     m_sums.calls.resize(workload.profile.size());
     m_sums.callTimes.resize(workload.profile.size());
 }
@@ -95,6 +103,10 @@ RankReplay::RankReplay(GraphReplay& replay, uint32_t rank)
       m_graph(replay.m_binding.workload.graphs[replay.m_binding.workload.graphOfRank[rank]]),
       m_activity(IDLE)
 {
+    if (replay.m_binding.workload.ofGoal)
+    {
+        m_messages.emplace(replay.m_binding.workload, replay.m_job, rank);
+    }
 }
 
 void
@@ -118,17 +130,28 @@ RankReplay::Open()
     m_unfinished += m_graph.operations.size();
     ++m_opened;
     m_open = true;
+    if (m_messages)
+    {
+        m_messages->Open();
+    }
     Proceed();
 }
 
 void
 RankReplay::Release(Task task)
 {
-    if (--GetNeeds(task.first)[task.second] == 0)
+    if (--GetNeeds(task.first)[task.second] > 0)
     {
-        const auto unit = static_cast<size_t>(m_graph.operations[task.second].type);
-        unit < m_units.size() ? m_units[unit].ready.push(task) : m_ready.push(task);
+        return;
     }
+    const Operation& operation = m_graph.operations[task.second];
+    if (m_messages)
+    {
+        m_lanes.Add(task.second, operation, Simulator::Now().GetTimeStep());
+        return;
+    }
+    const auto unit = static_cast<size_t>(operation.type);
+    unit < m_units.size() ? m_units[unit].ready.push(task) : m_ready.push(task);
 }
 
 void
@@ -137,6 +160,12 @@ RankReplay::Proceed()
     for (; !m_ready.empty(); m_ready.pop())
     {
         Start(m_ready.front());
+    }
+    while (const std::optional<uint32_t> index = m_lanes.Take())
+    {
+        const Task task{m_opened - 1, *index};
+        Start(task);
+        ReleaseNext(task, true);
     }
     for (Unit& unit : m_units)
     {
@@ -168,7 +197,8 @@ RankReplay::Start(Task task)
 {
     const Operation& operation = m_graph.operations[task.second];
     m_releasing += MayRelease(task);
-    if (operation.type == Type::WAIT && operation.amount == 0)
+    if ((m_messages ? !operation.Communicates() : operation.type == Type::WAIT) &&
+        operation.amount == 0)
     {
         Finish(task);
     }
@@ -176,9 +206,9 @@ RankReplay::Start(Task task)
     {
         const Time duration = FromPicoseconds(m_replay.m_binding.GetDuration(operation));
         m_engine.GetMonitor().NoteBusy(duration);
-        const Delay kind = operation.type == Type::COMPUTE ? Delay::COMPUTE
-                           : operation.type == Type::WAIT  ? Delay::WAIT
-                                                           : Delay::HOST;
+        const Delay kind = operation.type == Type::COMPUTE || m_messages ? Delay::COMPUTE
+                           : operation.type == Type::WAIT                ? Delay::WAIT
+                                                                         : Delay::HOST;
         ScheduleDelay(kind, m_engine.GetNpu(), duration, &RankReplay::Expire, this, task);
         Foresee(task, duration);
     }
@@ -209,8 +239,7 @@ RankReplay::Issue(Task task)
     const bool collective = operation.type == Type::COLLECTIVE;
     const Flight flight{
         task,
-        m_pending.insert(m_pending.end(),
-                         collective ? 1 + static_cast<uint8_t>(operation.kind) : MESSAGING),
+        m_pending.insert({{!MayRelease(task), operation.priority, ~m_issued++}, &operation}).first,
         Simulator::Now()};
     const Task next{task.first, task.second + 1};
     if (const std::optional<Time> lead =
@@ -370,6 +399,12 @@ RankReplay::Communicate(uint32_t index, std::function<void()> done)
                                   std::move(done));
         return;
     }
+    if (m_messages)
+    {
+        operation.type == Type::SEND ? m_messages->Send(index, std::move(done))
+                                     : m_messages->Receive(index, std::move(done));
+        return;
+    }
     if (operation.type == Type::CHECK)
     {
         const std::vector<std::string>& calls = *m_replay.m_binding.workload.calls[m_rank];
@@ -412,10 +447,10 @@ RankReplay::Expire(Task task)
     {
         return;
     }
-    if (const auto unit = static_cast<size_t>(m_graph.operations[task.second].type);
-        unit < m_units.size())
+    const Operation& operation = m_graph.operations[task.second];
+    if (const auto unit = static_cast<size_t>(operation.type); unit < m_units.size())
     {
-        m_units[unit].busy = false;
+        m_messages ? m_lanes.Free(operation.lane) : void(m_units[unit].busy = false);
     }
     Finish(task);
     Proceed();
@@ -427,9 +462,18 @@ RankReplay::Finish(Task task)
     m_holding -= !m_graph.operations[task.second].lingers;
     m_releasing -= MayRelease(task);
     --m_unfinished;
+    ReleaseNext(task, false);
+}
+
+void
+RankReplay::ReleaseNext(Task task, bool onStart)
+{
     for (auto [edge, end] = m_graph.GetEdges(task.second); edge != end; ++edge)
     {
-        Release({task.first + edge->carried, edge->to});
+        if (edge->onStart == onStart)
+        {
+            Release({task.first + edge->carried, edge->to});
+        }
     }
 }
 
@@ -442,6 +486,10 @@ RankReplay::Account()
     {
         m_replay.m_sums.activities[m_activity] += ticks;
     }
+    if (m_exposed)
+    {
+        m_replay.m_sums.parallelisms[static_cast<size_t>(*m_exposed)] += ticks;
+    }
     m_replay.m_sums.communicating += m_communicating ? ticks : 0;
 }
 
@@ -452,10 +500,16 @@ RankReplay::UpdateActivity()
     const auto isBusy = [this](Type type) { return m_units[static_cast<size_t>(type)].busy; };
     m_communicating = !m_pending.empty();
     // A copy that nothing computes behind holds up the NPU, whatever else is in flight.
-    const uint8_t activity = isBusy(Type::COMPUTE)                              ? COMPUTING
+    const uint8_t activity = isBusy(Type::COMPUTE) || m_lanes.IsBusy()          ? COMPUTING
                              : isBusy(Type::FROM_HOST) || isBusy(Type::TO_HOST) ? COPYING
-                             : m_communicating                                  ? m_pending.back()
-                                                                                : IDLE;
+                             : m_communicating ? GetActivity(*m_pending.begin()->second)
+                                               : IDLE;
+    m_exposed.reset();
+    if (activity != COMPUTING && activity != IDLE)
+    {
+        m_exposed =
+            activity == COPYING ? Parallelism::OTHER : m_pending.begin()->second->parallelism;
+    }
     if (activity == m_activity)
     {
         return;

@@ -4,9 +4,10 @@
 #define THEMIS_GRAPH_REPLAY_H
 
 #include "collective-reuse.h"
+#include "cpu-lanes.h"
+#include "goal-messages.h"
 
 #include <array>
-#include <list>
 #include <map>
 #include <queue>
 
@@ -14,8 +15,8 @@ namespace ns3::themis
 {
 
 /**
- * What an NPU is taken to be doing: computing if it is; else waiting for the last communication or
- * copy that it started and that is still pending, which is then exposed; else nothing.
+ * What an NPU is taken to be doing: computing if it is; else waiting for a copy, or for the most
+ * urgent communication that is pending, which is then exposed; else nothing.
  */
 const std::vector<std::string>& GetActivityNames();
 constexpr uint8_t COMPUTING = 0;
@@ -30,8 +31,9 @@ bool CanStraggle(const Operation& operation);
 struct ReplaySums
 {
     std::vector<long double> activities;
-    long double communicating = 0;  ///< with any communication pending
-    std::vector<long double> calls; ///< by row of the profile
+    std::vector<long double> parallelisms; ///< the exposed activities again, by Parallelism
+    long double communicating = 0;         ///< with any communication pending
+    std::vector<long double> calls;        ///< by row of the profile
     std::vector<long double> callTimes;
 };
 
@@ -59,11 +61,15 @@ class RankReplay
         std::priority_queue<Task, std::vector<Task>, std::greater<>> ready;
     };
 
+    /// Communication in flight. First comes what the NPU is taken to wait for: anything before a
+    /// send that nothing waits for, then the most urgent, then the newest.
+    using Pending = std::map<std::tuple<bool, uint8_t, uint64_t>, const Operation*>;
+
     /// Communication that is pending.
     struct Flight
     {
         Task task;
-        std::list<uint8_t>::iterator pending;
+        Pending::iterator pending;
         Time start;
     };
 
@@ -93,6 +99,8 @@ class RankReplay
     void Communicate(uint32_t index, std::function<void()> done);
     void Land(const Flight& flight);
     void Finish(Task task);
+    /// Releases what waits for an operation's start, or for its end.
+    void ReleaseNext(Task task, bool onStart);
     void Expire(Task task);
     void UpdateActivity();
 
@@ -110,10 +118,14 @@ class RankReplay
     bool m_last = false;
     std::queue<Task> m_ready;
     std::array<Unit, Operation::UNITS> m_units;
-    std::list<uint8_t> m_pending; ///< the activities of communication in flight, by age
+    CpuLanes m_lanes;
+    std::optional<GoalMessages> m_messages; ///< if it is a GOAL schedule
+    Pending m_pending;
+    uint64_t m_issued = 0;
     /// By group, kind, root and priority.
     std::map<std::tuple<uint32_t, CollectiveKind, int32_t, uint8_t>, Backlog> m_backlogs;
     uint8_t m_activity;
+    std::optional<Parallelism> m_exposed;
     bool m_communicating = false;
     Time m_since; ///< of the activity
     Time m_accounted;

@@ -22,6 +22,7 @@ class Demands
         : m_workload(workload),
           m_engine(engine),
           m_binding(workload, ListRanks(workload), computeScale),
+          m_oneOfAKind(workload.ofGoal != nullptr),
           m_offsets(workload.graphs.size()),
           m_collectives(workload.graphs.size())
     {
@@ -150,7 +151,8 @@ class Demands
     const GraphWorkload& m_workload;
     CollectiveEngine& m_engine;
     GraphBinding m_binding;
-    bool m_oneOfAKind = false; ///< it has flows, or checks that go along a tree
+    /// It has flows, checks that go along a tree, or messages that are matched as they come.
+    bool m_oneOfAKind;
     std::vector<uint32_t> m_graphOfRank;
     std::set<uint32_t> m_groups;
     std::vector<std::set<int32_t>> m_offsets;                  ///< of each graph's peers

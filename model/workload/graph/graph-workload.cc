@@ -47,8 +47,9 @@ Grouping::List(uint32_t rank) const
 }
 
 uint32_t
-GraphWorkload::AddGroup(Grouping grouping)
+GraphWorkload::AddGroup(Grouping grouping, Parallelism parallelism)
 {
+    grouping.parallelism = parallelism;
     groups.push_back(std::move(grouping));
     return groups.size() - 1;
 }
@@ -68,6 +69,7 @@ GraphWorkload::MakeCollective(CollectiveKind kind,
                          kind,
                          group};
     collective.priority = priority;
+    collective.parallelism = groups[group].parallelism;
     return collective;
 }
 

@@ -14,6 +14,8 @@
 namespace ns3::themis
 {
 
+struct GoalSchedule;
+
 /// Says with which others a rank takes part in a collective.
 struct Grouping
 {
@@ -26,6 +28,7 @@ struct Grouping
 
     std::vector<Digit> digits{};   ///< a rank's group differs from it in these alone; lowest first
     std::vector<uint32_t> ranks{}; ///< or else it is this one
+    Parallelism parallelism = Parallelism::OTHER; ///< of its collectives, unless they say otherwise
 
     uint32_t GetSize() const;
     /// \return a number that all members of a rank's group have, and no other rank
@@ -58,7 +61,7 @@ struct GraphWorkload : Workload
     std::unique_ptr<WorkloadRun> Start(JobContext& job) const override;
 
     /// \return the group's index
-    uint32_t AddGroup(Grouping grouping);
+    uint32_t AddGroup(Grouping grouping, Parallelism parallelism = Parallelism::OTHER);
 
     /// \param group an index \return a collective, or an empty wait if there is nothing to exchange
     Operation MakeCollective(CollectiveKind kind,
@@ -81,6 +84,8 @@ struct GraphWorkload : Workload
     /// By label, for an all-to-all whose members' inputs differ: each one's, as its group lists
     /// them. Each is dealt out evenly.
     std::map<uint32_t, std::vector<uint64_t>> inputs;
+    /// If it is a GOAL schedule, whose messages are matched as it runs.
+    std::shared_ptr<const GoalSchedule> ofGoal;
     bool ofFlows = false;    ///< it is a flow file
     bool ofTasks = false;    ///< it is a task program
     bool eagerSends = false; ///< no send waits for its receive

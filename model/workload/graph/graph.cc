@@ -35,8 +35,14 @@ Graph::Order(uint32_t from, uint32_t to, bool carried)
 {
     if (from != NONE && to != NONE)
     {
-        m_edges.push_back({from, to, carried});
+        m_edges.push_back({from, to, carried, false});
     }
+}
+
+void
+Graph::OrderStarts(uint32_t from, uint32_t to)
+{
+    m_edges.push_back({from, to, false, true});
 }
 
 std::optional<uint32_t>
@@ -107,10 +113,13 @@ Graph::operator<(const Graph& other) const
                         o.priority,
                         o.lingers,
                         o.accompanied,
-                        o.table);
+                        o.table,
+                        o.parallelism,
+                        o.nic,
+                        o.lane);
     };
     const auto tieEdge = [](const Edge& edge) {
-        return std::tie(edge.from, edge.to, edge.carried);
+        return std::tie(edge.from, edge.to, edge.carried, edge.onStart);
     };
     return precedes(operations, other.operations, tieOperation) ||
            (!precedes(other.operations, operations, tieOperation) &&

@@ -7,10 +7,27 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <vector>
 
 namespace ns3::themis
 {
+
+/// The way of dividing a model that some communication is for.
+enum class Parallelism : uint8_t
+{
+    TENSOR,
+    PIPELINE,
+    DATA,
+    EXPERT,
+    CONTEXT,
+    EMBEDDING, ///< a recommender's tables are spread over the ranks
+    OTHER,     ///< or unknown
+};
+
+/// In the order of Parallelism.
+inline const std::vector<std::string> PARALLELISM_NAMES =
+    {"tensor", "pipeline", "data", "expert", "context", "embedding", "other"};
 
 /// One thing that an NPU does.
 struct Operation
@@ -49,6 +66,9 @@ struct Operation
     /// them waits for both.
     bool accompanied = false;
     uint32_t table = 0; ///< of an uneven all-to-all: its place among the workload's, from 1
+    Parallelism parallelism = Parallelism::OTHER;
+    uint8_t nic = 0;   ///< of a GOAL schedule's send
+    uint16_t lane = 0; ///< in a GOAL schedule, which has these in place of units: its rank's CPU
 
     bool Communicates() const
     {
@@ -69,11 +89,14 @@ class Graph
         uint32_t from;
         uint32_t to;
         bool carried; ///< `to` is of the next iteration
+        bool onStart; ///< `to` waits only until `from` has started
     };
 
     /// \return its index \throws InputError beyond the limit
     uint32_t Add(const Operation& operation, const std::vector<uint32_t>& after = {});
     void Order(uint32_t from, uint32_t to, bool carried = false);
+    /// Has an operation wait until another has started. Only GOAL schedules may.
+    void OrderStarts(uint32_t from, uint32_t to);
 
     /// Call this once all is added. \return an operation on a cycle, if there is one
     std::optional<uint32_t> Seal();

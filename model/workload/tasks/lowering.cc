@@ -390,7 +390,10 @@ class Lowering
 } // namespace
 
 GraphWorkload
-LowerProgram(const TaskProgram& program, uint32_t ranks, const Control& control)
+LowerProgram(const TaskProgram& program,
+             uint32_t ranks,
+             const Control& control,
+             Parallelism parallelism)
 {
     if (ranks > MAX_RANKS)
     {
@@ -401,6 +404,15 @@ LowerProgram(const TaskProgram& program, uint32_t ranks, const Control& control)
     if (workload.graphs[0].operations.empty())
     {
         throw InputError("the program launches nothing");
+    }
+    for (Graph& graph : workload.graphs)
+    {
+        for (Operation& operation : graph.operations)
+        {
+            const bool controls =
+                operation.priority == CONTROL_PRIORITY || operation.type == Type::CHECK;
+            operation.parallelism = controls ? Parallelism::OTHER : parallelism;
+        }
     }
     return workload;
 }

@@ -16,9 +16,13 @@ struct Control
     uint64_t analysisPs = 10'000'000; ///< of CPU time, for a task, or for a launch as a whole
 };
 
+/// \param parallelism what its data moves for
 /// \return the operations of each rank: analysis, tasks, and the communication that their accesses
 /// call for \throws InputError
-GraphWorkload LowerProgram(const TaskProgram& program, uint32_t ranks, const Control& control);
+GraphWorkload LowerProgram(const TaskProgram& program,
+                           uint32_t ranks,
+                           const Control& control,
+                           Parallelism parallelism = Parallelism::OTHER);
 
 } // namespace ns3::themis
 

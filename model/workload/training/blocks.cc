@@ -493,11 +493,13 @@ TrainingGroups::TrainingGroups(const TrainingLayout& layout,
                              : layout.context == L::Context::MIXED
                                  ? FindWithinServer(context, request).size
                                  : 1;
-    tensor = workload.AddGroup(layout.Span({L::TENSOR}));
-    heads = workload.AddGroup({{{context.stride, trading}}});
-    keys = workload.AddGroup({{{context.stride * trading, context.size / trading}}});
-    copies = {workload.AddGroup(layout.Span({L::CONTEXT, L::EXPERT, L::REPLICA})),
-              workload.AddGroup(layout.Span({L::CONTEXT, L::REPLICA}))};
+    tensor = workload.AddGroup(layout.Span({L::TENSOR}), Parallelism::TENSOR);
+    heads = workload.AddGroup({{{context.stride, trading}}}, Parallelism::CONTEXT);
+    keys = workload.AddGroup({{{context.stride * trading, context.size / trading}}},
+                             Parallelism::CONTEXT);
+    copies = {
+        workload.AddGroup(layout.Span({L::CONTEXT, L::EXPERT, L::REPLICA}), Parallelism::DATA),
+        workload.AddGroup(layout.Span({L::CONTEXT, L::REPLICA}), Parallelism::DATA)};
 }
 
 std::vector<std::vector<ModelBlock>>

@@ -48,7 +48,7 @@ BuildScaffe(const Call& call, uint32_t ranks)
     const LayerShare layer(call);
     const bool overlap = IsOn(call, "overlap");
     GraphWorkload workload;
-    const uint32_t all = workload.AddGroup({{{1, ranks}}});
+    const uint32_t all = workload.AddGroup({{{1, ranks}}}, Parallelism::DATA);
     Graph graph;
     uint32_t last = Graph::NONE;
     for (uint32_t i = 0; i < layer.layers; ++i)
@@ -99,7 +99,7 @@ BuildOutOfCore(const Call& call, uint32_t ranks)
     CheckDuration(copyPs);
 
     GraphWorkload workload;
-    const uint32_t all = workload.AddGroup({{{1, ranks}}});
+    const uint32_t all = workload.AddGroup({{{1, ranks}}}, Parallelism::DATA);
     Graph graph;
     // Layer i takes the place of layer i - room. On demand that is emptied or filled only when the
     // computation is due; with prefetch, as soon as it can be.

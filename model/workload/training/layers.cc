@@ -137,9 +137,9 @@ class LayerBuilder
             return Graph::NONE;
         }
         const bool weights = &pass == &layer.weights;
-        const auto [forPasses, forWeights] = m_groups.schemes[static_cast<size_t>(
-            m_model.dlrm && !weights && &layer == m_model.layers.data() ? Scheme::MODEL
-                                                                        : layer.scheme)];
+        const bool tables = m_model.dlrm && !weights && &layer == m_model.layers.data();
+        const auto [forPasses, forWeights] =
+            m_groups.schemes[static_cast<size_t>(tables ? Scheme::MODEL : layer.scheme)];
         const uint32_t group =
             pass.among != LayerModel::Among::SCHEME
                 ? m_groups.experts[pass.among == LayerModel::Among::EXPERT_COPIES]
@@ -163,6 +163,11 @@ class LayerBuilder
             m_alone += pass.bytes > 0;
             return Graph::NONE;
         }
+        collective.parallelism = pass.among == LayerModel::Among::EXPERTS ? Parallelism::EXPERT
+                                 : weights || pass.among == LayerModel::Among::EXPERT_COPIES
+                                     ? Parallelism::DATA
+                                 : tables ? Parallelism::EMBEDDING
+                                          : Parallelism::TENSOR;
         Operation delay{Operation::Type::WAIT, layer.delayPs};
         collective.lingers = delay.lingers = lingers;
         return m_graph.Add(delay, {m_graph.Add(collective, {m_last})});
@@ -189,6 +194,7 @@ class LayerBuilder
         const int64_t chunk = std::min(own, other) / pipeline.stages;
         message.label = 2 * (step.microBatch * pipeline.chunks + chunk) + step.backward;
         message.priority = Operation::URGENT;
+        message.parallelism = Parallelism::PIPELINE;
         const uint32_t index = m_graph.Add(message, {m_last});
         m_last = type == Operation::Type::RECEIVE ? index : m_last;
     }

@@ -24,6 +24,9 @@ constexpr double SHARD_ELEMENTS = 128;
 /// It is not if that could add more than a thousandth.
 constexpr double LEAST_PADDED_UNITS = 1000;
 
+/// Of the gradients that the two copies of DualPipe exchange.
+constexpr uint32_t MIRROR_LABEL = ~0U;
+
 class StageBuilder
 {
   public:
@@ -203,6 +206,7 @@ class StageBuilder
                                             m_layout.axes[TrainingLayout::STAGE].stride);
         message.label = label;
         message.priority = Operation::URGENT;
+        message.parallelism = label == MIRROR_LABEL ? Parallelism::DATA : Parallelism::PIPELINE;
         return m_graph.Add(message, {after});
     }
 
@@ -308,8 +312,8 @@ class StageBuilder
             // The stage at the other end has the same two parts, and the other micro-batches.
             const uint32_t mirror = pipeline.stages - 1 - m_stage.index;
             const double bytes = std::max(std::ceil(m_layout.gradientBytes * owned), 1.0);
-            AddMessage(Type::SEND, mirror, bytes, ~0U, m_last);
-            m_last = AddMessage(Type::RECEIVE, mirror, bytes, ~0U, m_last);
+            AddMessage(Type::SEND, mirror, bytes, MIRROR_LABEL, m_last);
+            m_last = AddMessage(Type::RECEIVE, mirror, bytes, MIRROR_LABEL, m_last);
         }
         m_last = m_graph.Add(
             {Type::COMPUTE, m_plan.times.GetNpu().peaks.GetTime(0, OPTIMIZER_BYTES * owned)},

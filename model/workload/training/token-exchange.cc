@@ -54,18 +54,19 @@ TokenExchange::TokenExchange(const ModelShape& model,
     {
         m_route = TokenRoute::DIRECT;
         m_routes.pairs.assign(experts.size, static_cast<double>(model.topk) / experts.size);
-        m_all = workload.AddGroup({{experts}});
+        m_all = workload.AddGroup({{experts}}, Parallelism::EXPERT);
         return;
     }
     const Grouping::Digit server = FindWithinServer(experts, request);
     m_routes = RouteTokens(model, skew, experts.size, server.size);
     if (route == TokenRoute::DIRECT)
     {
-        m_all = workload.AddGroup({{experts}});
+        m_all = workload.AddGroup({{experts}}, Parallelism::EXPERT);
         return;
     }
-    m_server = workload.AddGroup({{server}});
-    m_rail = workload.AddGroup({{{server.stride * server.size, experts.size / server.size}}});
+    m_server = workload.AddGroup({{server}}, Parallelism::EXPERT);
+    m_rail = workload.AddGroup({{{server.stride * server.size, experts.size / server.size}}},
+                               Parallelism::EXPERT);
 }
 
 double
