@@ -6,7 +6,12 @@ set(themis_sources
     helper/exit-status.cc
     helper/explain/differences.cc
     helper/export/plan-export.cc
+    helper/export/workload-chakra.cc
     helper/export/workload-export.cc
+    helper/export/workload-goal-text.cc
+    helper/export/workload-goal.cc
+    helper/export/workload-lowering.cc
+    helper/export/workload-unrolled.cc
     helper/files/csv.cc
     helper/files/folder-lock.cc
     helper/files/folder-turn.cc
@@ -15,6 +20,7 @@ set(themis_sources
     helper/files/results-folder.cc
     helper/formats/astra-sim.cc
     helper/formats/background.cc
+    helper/formats/chakra-extras.cc
     helper/formats/chakra-file.cc
     helper/formats/chakra-groups.cc
     helper/formats/chakra.cc
@@ -22,6 +28,9 @@ set(themis_sources
     helper/formats/collective-names.cc
     helper/formats/csv-file.cc
     helper/formats/flow-file.cc
+    helper/formats/goal-check.cc
+    helper/formats/goal-words.cc
+    helper/formats/goal.cc
     helper/formats/hugging-face.cc
     helper/formats/job-columns.cc
     helper/formats/kernel-table.cc
@@ -296,6 +305,9 @@ set(themis_sources
     model/workload/graph/backlog.cc
     model/workload/graph/block-gauge.cc
     model/workload/graph/collective-reuse.cc
+    model/workload/graph/cpu-lanes.cc
+    model/workload/graph/goal-messages.cc
+    model/workload/graph/goal-schedule.cc
     model/workload/graph/graph-binding.cc
     model/workload/graph/graph-replay.cc
     model/workload/graph/graph-symmetry.cc

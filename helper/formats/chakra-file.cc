@@ -62,7 +62,7 @@ struct NodeAttribute
     std::string name;
     std::optional<double> number;
     std::string text;
-    std::vector<bool> flags;
+    std::vector<uint64_t> list;
 };
 
 NodeAttribute
@@ -108,11 +108,12 @@ ReadAttribute(pbf_reader message)
         case Bytes(29):
             attribute.text = message.get_string();
             break;
+        case Bytes(14):
         case Bytes(28):
             for (pbf_reader list = message.get_message(); list.next();)
             {
                 list.tag_and_type() == Field(1) || list.tag_and_type() == Bytes(1)
-                    ? Append(list, attribute.flags)
+                    ? Append(list, attribute.list)
                     : list.skip();
             }
             break;
@@ -170,7 +171,11 @@ ReadNode(pbf_reader message, ChakraNode& node)
             }
             else if (attribute.name == "involved_dim")
             {
-                node.dimensions = attribute.flags;
+                node.dimensions.assign(attribute.list.begin(), attribute.list.end());
+            }
+            else if (attribute.name == "themis_sizes")
+            {
+                node.sizes = std::move(attribute.list);
             }
             else if (attribute.number)
             {
@@ -308,6 +313,7 @@ ChakraFile::ReadWriter()
                                                 : (message.skip(), NodeAttribute());
             writer = attribute.name == "pid"                       ? Writer::PYTORCH
                      : attribute.text == "symbolic_tensor_network" ? Writer::STAGE
+                     : attribute.name == "themis_release"          ? Writer::THEMIS
                                                                    : writer;
         }
     });

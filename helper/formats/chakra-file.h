@@ -3,6 +3,9 @@
 #ifndef THEMIS_CHAKRA_FILE_H
 #define THEMIS_CHAKRA_FILE_H
 
+#include "ns3/themis-collective-kind.h"
+
+#include <array>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -13,6 +16,33 @@ struct gzFile_s;
 
 namespace ns3::themis
 {
+
+/// By comm_type.
+constexpr std::array CHAKRA_COLLECTIVES = {CollectiveKind::ALL_REDUCE,
+                                           CollectiveKind::REDUCE,
+                                           CollectiveKind::ALL_GATHER,
+                                           CollectiveKind::GATHER,
+                                           CollectiveKind::SCATTER,
+                                           CollectiveKind::BROADCAST,
+                                           CollectiveKind::ALL_TO_ALL,
+                                           CollectiveKind::REDUCE_SCATTER,
+                                           CollectiveKind::REDUCE_SCATTER,
+                                           CollectiveKind::BARRIER};
+
+/// \return whether comm_size is one member's part of the buffer
+inline bool
+HasPartAsInput(CollectiveKind kind)
+{
+    return kind == CollectiveKind::ALL_GATHER || kind == CollectiveKind::GATHER;
+}
+
+/// \return the attribute that names a collective's root
+inline const char*
+GetRootAttribute(CollectiveKind kind)
+{
+    return kind == CollectiveKind::BROADCAST || kind == CollectiveKind::SCATTER ? "comm_src"
+                                                                                : "comm_dst";
+}
 
 /// What the module uses of a node of a Chakra execution trace.
 struct ChakraNode
@@ -41,6 +71,7 @@ struct ChakraNode
     std::map<std::string, std::string> texts; ///< attributes that are strings
     std::string group;                        ///< pg_name, or the older comm_group
     std::vector<bool> dimensions;             ///< involved_dim
+    std::vector<uint64_t> sizes;              ///< themis_sizes
 
     /// \return a numeric attribute, even if it is stored as a string
     /// \throws InputError if that string is no number
@@ -70,7 +101,8 @@ class ChakraFile
     {
         OTHER,
         PYTORCH,
-        STAGE
+        STAGE,
+        THEMIS
     };
 
     /// \return what wrote the file, by its metadata. Call it first.

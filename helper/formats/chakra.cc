@@ -2,6 +2,7 @@
 
 #include "chakra.h"
 
+#include "chakra-extras.h"
 #include "chakra-file.h"
 #include "chakra-groups.h"
 #include "collective-names.h"
@@ -40,7 +41,8 @@ class ChakraReader
           m_topology(topology),
           m_ranks(ranks),
           m_matches(m_workload),
-          m_groups(m_workload, topology, ranks)
+          m_groups(m_workload, topology, ranks),
+          m_extras(m_workload)
     {
     }
 
@@ -75,6 +77,10 @@ class ChakraReader
                     throw InputError("an earlier node has the same id");
                 }
                 Operation operation = Convert(node);
+                if (writer == ChakraFile::Writer::THEMIS)
+                {
+                    m_extras.Apply(node, operation);
+                }
                 m_matches.Add(operation,
                               {m_rank, static_cast<uint32_t>(graph.operations.size()), node.id});
                 streams.Add(node);
@@ -139,6 +145,7 @@ class ChakraReader
         m_matches.Check(prefix);
         m_matches.Settle();
         Prioritise(prefix);
+        m_extras.Restore();
         for (const std::string& note : m_notes)
         {
             m_workload.warnings.push_back(Concat(prefix, ": ", note));
@@ -213,19 +220,9 @@ class ChakraReader
     /// \return by comm_type, or else by a kernel's name such as ncclKernel_AllReduce_RING
     Kind GetKind(const ChakraNode& node)
     {
-        const std::array kinds = {Kind::ALL_REDUCE,
-                                  Kind::REDUCE,
-                                  Kind::ALL_GATHER,
-                                  Kind::GATHER,
-                                  Kind::SCATTER,
-                                  Kind::BROADCAST,
-                                  Kind::ALL_TO_ALL,
-                                  Kind::REDUCE_SCATTER,
-                                  Kind::REDUCE_SCATTER,
-                                  Kind::BARRIER};
         if (node.Find("comm_type"))
         {
-            return kinds[node.GetCount("comm_type", kinds.size() - 1)];
+            return CHAKRA_COLLECTIVES[node.GetCount("comm_type", CHAKRA_COLLECTIVES.size() - 1)];
         }
         m_notes.insert(
             "a collective without comm_type is what its name says, or else an all-reduce");
@@ -235,8 +232,7 @@ class ChakraReader
     /// \return the place in its group of the rank that the node names, or else the first
     int32_t FindRoot(const ChakraNode& node, Kind kind, uint32_t group) const
     {
-        const char* const attribute =
-            kind == Kind::BROADCAST || kind == Kind::SCATTER ? "comm_src" : "comm_dst";
+        const char* const attribute = GetRootAttribute(kind);
         if (!IsRooted(kind) || !node.Find(attribute))
         {
             return 0;
@@ -264,8 +260,8 @@ class ChakraReader
         if (collective)
         {
             const uint32_t group = m_groups.Find(node, m_rank);
-            const bool part = kind == Kind::ALL_GATHER || kind == Kind::GATHER;
-            const uint64_t bytes = input * (part ? m_workload.groups[group].GetSize() : 1);
+            const uint64_t bytes =
+                input * (HasPartAsInput(kind) ? m_workload.groups[group].GetSize() : 1);
             CheckSize(std::max<uint64_t>(bytes, 1));
             // Even an empty one meets the other members'.
             Operation operation =
@@ -311,6 +307,7 @@ class ChakraReader
     GraphWorkload m_workload;
     OperationMatcher m_matches;
     ChakraGroups m_groups;
+    ChakraExtras m_extras;
     /// For each above 0, the ranks and indices of its operations.
     std::map<uint64_t, std::vector<std::pair<uint32_t, uint32_t>>> m_priorities;
     std::set<std::string> m_notes;
