@@ -41,6 +41,7 @@ set(themis_sources
     helper/nccl/nccl-program.cc
     helper/nccl/nccl-run.cc
     helper/nccl/network-fit.cc
+    helper/results/detail-tables.cc
     helper/results/figures/curve-figures.cc
     helper/results/figures/drawing.cc
     helper/results/figures/explanation-figure.cc
@@ -58,13 +59,19 @@ set(themis_sources
     helper/results/figures/utilization-figures.cc
     helper/results/figures/workload-figures.cc
     helper/results/html-report.cc
+    helper/results/labels.cc
+    helper/results/latex.cc
     helper/results/manifest.cc
+    helper/results/metrics.cc
+    helper/results/part-fields.cc
     helper/results/record.cc
     helper/results/result-fields.cc
     helper/results/results.cc
+    helper/results/run-fields.cc
     helper/results/serving-results.cc
     helper/results/statistics.cc
     helper/results/summary-csv.cc
+    helper/results/table-cells.cc
     helper/results/table.cc
     helper/results/traces/chrome-trace.cc
     helper/results/traces/fct-recorder.cc
@@ -93,13 +100,16 @@ set(themis_sources
     helper/settings/network-settings.cc
     helper/settings/number-lists.cc
     helper/settings/options.cc
+    helper/settings/quantity.cc
     helper/settings/run-facts.cc
     helper/settings/run-settings.cc
     helper/settings/scenario-file.cc
     helper/settings/setting.cc
+    helper/settings/swept-columns.cc
     helper/settings/themis-scenario.cc
     helper/settings/trace-settings.cc
     helper/settings/traffic.cc
+    helper/settings/value-list.cc
     helper/settings/workload-settings.cc
     helper/studies/cluster-loads.cc
     helper/studies/cluster-study.cc

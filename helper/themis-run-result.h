@@ -47,6 +47,27 @@ struct ServingResult
     double peakCache = 0;
 };
 
+/// How long messages took, from when they were handed to a NIC until they had arrived.
+struct FlowResult
+{
+    struct Distribution
+    {
+        double mean = 0;
+        double p50 = 0;
+        double p95 = 0;
+        double p99 = 0;
+        double max = 0;
+    };
+
+    std::optional<uint64_t> upToBytes;  ///< of a class of sizes, which starts above a quarter of it
+    uint64_t count = 0;                 ///< that arrived; the rest describes these
+    std::optional<uint64_t> unfinished; ///< background flows that were still under way at the end
+    std::optional<Distribution> completionNs;
+    std::optional<Distribution> slowdown; ///< a message's time, over its time alone
+    std::optional<double> fairness;       ///< Jain's index, over the messages' 1 / slowdown
+    std::vector<FlowResult> bySize;       ///< the classes that have any, the smallest first
+};
+
 /// What became of one job.
 struct JobResult
 {
@@ -102,6 +123,8 @@ struct WorkloadResult
     double computeNs = 0;
     /// Communication that no compute hid, by its kind.
     std::vector<std::pair<std::string, double>> exposedNs;
+    /// The same time by the kind of parallelism that it serves, if the workload says.
+    std::vector<std::pair<std::string, double>> exposedByParallelismNs;
     double exposedTotalNs = 0;
     double idleNs = 0;
     std::vector<ProfileRow> profile;
@@ -160,7 +183,9 @@ struct RunResult
         std::string note; ///< says how much it lacks
     };
 
-    SettingValues settings;
+    SettingValues settings; ///< in a sweep, with the arguments of calls that it sweeps
+    /// By setting, where tables and figures show something else than its value.
+    std::map<std::string, std::string> labels;
     uint32_t npus = 0;
     uint64_t sizeBytes = 0;
     bool ok = false;       ///< every job has finished; if not, there is no completion time
@@ -192,6 +217,9 @@ struct RunResult
     std::optional<uint64_t> trims;         ///< with UET
     std::optional<uint64_t> linkRetries;   ///< with link-level retry
     std::optional<uint64_t> watchdogTrips; ///< with a PFC watchdog
+
+    std::optional<FlowResult> flows; ///< all messages but those of the background
+    std::optional<FlowResult> backgroundFlows;
 
     std::optional<WorkloadResult> workload;
     std::optional<uint64_t> memoryBytes;   ///< that a generated model needs on the fullest NPU

@@ -3,9 +3,11 @@
 #include "record.h"
 
 #include "helper/files/output-file.h"
+#include "latex.h"
+#include "model/core/path-list.h"
 #include "model/core/text.h"
+#include "statistics.h"
 #include "summary-csv.h"
-#include "table.h"
 
 #include "ns3/themis-error.h"
 
@@ -58,6 +60,35 @@ DigestValues(const Json& summary, const Json& manifest)
     return Digest(text);
 }
 
+/// The files that its flags name may be gone, without which a path may look like a list.
+Scenario
+RestoreScenario(const Json& summary, const Json& flags)
+{
+    Scenario scenario;
+    for (const auto& flag : flags.items())
+    {
+        const auto text = flag.value().get<std::string>();
+        const std::vector<std::string> parts = SplitAroundPaths(text, ',');
+        try
+        {
+            scenario.Set(flag.key(), text);
+        }
+        catch (const InputError&)
+        {
+            scenario.Set(flag.key(), "").second = {text, parts, ""};
+        }
+        // Earlier releases have no list of what was swept, and sweep only at the outer commas.
+        if (!summary.contains("swept"))
+        {
+            const bool whole = summary.at("runs").at(0).value(flag.key(), Json()) == flag.value();
+            scenario.Set(flag.key(), "").second = {text, whole ? std::vector{text} : parts, ""};
+        }
+    }
+    scenario.FixSwept(summary.contains("swept") ? summary["swept"].get<std::vector<std::string>>()
+                                                : scenario.GetSwept());
+    return scenario;
+}
+
 } // namespace
 
 Record
@@ -78,16 +109,7 @@ Record::Read(const std::filesystem::path& folder)
                                 Quote(folder),
                                 " was edited, or they are of different runs"));
     }
-    Scenario scenario;
-    for (const auto& flag : manifest.at("flags").items())
-    {
-        Scenario::Entry& entry = scenario.Set(flag.key(), flag.value()).second;
-        // A path may have commas, and its file may no longer be there to show that.
-        if (summary.at("runs").at(0).value(flag.key(), Json()) == flag.value())
-        {
-            entry.values = {entry.text};
-        }
-    }
+    const Scenario scenario = RestoreScenario(summary, manifest.at("flags"));
     const std::vector<std::string> notes = manifest.at("notes");
     std::vector<RunResult> runs;
     for (const Json& entry : summary.at("runs"))
@@ -107,7 +129,7 @@ Record::Read(const std::filesystem::path& folder)
 void
 Record::Write(ResultsFolder& folder, Json manifest) const
 {
-    Json summary = {{"format", STORED_FORMAT}};
+    Json summary = {{"format", STORED_FORMAT}, {"swept", results.GetSwept()}};
     for (const RunResult& run : results.GetRuns())
     {
         summary["runs"].push_back(ToJson(run));
@@ -124,6 +146,7 @@ Record::Write(ResultsFolder& folder, Json manifest) const
     {
         folder.Write("means.csv", MakeMeansCsv(results));
     }
+    WriteLatexTables(results, folder);
     manifest["format"] = STORED_FORMAT;
     manifest["program"] = program;
     manifest["flags"] = Json::object();

@@ -21,7 +21,7 @@ struct Record
     static Record Read(const std::filesystem::path& folder);
 
     /**
-     * Writes those two, and the CSV files.
+     * Writes those two, and the tables as CSV and LaTeX.
      * \param manifest as MakeManifest gives it
      */
     void Write(ResultsFolder& folder, Json manifest) const;

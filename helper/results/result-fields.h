@@ -30,11 +30,24 @@ struct Metric
     std::string label{}; ///< for an axis, with the unit after scaling
     double scale = 1;
     Kind kind = PLAIN;
-    std::string key{}; ///< in summary.json
+    std::string key{}; ///< as in summary.csv, and fit for the name of a file
     RunNumber get{};
 };
 
+/// \return those that any run might have: all that are not named by the run, or in a list
 const std::vector<Metric>& GetMetrics();
+
+/**
+ * \param name any number of a summary, by its keys joined with . or _, such as ttft_ns.p99. A list
+ *        counts from 1, but jobs go by their names and classes of sizes by their ends.
+ * \throws InputError if no run could have it
+ */
+Metric FindMetric(const std::string& name);
+
+/// \return every number that a run's result has, by the name of its metric and in their order
+std::vector<std::pair<std::string, double>> ListNumbers(const RunResult& run);
+/// \return what a number comes to that is not among those: 0 for time that a run has not spent
+std::optional<double> GetUnlisted(const RunResult& run, const std::string& key);
 
 /// \return the keys of those that are drawn against each swept flag, unless the user names others
 std::vector<std::string> ListUsualMetrics(bool jobs, bool serves);

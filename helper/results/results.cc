@@ -2,6 +2,8 @@
 
 #include "results.h"
 
+#include "labels.h"
+
 #include <algorithm>
 #include <cmath>
 #include <map>
@@ -29,7 +31,12 @@ GetSetting(const RunResult& run, const std::string& flag)
 std::string
 SpellSetting(const RunResult& run, const std::string& flag)
 {
-    return ToPlainText(GetSetting(run, flag));
+    if (const auto label = run.labels.find(flag); label != run.labels.end())
+    {
+        return label->second;
+    }
+    const Json value = GetSetting(run, flag);
+    return value.is_null() ? "-" : ToPlainText(value);
 }
 
 std::string
@@ -42,6 +49,10 @@ Results::Results(std::vector<RunResult> runs, std::vector<std::string> swept)
     : m_runs(std::move(runs)),
       m_swept(std::move(swept))
 {
+    for (const std::string& flag : m_swept)
+    {
+        AddLabels(flag);
+    }
     for (const std::vector<size_t>& comparison : GetComparisons())
     {
         // The ordinary baseline is first in, first out; another serves only if that was not run.
@@ -69,6 +80,28 @@ Results::Results(std::vector<RunResult> runs, std::vector<std::string> swept)
 }
 
 void
+Results::AddLabels(const std::string& flag)
+{
+    std::vector<NamedValue> values;
+    for (const RunResult& run : m_runs)
+    {
+        if (run.labels.count(flag) > 0)
+        {
+            return;
+        }
+        values.push_back({SpellSetting(run, flag)});
+    }
+    const std::vector<std::string> labels = LabelValues(values);
+    for (size_t i = 0; i < m_runs.size(); ++i)
+    {
+        if (labels[i] != values[i].text)
+        {
+            m_runs[i].labels[flag] = labels[i];
+        }
+    }
+}
+
+void
 Results::AddSavings()
 {
     const RunNumber getMean = MeanOfJobs(&JobResult::completionNs);
@@ -77,8 +110,8 @@ Results::AddSavings()
         double best = std::numeric_limits<double>::infinity();
         for (size_t i : group)
         {
-            const bool plain =
-                Contains({"pack", "spread", "random"}, SpellSetting(m_runs[i], "placement"));
+            const bool plain = Contains({"pack", "spread", "random"},
+                                        ToPlainText(GetSetting(m_runs[i], "placement")));
             best = plain ? std::min(best, getMean(m_runs[i]).value_or(best)) : best;
         }
         for (size_t i : group)
@@ -108,10 +141,16 @@ std::vector<std::vector<size_t>>
 Results::GroupIgnoring(const std::vector<std::string>& flags) const
 {
     std::vector<std::vector<size_t>> groups;
-    std::map<std::string, size_t> indices;
+    std::map<std::vector<std::string>, size_t> indices;
     for (size_t i = 0; i < m_runs.size(); ++i)
     {
-        const auto [entry, isNew] = indices.emplace(NameSettings(m_runs[i], flags), groups.size());
+        // By labels, since the text of a call also differs where only a swept argument does.
+        std::vector<std::string> key;
+        for (const std::string& flag : m_swept)
+        {
+            key.push_back(Contains(flags, flag) ? "" : SpellSetting(m_runs[i], flag));
+        }
+        const auto [entry, isNew] = indices.emplace(key, groups.size());
         if (isNew)
         {
             groups.emplace_back();
@@ -142,14 +181,14 @@ Results::NameSettings(const RunResult& run,
     std::string name;
     for (const std::string& flag : m_swept)
     {
-        if (!Contains(ignored, flag))
+        if (const Json value = GetSetting(run, flag); !Contains(ignored, flag) && !value.is_null())
         {
             // Words and values with units speak for themselves; a bare number needs its name.
-            const Json value = GetSetting(run, flag);
+            const std::string label = SpellSetting(run, flag);
             const bool named = !value.is_string() || flag != ShortenFlag(flag) ||
-                               flag == "jitter" || value == "none";
+                               flag == "jitter" || label == "none";
             name += (name.empty() ? "" : ", ") + (named ? ShortenFlag(flag) + " " : "") +
-                    (shorten ? shorten(ToPlainText(value)) : ToPlainText(value));
+                    (shorten ? shorten(label) : label);
         }
     }
     return name;

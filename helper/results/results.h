@@ -12,11 +12,11 @@ namespace ns3::themis
 class Results
 {
   public:
-    /// Adds to each run its speed-up, where there is a baseline to compare with.
+    /// Adds to each run its labels, and its speed-up where there is a baseline to compare with.
     Results(std::vector<RunResult> runs, std::vector<std::string> swept);
 
     const std::vector<RunResult>& GetRuns() const;
-    /// \return the flags that have several values
+    /// \return the flags, and the arguments within them, that have several values
     const std::vector<std::string>& GetSwept() const;
 
     /// \return the indices of the runs, in groups that differ only in the given flags
@@ -28,7 +28,7 @@ class Results
     /// \return a run's scheduler, and its policy within a dimension if that is swept
     std::string NameSchedule(const RunResult& run) const;
 
-    /// \return a run's values of the swept flags, other than the given ones
+    /// \return a run's labels for the swept flags, other than the given ones
     std::string NameSettings(
         const RunResult& run,
         const std::vector<std::string>& ignored,
@@ -41,6 +41,8 @@ class Results
     std::string DescribeFailure(const RunResult& run) const;
 
   private:
+    /// Labels the values of a flag by what differs, unless the sweep has given them labels.
+    void AddLabels(const std::string& flag);
     /// Compares each run of jobs with the best of the plain placements that were run on the same.
     void AddSavings();
 
@@ -55,7 +57,7 @@ bool Contains(const std::vector<std::string>& names, const std::string& name);
 
 /// \return a run's value of a flag, or null if it has none
 Json GetSetting(const RunResult& run, const std::string& flag);
-/// \return the same as tables show it
+/// \return its label, as tables and figures show it
 std::string SpellSetting(const RunResult& run, const std::string& flag);
 
 /// \return a flag's name without the type, if it is an attribute

@@ -40,6 +40,54 @@ EstimateMetric(const Results& results, const std::vector<size_t>& runs, const Ru
     return values.empty() ? std::nullopt : std::optional(EstimateMean(values));
 }
 
+std::vector<std::pair<std::string, Estimate>>
+EstimateAll(const Results& results, const std::vector<size_t>& runs)
+{
+    // Each run is taken apart once, since it may have thousands of numbers.
+    std::map<std::string, std::map<const RunResult*, double>> numbers;
+    std::vector<std::string> keys;
+    for (size_t i : runs)
+    {
+        const RunResult& run = results.GetRuns()[i];
+        for (const auto& [key, value] : ListNumbers(run))
+        {
+            if (numbers[key].empty())
+            {
+                keys.push_back(key);
+            }
+            numbers[key][&run] = value;
+        }
+    }
+    std::vector<std::pair<std::string, Estimate>> estimates;
+    for (const std::string& key : keys)
+    {
+        const RunNumber get = [&key, &known = numbers[key]](const RunResult& run) {
+            return known.count(&run) > 0 ? known.at(&run) : GetUnlisted(run, key);
+        };
+        if (const auto estimate = EstimateMetric(results, runs, get))
+        {
+            estimates.emplace_back(key, *estimate);
+        }
+    }
+    return estimates;
+}
+
+double
+GetJainIndex(const std::vector<std::pair<double, double>>& shares)
+{
+    long double count = 0;
+    long double sum = 0;
+    long double squares = 0;
+    for (const auto& [share, times] : shares)
+    {
+        const long double weight = times;
+        count += weight;
+        sum += weight * share;
+        squares += weight * share * share;
+    }
+    return std::min(1.0, static_cast<double>(sum * sum / (count * squares)));
+}
+
 bool
 HasRepetitions(const Results& results)
 {

@@ -29,6 +29,14 @@ std::optional<Estimate> EstimateMetric(const Results& results,
                                        const std::vector<size_t>& runs,
                                        const RunNumber& get);
 
+/// \return the same for every number that one of those runs has, by the name of its metric
+std::vector<std::pair<std::string, Estimate>> EstimateAll(const Results& results,
+                                                          const std::vector<size_t>& runs);
+
+/// \param shares each with how many have it \return from 1 / n, if one has all, to 1 if all are
+/// alike
+double GetJainIndex(const std::vector<std::pair<double, double>>& shares);
+
 /// \return whether the sweep repeats its runs with other random numbers
 bool HasRepetitions(const Results& results);
 

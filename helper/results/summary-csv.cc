@@ -41,15 +41,39 @@ ToCsv(const std::vector<Json>& rows)
     return text;
 }
 
+/// \return those of the flags for which some run has a label
+std::vector<std::string>
+ListLabelled(const Results& results, const std::vector<std::string>& flags)
+{
+    std::vector<std::string> labelled;
+    std::copy_if(flags.begin(), flags.end(), std::back_inserter(labelled), [&](const auto& flag) {
+        return std::any_of(results.GetRuns().begin(),
+                           results.GetRuns().end(),
+                           [&](const RunResult& run) { return run.labels.count(flag) > 0; });
+    });
+    return labelled;
+}
+
+/// A value that is its own label gets one too, so that the column can be grouped by.
+void
+AddLabelColumns(Json& row, const RunResult& run, const std::vector<std::string>& labelled)
+{
+    for (const std::string& flag : labelled)
+    {
+        row["labels_" + flag] = GetSetting(run, flag).is_null() ? "" : SpellSetting(run, flag);
+    }
+}
+
 } // namespace
 
 std::string
 MakeSummaryCsv(const Results& results)
 {
+    const std::vector<std::string> labelled = ListLabelled(results, results.GetSwept());
     std::vector<Json> rows;
     for (const RunResult& run : results.GetRuns())
     {
-        rows.push_back(ToColumns(run));
+        AddLabelColumns(rows.emplace_back(ToColumns(run)), run, labelled);
     }
     return ToCsv(rows);
 }
@@ -57,37 +81,41 @@ MakeSummaryCsv(const Results& results)
 std::string
 MakeMeansCsv(const Results& results)
 {
-    std::vector<Json> rows;
+    const std::vector<std::string> flags = results.GetLabelFlags(CHANCE_FLAGS);
+    const std::vector<std::string> labelled = ListLabelled(results, flags);
+    std::string text;
     for (const std::vector<size_t>& group : results.GroupIgnoring(CHANCE_FLAGS))
     {
-        Json labels = Json::object();
-        for (const std::string& flag : results.GetLabelFlags(CHANCE_FLAGS))
+        const RunResult& first = results.GetRuns()[group[0]];
+        Json settings = Json::object();
+        for (const std::string& flag : flags)
         {
-            labels[flag] = GetSetting(results.GetRuns()[group[0]], flag);
+            settings[flag] = GetSetting(first, flag);
         }
-        for (const Metric& metric : GetMetrics())
+        std::vector<Json> rows;
+        for (const auto& [key, estimate] : EstimateAll(results, group))
         {
-            if (const auto estimate = EstimateMetric(results, group, metric.get))
-            {
-                const auto bound = [&](int sign) {
-                    return estimate->count > 1 ? Json(estimate->mean + sign * estimate->margin)
-                                               : Json();
-                };
-                rows.push_back(labels);
-                rows.back().update({{"metric", metric.key},
-                                    {"runs", estimate->count},
-                                    {"mean", estimate->mean},
-                                    {"ci95_low", bound(-1)},
-                                    {"ci95_high", bound(1)}});
-            }
+            const auto bound = [&own = estimate](int sign) {
+                return own.count > 1 ? Json(own.mean + sign * own.margin) : Json();
+            };
+            Json& row = rows.emplace_back(settings);
+            row.update({{"metric", key},
+                        {"runs", estimate.count},
+                        {"mean", estimate.mean},
+                        {"ci95_low", bound(-1)},
+                        {"ci95_high", bound(1)}});
+            AddLabelColumns(row, first, labelled);
         }
+        const std::string part = rows.empty() ? "" : ToCsv(rows);
+        text += text.empty() ? part : part.substr(part.find('\n') + 1);
     }
-    return ToCsv(rows);
+    return text;
 }
 
 std::string
 MakeJobsCsv(const Results& results)
 {
+    const std::vector<std::string> labelled = ListLabelled(results, results.GetSwept());
     std::vector<Json> rows;
     for (const RunResult& run : results.GetRuns())
     {
@@ -100,6 +128,7 @@ MakeJobsCsv(const Results& results)
                 row[own.contains(flag) ? "run_" + flag : flag] = GetSetting(run, flag);
             }
             row.update(own);
+            AddLabelColumns(row, run, labelled);
         }
     }
     return rows.empty() ? "" : ToCsv(rows);

@@ -8,7 +8,7 @@
 namespace ns3::themis
 {
 
-/// \return summary.csv: a row for each run, and a column for each value that is not nested
+/// \return summary.csv: a row for each run, and a column for each value that is in no list
 std::string MakeSummaryCsv(const Results& results);
 
 /// \return means.csv: a row for each metric of each group of repetitions

@@ -2,6 +2,8 @@
 
 #include "table.h"
 
+#include "helper/settings/quantity.h"
+#include "labels.h"
 #include "model/core/text.h"
 #include "model/core/units.h"
 #include "statistics.h"
@@ -9,7 +11,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <iomanip>
+#include <map>
 #include <set>
 
 namespace ns3::themis
@@ -17,35 +19,6 @@ namespace ns3::themis
 
 namespace
 {
-
-/// \return a table with no rows yet, whose first columns are flags
-Table
-StartTable(std::string title,
-           const std::vector<std::string>& flags,
-           const std::vector<std::string>& headings)
-{
-    Table table{std::move(title), {{}}, flags.size()};
-    std::transform(flags.begin(), flags.end(), std::back_inserter(table.rows[0]), ShortenFlag);
-    table.rows[0].insert(table.rows[0].end(), headings.begin(), headings.end());
-    return table;
-}
-
-std::vector<std::string>&
-StartRow(Table& table, const std::vector<std::string>& flags, const RunResult& run)
-{
-    std::vector<std::string>& row = table.rows.emplace_back();
-    for (const std::string& flag : flags)
-    {
-        row.push_back(SpellSetting(run, flag));
-    }
-    return row;
-}
-
-std::string
-FormatCell(const std::optional<double>& value, double scale, int decimals)
-{
-    return value && std::isfinite(*value) ? FormatFixed(*value * scale, decimals) : "-";
-}
 
 std::string
 FormatCompletion(const RunResult& run, double scale)
@@ -85,6 +58,57 @@ DoChunksDiffer(const Results& results)
                   [&](const RunResult& run) { return GetSetting(run, "chunks") != first; });
 }
 
+/// \return a setting that is not swept as a title shows it, with * for the arguments that are
+std::string
+SpellShared(const Results& results, const char* flag)
+{
+    std::vector<std::string> texts;
+    for (const RunResult& run : results.GetRuns())
+    {
+        texts.push_back(SpellSetting(run, flag));
+    }
+    return ShowShared(texts);
+}
+
+/// Says below a table what the labels in it stand for.
+void
+AddLegend(Table& table, const Results& results)
+{
+    std::vector<std::string> flags = results.GetSwept();
+    for (const auto& label : results.GetRuns().front().labels)
+    {
+        flags.resize(flags.size() + !Contains(flags, label.first), label.first);
+    }
+    for (const std::string& flag : flags)
+    {
+        std::vector<std::string> labels;
+        std::map<std::string, std::vector<std::string>> values;
+        for (const RunResult& run : results.GetRuns())
+        {
+            // A number's label is mostly the number with its unit.
+            if (const std::string label = SpellSetting(run, flag);
+                run.labels.count(flag) > 0 &&
+                (GetSetting(run, flag).is_string() || !ReadMeasure(label)))
+            {
+                labels.resize(labels.size() + (values.count(label) == 0), label);
+                values[label].push_back(ToPlainText(GetSetting(run, flag)));
+            }
+        }
+        for (const std::string& label : labels)
+        {
+            if (const std::string value = ShowShared(values[label]); value != label)
+            {
+                table.note += Concat(table.note.empty() ? "" : "\n",
+                                     ShortenFlag(flag),
+                                     " ",
+                                     label,
+                                     ": ",
+                                     value);
+            }
+        }
+    }
+}
+
 std::string
 MakeTitle(const Results& results)
 {
@@ -92,9 +116,12 @@ MakeTitle(const Results& results)
     const auto ifShared = [&](const char* flag, const std::string& text) {
         return Contains(results.GetSwept(), flag) ? "" : text;
     };
-    const std::string network =
-        ifShared("topology",
-                 Concat(" on ", SpellSetting(run, "topology"), " (", run.npus, " NPUs)"));
+    const bool sized =
+        !HasAny(results, [&](const RunResult& other) { return other.npus != run.npus; });
+    const std::string network = Contains(results.GetSwept(), "topology")
+                                    ? ""
+                                    : " on " + SpellShared(results, "topology") +
+                                          (sized ? Concat(" (", run.npus, " NPUs)") : "");
     if (HasSetting(results, "job-file"))
     {
         return "jobs" + ifShared("job-file", " of " + SpellSetting(run, "job-file")) + network;
@@ -103,7 +130,7 @@ MakeTitle(const Results& results)
     const Json chunks = GetSetting(run, "chunks");
     const Json iterations = GetSetting(run, "iterations");
     return Concat(
-        Contains(results.GetSwept(), kind) ? Concat(kind, "s") : SpellSetting(run, kind),
+        Contains(results.GetSwept(), kind) ? Concat(kind, "s") : SpellShared(results, kind),
         run.sizeBytes == 0 ? "" : ifShared("size", " of " + FormatBytes(run.sizeBytes)),
         GetSetting(run, "collective") == "barrier" || !chunks.is_number() || chunks == 0 ||
                 DoChunksDiffer(results) || IsChoosing(results)
@@ -323,15 +350,18 @@ MakeServingTable(const Results& results)
 std::vector<Table>
 MakeTables(const Results& results)
 {
-    if (!IsServing(results))
+    std::vector<Table> tables;
+    if (!IsServing(results) || HasSetting(results, "job-file") ||
+        HasAny(results, [](const RunResult& run) { return run.ok && !run.serving; }))
     {
-        return {MakeTable(results)};
+        tables.push_back(MakeTable(results));
     }
-    const bool others =
-        HasSetting(results, "job-file") ||
-        HasAny(results, [](const RunResult& run) { return run.ok && !run.serving; });
-    return others ? std::vector{MakeTable(results), MakeServingTable(results)}
-                  : std::vector{MakeServingTable(results)};
+    if (IsServing(results))
+    {
+        tables.push_back(MakeServingTable(results));
+    }
+    AddLegend(tables.back(), results);
+    return tables;
 }
 
 Table
@@ -341,15 +371,9 @@ MakeMeansTable(const Results& results)
     using Columns = std::vector<std::tuple<RunNumber, double, int>>;
     const bool jobs = HasSetting(results, "job-file");
     const bool serves = !jobs && IsServing(results);
-    const auto getMetric = [](const std::string& key) {
-        return std::find_if(GetMetrics().begin(),
-                            GetMetrics().end(),
-                            [&](const Metric& metric) { return metric.key == key; })
-            ->get;
-    };
-    const Columns columns = serves ? Columns{{getMetric("ttft_ns_p99"), 1e-6, 2},
-                                             {getMetric("tpot_ns_p99"), 1e-6, 2},
-                                             {getMetric("goodput_rps"), 1, 2}}
+    const Columns columns = serves ? Columns{{FindMetric("ttft_ns_p99").get, 1e-6, 2},
+                                             {FindMetric("tpot_ns_p99").get, 1e-6, 2},
+                                             {FindMetric("goodput_rps").get, 1, 2}}
                             : jobs ? Columns{{MeanOfJobs(&JobResult::completionNs), 1e-6, 2},
                                              {MeanOfJobs(&JobResult::slowdown), 1, 2},
                                              {&RunResult::saving, 100, 1}}
@@ -382,86 +406,6 @@ MakeMeansTable(const Results& results)
         }
     }
     return table;
-}
-
-Table
-MakeLimitsTable(const Results& results)
-{
-    const std::vector<std::string> labels = results.GetLabelFlags();
-    Table table =
-        StartTable("What limited each run",
-                   labels,
-                   {"busiest dimension", "deepest queues", "pauses", "gap to prediction"});
-    table.labelColumns += 2;
-    for (const RunResult& run : results.GetRuns())
-    {
-        if (!run.ok || run.utilizationPerDimension.empty())
-        {
-            continue;
-        }
-        const std::vector<double>& used = run.utilizationPerDimension;
-        const auto busiest = std::max_element(used.begin(), used.end());
-        std::string queues;
-        for (const RunResult::Queue& queue : run.deepestQueues)
-        {
-            queues += Concat(queues.empty() ? "" : "\n",
-                             FormatFixed(static_cast<double>(queue.bytes) / 1024, 1),
-                             " KiB, ",
-                             queue.from,
-                             " to ",
-                             queue.to,
-                             ", dimension ",
-                             queue.dimension);
-        }
-        const double predicted = run.predictedNs.value_or(NAN);
-        const double gap = run.completionNs.value_or(NAN) - predicted;
-        std::vector<std::string>& row = StartRow(table, labels, run);
-        row.insert(
-            row.end(),
-            {Concat(busiest - used.begin() + 1, ", at ", FormatFixed(100 * *busiest, 1), " %"),
-             queues.empty() ? "none" : queues,
-             std::to_string(run.pfcPauses),
-             std::isnan(predicted) ? "-"
-                                   : Concat(std::showpos,
-                                            std::fixed,
-                                            std::setprecision(2),
-                                            gap / 1e3,
-                                            " us (",
-                                            100 * gap / std::max(predicted, 1e-3),
-                                            " %)")});
-    }
-    return table;
-}
-
-std::string
-Table::ToText() const
-{
-    std::vector<int> widths(rows[0].size());
-    for (const auto& row : rows)
-    {
-        for (size_t c = 0; c < row.size(); ++c)
-        {
-            widths[c] = std::max(widths[c], static_cast<int>(row[c].size()));
-        }
-    }
-    std::ostringstream out;
-    out << title << "\n\n";
-    for (const auto& row : rows)
-    {
-        for (size_t c = 0; c < row.size(); ++c)
-        {
-            out << (c == 0 ? "" : "  ") << (c < labelColumns ? std::left : std::right)
-                << std::setw(widths[c]) << row[c];
-        }
-        out << "\n";
-    }
-    return out.str() + (note.empty() ? "" : "\n" + note + "\n");
-}
-
-std::string
-FormatFixed(double value, int decimals)
-{
-    return Concat(std::fixed, std::setprecision(decimals), value);
 }
 
 } // namespace ns3::themis

@@ -14,7 +14,7 @@ struct Table
     std::string title;                          ///< the settings that all runs share
     std::vector<std::vector<std::string>> rows; ///< the headings, and then a row for each run
     size_t labelColumns = 0;                    ///< the columns after these hold numbers
-    std::string note{};                         ///< stands below it
+    std::string note{};                         ///< stands below it, and may have several lines
 
     /// \return the table in aligned columns
     std::string ToText() const;
@@ -31,7 +31,21 @@ std::vector<Table> MakeTables(const Results& results);
 Table MakeMeansTable(const Results& results);
 /// \return for each finished run its busiest dimension, deepest queues and gap to the prediction
 Table MakeLimitsTable(const Results& results);
+/// \return for each finished run its flows' times by size; only headings if there are none
+Table MakeFlowTable(const Results& results);
+/// \return a row for each run that has its exposed time by kind of parallelism
+Table MakeExposedTable(const Results& results);
 
+/// \return a table with no rows yet, whose first columns are flags
+Table StartTable(std::string title,
+                 const std::vector<std::string>& flags,
+                 const std::vector<std::string>& headings);
+/// \return a new row, with a run's labels for those flags
+std::vector<std::string>& StartRow(Table& table,
+                                   const std::vector<std::string>& flags,
+                                   const RunResult& run);
+/// \return a dash if there is no value
+std::string FormatCell(const std::optional<double>& value, double scale, int decimals);
 std::string FormatFixed(double value, int decimals);
 
 } // namespace ns3::themis

@@ -8,6 +8,7 @@
 #include "options.h"
 #include "setting.h"
 #include "text-flag.h"
+#include "value-list.h"
 
 #include "ns3/command-line.h"
 #include "ns3/type-id.h"
@@ -56,8 +57,9 @@ AnswerQuestion(const std::string& name, const std::string& value)
         CommandLine commandLine("themis-sim.cc");
         std::string unused;
         commandLine.Usage(
-            "Simulates a collective, packet by packet. A comma outside parentheses makes a list,\n"
-            "and lists multiply into a sweep.");
+            "Simulates a collective, packet by packet. Lists (1,2,4) and ranges (1MiB..1GiB)\n"
+            "multiply into a sweep, also within a call: oversub=1,2,4 or Ring([4,8],1Tbps,1us).\n"
+            "NAME:=VALUE gives a value its label.");
         for (const Setting& flag : ListSettings())
         {
             AddTextFlag(commandLine, flag.name, flag.help, unused, flag.defaultText);
@@ -134,10 +136,11 @@ ReadArguments(const std::vector<std::string>& arguments)
         }
         else
         {
-            std::vector<std::string> values = given.GetEntries().at("topology").values;
+            std::vector<std::string> values = given.GetEntries().at("topology").list->written;
             for (std::string& value : values)
             {
-                value = MoveToMachineFile(value, *path);
+                const NamedValue named = NamedValue::Parse(value);
+                value = NamedValue{MoveToMachineFile(named.text, *path), named.name}.Spell();
             }
             given.Set("topology", boost::join(values, ","));
         }

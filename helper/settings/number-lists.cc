@@ -85,4 +85,15 @@ JudgeCommas(const std::string& text)
     return use;
 }
 
+std::string
+DescribeCommas(const std::string& subject, CommaUse use, size_t values)
+{
+    return subject +
+           (use == CommaUse::NUMBER
+                ? " seems to be one number"
+                : " is taken for a list of " + std::to_string(values) + " values") +
+           "; write a number with a decimal point and nothing between the thousands, and a list "
+           "with a space after each comma";
+}
+
 } // namespace ns3::themis

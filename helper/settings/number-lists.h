@@ -18,6 +18,10 @@ enum class CommaUse
 
 CommaUse JudgeCommas(const std::string& text);
 
+/// \return the message for commas that are, or may be, those of one number
+/// \param subject goes first \param values how many the list would have
+std::string DescribeCommas(const std::string& subject, CommaUse use, size_t values);
+
 } // namespace ns3::themis
 
 #endif // THEMIS_NUMBER_LISTS_H

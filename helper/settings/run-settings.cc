@@ -12,6 +12,7 @@
 #include "number-lists.h"
 #include "setting.h"
 #include "traffic.h"
+#include "value-list.h"
 
 #include <boost/algorithm/string/predicate.hpp>
 #include <cstdlib>
@@ -22,8 +23,6 @@ namespace ns3::themis
 
 namespace
 {
-
-constexpr size_t MAX_RUNS = 100'000;
 
 template <typename Test>
 bool
@@ -48,16 +47,17 @@ CheckText(const std::string& name, const Scenario& scenario, std::vector<std::st
         throw InputError(subject + " is not UTF-8");
     }
     const CommaUse use = entry.values.size() > 1 ? JudgeCommas(entry.text) : CommaUse::LIST;
-    const char* advice = "write a number with a decimal point and nothing between the "
-                         "thousands, and a list with a space after each comma";
     if (use == CommaUse::NUMBER)
     {
-        throw InputError(Concat(subject, " seems to be one number; ", advice));
+        throw InputError(DescribeCommas(subject, use, entry.values.size()));
     }
     if (use == CommaUse::EITHER && !entry.listed && !boost::starts_with(name, "Rng"))
     {
-        warnings.push_back(
-            Concat(subject, " is taken for a list of ", entry.values.size(), " values; ", advice));
+        warnings.push_back(DescribeCommas(subject, use, entry.values.size()));
+    }
+    for (size_t i = 0; entry.list && i < entry.list->warnings.size(); ++i)
+    {
+        warnings.push_back(scenario.Locate(name) + entry.list->warnings[i]);
     }
 }
 
@@ -323,10 +323,13 @@ ExpandOne(Scenario scenario, const std::optional<Topology>& topology)
     {
         scenario.Set("scheduler", PlanSettings().scheduler);
     }
-    if (const std::vector<std::string> swept = scenario.GetSwept(); !swept.empty())
+    for (const Setting& setting : ListSettings(scenario))
     {
-        throw InputError(scenario.Locate(swept[0]) +
-                         "it takes one value here, since this is one simulation");
+        if (setting.GetValues(scenario).size() > 1)
+        {
+            throw InputError(scenario.Locate(setting.name) +
+                             "it takes one value here, since this is one simulation");
+        }
     }
     return std::move(Expand(scenario, topology)[0]);
 }

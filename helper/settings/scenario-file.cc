@@ -4,7 +4,9 @@
 
 #include "helper/formats/machine-file.h"
 #include "helper/formats/yaml-file.h"
+#include "model/core/path-list.h"
 #include "model/core/text.h"
+#include "value-list.h"
 
 #include "ns3/themis-error.h"
 
@@ -39,6 +41,31 @@ ReadHosts(const YAML::Node& hosts,
             throw InputError(flag + " is given twice");
         }
     }
+}
+
+/// As Flatten, but a map gives each of its values a name.
+std::string
+FlattenNamed(const std::string& key, const YAML::Node& node)
+{
+    if (!node.IsMap() || node.size() == 0)
+    {
+        return Flatten(key, node);
+    }
+    std::vector<std::string> values;
+    for (const auto& pair : node)
+    {
+        const NamedValue value{pair.second.Scalar(), pair.first.Scalar()};
+        if (!pair.first.IsScalar() || !pair.second.IsScalar() || value.name.empty() ||
+            SplitAroundPaths(value.Spell(), ',').size() > 1 ||
+            NamedValue::Parse(value.Spell()).name != value.name)
+        {
+            throw InputError(key + " takes a value, a flat list of values, or names without commas "
+                                   "that each have one value. Between { and }, put a value that "
+                                   "has commas in quotes");
+        }
+        values.push_back(value.Spell());
+    }
+    return boost::join(values, ",");
 }
 
 std::string
@@ -172,8 +199,8 @@ Scenario::ReadFile(const std::string& path)
             }
             else
             {
-                auto& [name, set] = Set(key, Flatten(Quote(key), entry.second), origin);
-                set.listed = entry.second.IsSequence();
+                auto& [name, set] = Set(key, FlattenNamed(Quote(key), entry.second), origin);
+                set.listed = !entry.second.IsScalar();
                 key = name;
             }
             if (!seen.insert(key).second)
@@ -189,7 +216,8 @@ Scenario::ReadFile(const std::string& path)
     // These two, as themis-nccl fits them to any network, stand for all that a machine adds to it.
     if (seen.count("efficiency") > 0 && seen.count("costs") == 0 &&
         seen.count("ns3::themis::NpuApplication::LaunchOverhead") > 0 &&
-        seen.count("topology") > 0 && NamesMachine(m_entries.at("topology").text))
+        seen.count("topology") > 0 && m_entries.at("topology").values.size() == 1 &&
+        NamesMachine(m_entries.at("topology").values[0]))
     {
         Set("costs", "none", m_entries.at("topology").origin);
     }

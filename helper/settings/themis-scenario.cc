@@ -3,10 +3,12 @@
 #include "themis-scenario.h"
 
 #include "arguments.h"
-#include "model/core/path-list.h"
+#include "model/core/text.h"
 #include "number-lists.h"
 #include "options.h"
 #include "setting.h"
+#include "swept-columns.h"
+#include "value-list.h"
 
 #include <boost/algorithm/string/join.hpp>
 #include <boost/algorithm/string/predicate.hpp>
@@ -51,14 +53,25 @@ Scenario::Set(const std::string& name, const std::string& value, const std::stri
                                 ". Choose from ",
                                 ListNames(names)));
     }
-    const bool takesList = attribute || found - names.begin() < swept;
-    return *m_entries
-                .insert_or_assign(
-                    attribute ? attribute->name : *found,
-                    Entry{value,
-                          takesList ? SplitAroundPaths(value, ',') : std::vector{value},
-                          origin})
-                .first;
+    const std::string proper = attribute ? attribute->name : *found;
+    Entry entry{value, {value}, origin};
+    if (attribute || found - names.begin() < swept)
+    {
+        try
+        {
+            entry.list = std::make_shared<ValueList>(proper, value);
+        }
+        catch (const InputError& error)
+        {
+            throw InputError(Concat(origin.empty() ? "--" : "", proper, ": ", error.what()));
+        }
+        entry.values.clear();
+        for (const ValueList::Value& each : entry.list->values)
+        {
+            entry.values.push_back(each.text);
+        }
+    }
+    return *m_entries.insert_or_assign(proper, std::move(entry)).first;
 }
 
 void
@@ -101,15 +114,13 @@ Scenario::Locate(const std::string& name) const
 std::vector<std::string>
 Scenario::GetSwept() const
 {
-    std::vector<std::string> names;
-    for (const Setting& setting : ListSettings(*this))
-    {
-        if (setting.GetValues(*this).size() > 1)
-        {
-            names.push_back(setting.name);
-        }
-    }
-    return names;
+    return m_swept ? *m_swept : ListSweptColumns(*this);
+}
+
+void
+Scenario::FixSwept(std::vector<std::string> names)
+{
+    m_swept = std::move(names);
 }
 
 Scenario::Keys
@@ -121,7 +132,9 @@ Scenario::ListFlags() const
         if (IsGiven(setting.name))
         {
             // A list of numbers must not come to look like one number.
-            const std::vector<std::string>& values = m_entries.at(setting.name).values;
+            const Entry& entry = m_entries.at(setting.name);
+            const std::vector<std::string>& values =
+                entry.list ? entry.list->written : entry.values;
             const std::string list = boost::join(values, ",");
             flags.emplace_back(setting.name,
                                JudgeCommas(list) == CommaUse::LIST ? list

@@ -7,6 +7,8 @@
 
 #include <initializer_list>
 #include <map>
+#include <memory>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -14,10 +16,13 @@
 namespace ns3::themis
 {
 
+struct ValueList;
+
 /**
  * What a user asks for: the settings of themis-sim, each by the name of its flag and as text.
  * RunHelper builds one simulation from it, and SweepHelper runs every combination of its lists.
- * Names are checked when they are set, and values when they are used; both throw InputError.
+ * Names and the form of lists are checked when they are set, and values when they are used; both
+ * throw InputError.
  */
 class Scenario
 {
@@ -40,6 +45,7 @@ class Scenario
         std::string origin;              ///< as for a job; empty for the command line
         bool listed = false;             ///< it was written as a list, so that 100,200 is no number
         std::vector<JobEntry> jobs{};    ///< for job-file: its jobs, if they are read already
+        std::shared_ptr<const ValueList> list{}; ///< how the values follow from the text
     };
 
     Scenario() = default;
@@ -50,7 +56,8 @@ class Scenario
      * Sets a setting, in place of what it had.
      * \param name a flag's without its dashes, or an attribute's such as
      *        "ns3::themis::FabricSwitch::Pfc", in any letter case
-     * \param value commas make it a list, except in parentheses and in a file's path
+     * \param value a value, a list such as "1,2,4", or a range such as "1MiB..1GiB". A call's
+     *        arguments may be lists and ranges too, and NAME:=VALUE gives a value a label.
      * \param origin goes before messages about the value
      * \return the setting's entry, under its name in the proper spelling
      */
@@ -85,8 +92,11 @@ class Scenario
     /// \return where a setting was given, and its name, to go before a message
     std::string Locate(const std::string& name) const;
 
-    /// \return the names of the settings that have several values, given or by default
+    /// \return the names of the settings that have several values, given or by default, and of the
+    /// arguments within them that have
     std::vector<std::string> GetSwept() const;
+    /// Has GetSwept return these, as they were when some stored results were made.
+    void FixSwept(std::vector<std::string> names);
 
     /// \return the flags that give the same results, whether they came from a file or not
     Keys ListFlags() const;
@@ -97,6 +107,7 @@ class Scenario
 
   private:
     std::map<std::string, Entry> m_entries;
+    std::optional<std::vector<std::string>> m_swept;
 };
 
 } // namespace ns3::themis

@@ -8,6 +8,7 @@
 #include "helper/run/summary.h"
 #include "helper/settings/idle-flags.h"
 #include "helper/settings/options.h"
+#include "helper/settings/swept-columns.h"
 #include "model/mpi/partition.h"
 #include "model/mpi/ranks.h"
 #include "process-pool.h"
@@ -262,6 +263,7 @@ SweepHelper::State::Run()
             result.cutTraces.push_back(ReadCutTrace(ToPlainText(note)));
         }
     }
+    AddSweptColumns(scenario, own, results);
     return results;
 }
 
