@@ -97,10 +97,12 @@ Cluster::Start()
                 continue;
             }
             // Even at time 0 it is an event, which follows the faults of that instant.
-            Simulator::Schedule(PicoSeconds(m_list.inTurn ? 0 : job.arrivalPs),
-                                &Cluster::Arrive,
-                                this,
-                                index);
+            ScheduleDelay(Delay::WAIT,
+                          NO_NPU,
+                          PicoSeconds(m_list.inTurn ? 0 : job.arrivalPs),
+                          &Cluster::Arrive,
+                          this,
+                          index);
         }
     }
 }
@@ -240,7 +242,7 @@ Cluster::AfterCheckpoint(size_t index, void (Cluster::*step)(size_t))
 {
     const Time cost = FromPicoseconds(m_list.jobs[index].GetCheckpointPs());
     m_monitor.NoteBusy(cost);
-    m_states[index].next = Simulator::Schedule(cost, step, this, index);
+    m_states[index].next = ScheduleDelay(Delay::WAIT, NO_NPU, cost, step, this, index);
 }
 
 void

@@ -54,7 +54,8 @@ HostCpu::Plan()
         const double leftPs = left * static_cast<double>(m_tasks.size()) / m_cores;
         CheckDuration(leftPs);
         m_monitor.NoteBusy(FromPicoseconds(leftPs));
-        m_next = Simulator::Schedule(FromPicoseconds(leftPs), &HostCpu::Expire, this);
+        m_next =
+            ScheduleDelay(Delay::HOST, NO_NPU, FromPicoseconds(leftPs), &HostCpu::Expire, this);
     }
 }
 

@@ -26,6 +26,9 @@ enum class Delay : uint8_t
     REUSED, ///< a collective that goes by a like one
 };
 
+/// In place of an NPU, for what belongs to none, such as the wait for a job's arrival.
+constexpr uint32_t NO_NPU = ~0U;
+
 /// A span of time at whose end something could go on. Following `before` gives its critical path.
 struct Cause
 {
@@ -40,6 +43,7 @@ struct Cause
     int64_t end;
     mutable Pointer before; ///< what released it; that ends no later than this starts
     Pointer model;          ///< of REUSED: what ended the like one
+    uint32_t repeats = 1;   ///< of that, one after another
 };
 
 /**

@@ -68,6 +68,13 @@ AdmissionControl::Drop(NodeContext& node, Port& port, const Frame& packet, DropR
                     : port.down ? "the link is down"
                                 : "corrupted"));
     ++port.drops;
+    if (PassageObserver* observer = node.fabric->observer)
+    {
+        observer->NoteLost(reason == DropReason::ARRIVING ? *port.peer : port,
+                           packet,
+                           reason == DropReason::NO_ROOM || reason == DropReason::DISPLACED,
+                           node.GetNow());
+    }
     port.droppedBytes += packet.type == FrameType::DATA ? packet.payload : 0;
     if (port.traces)
     {

@@ -455,9 +455,9 @@ FabricSwitch::Replicate(Port& ingress, const Frame& probe)
 [[gnu::always_inline]] inline void
 FabricSwitch::Forward(Port& ingress, Port& egress, const Frame& packet)
 {
-    if (packet.IsUet() && packet.destination == egress.uet.neighbour)
+    if (PassageObserver::Follows(packet, packet.flags) && m_node.fabric->observer)
     {
-        __builtin_prefetch(&m_node.fabric->uetFields[packet.attachment]);
+        m_node.fabric->observer->NoteForwarding(ingress, egress, packet, m_node.GetNow());
     }
     const uint8_t trafficClass = egress.GetNextClass(ingress, packet);
     const bool sent =
@@ -471,6 +471,10 @@ FabricSwitch::Forward(Port& ingress, Port& egress, const Frame& packet)
     {
         m_flowControl.Announce(ingress);
         m_queues.Enqueue(egress, packet, trafficClass, ingress.index);
+        if (ingress.pausing != 0 || ingress.counted)
+        {
+            ingress.NoteBlocker(egress);
+        }
     }
 }
 

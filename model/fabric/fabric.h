@@ -9,6 +9,7 @@
 #include "handle-pool.h"
 #include "model/topology/routes.h"
 #include "model/topology/symmetry.h"
+#include "passage-observer.h"
 
 #include "ns3/packet.h"
 #include "ns3/simulator.h"
@@ -139,7 +140,8 @@ class Fabric
 
     /// What the `attachment` of a UET frame refers to, in place of the above.
     HandlePool<UetFields> uetFields;
-    Framing framing = Framing::ROCE; ///< of messages that cross a link without credits
+    PassageObserver* observer = nullptr; ///< null unless the run is explained
+    Framing framing = Framing::ROCE;     ///< of messages that cross a link without credits
 
   private:
     void Refresh();

@@ -25,6 +25,7 @@ ReplayUntilIntact(Port& port, const Frame& frame)
         const Tick lost = 2 * port.delay + port.GetSendingTime(frame.GetWireSize());
         port.busyUntil += lost;
         port.busyTicks += lost;
+        port.resentTicks += lost;
         port.sentWireBytes += frame.GetWireSize();
         ++port.linkRetries;
     }

@@ -117,6 +117,12 @@ Nic::SendWithData(uint32_t port, const Frame& packet)
 }
 
 void
+Nic::NoteResending(uint32_t port, uint32_t wireBytes)
+{
+    m_node.ports[port]->resentTicks += m_node.ports[port]->GetSendingTime(wireBytes);
+}
+
+void
 Nic::ShortenRun(uint32_t port, uint8_t dataClass, uint32_t packets)
 {
     Port& egress = *m_node.ports[port];

@@ -77,6 +77,8 @@ class Nic
     void SendAck(uint32_t port, const Frame& ack);
     /// Sends a frame of headers alone in its data class.
     void SendWithData(uint32_t port, const Frame& packet);
+    /// A port is handed so many wire bytes that it, or another, has sent before.
+    void NoteResending(uint32_t port, uint32_t wireBytes);
     /// Ends a port's own run after so many packets, which must include all that have begun.
     void ShortenRun(uint32_t port, uint8_t dataClass, uint32_t packets);
 

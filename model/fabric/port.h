@@ -184,6 +184,10 @@ struct alignas(64) Port
     uint64_t trims = 0;
     uint64_t droppedBytes = 0; ///< the payload of data that was dropped or trimmed
     uint64_t linkRetries = 0;
+    /// Spent on packets that are sent again; counted when they are handed to the port.
+    Tick resentTicks = 0;
+    /// The port of this node with the longest queue that packets from here met while it paused.
+    const Port* blocker = nullptr;
     uint64_t watchdogTrips = 0;
     uint64_t marks = 0;
     uint64_t bareIpPackets = 0; ///< sent, of TCP without payload
@@ -267,10 +271,24 @@ struct alignas(64) Port
         return std::exchange(recentMaxQueuedBytes, GetQueuedBytes(now));
     }
 
+    Tick GetPausedTicks(Tick now) const
+    {
+        return pausedTicks + (paused != 0 ? now - pausedSince : 0);
+    }
+
+    /// A packet that came in here has been queued at another port.
+    void NoteBlocker(const Port& egress)
+    {
+        const auto getWait = [](const Port& port) {
+            return static_cast<double>(port.queuedBytes) * port.ticksPerByte;
+        };
+        blocker = blocker && getWait(*blocker) > getWait(egress) ? blocker : &egress;
+    }
+
     /// Takes in a pause frame's classes.
     void SetPaused(uint8_t classes, Tick now)
     {
-        pausedTicks += paused != 0 ? now - pausedSince : 0;
+        pausedTicks = GetPausedTicks(now);
         pausedSince = now;
         paused = classes;
         for (unsigned c = 0; c < DATA_CLASSES; ++c)

@@ -71,6 +71,10 @@ class Transmitter
         {
             RequestExactArrival(port, frame.destination, arrival);
         }
+        if (PassageObserver::Follows(frame, stamp.flags) && m_node.fabric->observer)
+        {
+            m_node.fabric->observer->NoteLeaving(port, frame, start, duration);
+        }
         if (port.traces)
         {
             Trace(port, stamp.Apply(frame), start, queued);

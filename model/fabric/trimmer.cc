@@ -42,6 +42,10 @@ Trimmer::Reject(Port& egress, Frame packet, uint8_t trafficClass, bool queued)
     }
     NS_LOG_INFO(m_node.Describe(egress) << "trims " << packet);
     ++egress.trims;
+    if (PassageObserver* observer = m_node.fabric->observer)
+    {
+        observer->NoteLost(egress, packet, true, m_node.GetNow());
+    }
     egress.droppedBytes += packet.payload;
     if (egress.traces)
     {

@@ -3,6 +3,7 @@
 #include "ns3/themis-message-transport.h"
 
 #include "early-data.h"
+#include "journeys/journey-log.h"
 #include "mailbox.h"
 #include "model/core/text.h"
 #include "model/fabric/frame.h"
@@ -182,6 +183,7 @@ MessageTransport::Send(Message message, SentCallback sent)
     message.sendTime = Simulator::Now();
     NS_LOG_LOGIC("NPU " << m_npu << " sends " << message.bytes << " B to " << message.destination);
     m_txTrace(message);
+    JourneyLog::Begin(message, sent);
     DoSend(std::move(message), std::move(sent));
 }
 
@@ -223,9 +225,12 @@ MessageTransport::Receive(uint32_t source, MessageTag tag, ReceiveCallback recei
 void
 MessageTransport::Deliver(const Message& message)
 {
+    JourneyLog::End(message, m_npu);
     if (message.tag.context == EarlyData::NOTICE_CONTEXT)
     {
         m_pairing->early.Hear(message);
+        JourneyLog::Release(m_npu,
+                            [this](const Message& held) { return !m_pairing->early.IsHeld(held); });
         Reconsider(message.source);
         return;
     }
@@ -267,7 +272,12 @@ MessageTransport::NoteArriving(const Message& message)
 bool
 MessageTransport::IsHeld(const Message& message) const
 {
-    return message.needsReceiver && m_pairing->early.IsHeld(message);
+    const bool held = message.needsReceiver && m_pairing->early.IsHeld(message);
+    if (held)
+    {
+        JourneyLog::Hold(message);
+    }
+    return held;
 }
 
 void
@@ -281,6 +291,8 @@ MessageTransport::Notify(uint32_t source)
     Message notice = m_pairing->early.MakeNotice(source, m_pairing->mailbox);
     notice.source = m_npu;
     notice.sendTime = Simulator::Now();
+    SentCallback none;
+    JourneyLog::Begin(notice, none);
     DoSend(std::move(notice), nullptr);
 }
 

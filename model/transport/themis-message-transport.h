@@ -20,6 +20,8 @@ struct MessageContent
     virtual ~MessageContent() = default;
 };
 
+struct Journey;
+
 /// Pairs a message with the call that receives it.
 struct MessageTag
 {
@@ -58,6 +60,7 @@ struct Message
     /// chosen to hash onto that path. `queuePair` then counts such messages, so that short ones
     /// take turns.
     bool spread = false;
+    std::shared_ptr<Journey> journey{}; ///< set by Send, if the run is explained
 };
 
 /**

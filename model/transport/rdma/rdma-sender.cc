@@ -248,6 +248,7 @@ RdmaSender::CutAgain(Connection& connection, Run& run, Tick now)
         (end == originalEnd ? original.endFlags : 0) |
         (packets > 1 || end == getEnd() || !connection.controller ? Frame::WANTS_ACK : 0);
     m_counters.retransmissions += packets;
+    m_config.nic->NoteResending(connection.port, GetWireBytes(run.bytes, m_config.payload));
     if (begin == connection.acked)
     {
         connection.wait.timerStart = now;

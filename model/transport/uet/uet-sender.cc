@@ -194,9 +194,10 @@ UetSender::Cut(UetSource& source, uint32_t lane, uint32_t claimants, Tick now)
         source.lostBytes -= bytes;
         source.resent.Push() = {sequence, now};
         ++m_counters.retransmissions;
+        m_context.nic->NoteResending(source.ports->ports[lane], bytes);
     }
     packet.state = UetSource::Packet::OUTSTANDING;
-    __builtin_prefetch(source.packets.GetAddress(source.packets.GetSize() + 4));
+
     packet.time = source.lastAsked = now;
     packet.sendings += packet.sendings < UINT8_MAX;
     packet.entropy = source.sprayer.ChooseEntropy(lane, m_context.ToSeconds(now));

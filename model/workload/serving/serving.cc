@@ -96,7 +96,7 @@ class Service : public ServingRun
             if (const Time wait = m_start + FromPicoseconds(request.arrivalPs) - Simulator::Now();
                 wait.IsStrictlyPositive())
             {
-                Simulator::Schedule(wait, &Service::Arrive, this);
+                ScheduleDelay(Delay::WAIT, NO_NPU, wait, &Service::Arrive, this);
                 return;
             }
             ServedRequest& entry = log->requests[m_arrived];

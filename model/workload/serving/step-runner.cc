@@ -231,6 +231,7 @@ void
 StepRunner::Advance()
 {
     m_since = Simulator::Now();
+    m_released = GetLatestCause(m_npus[0]);
     m_cut = false;
     m_disturbed = m_guard && m_guard->underWay > 0;
     int64_t tick = m_since.GetTimeStep();
@@ -286,6 +287,53 @@ StepRunner::NoteTraffic()
 }
 
 void
+StepRunner::NotePassed()
+{
+    CauseLog* log = CauseLog::Get();
+    if (!log)
+    {
+        return;
+    }
+    int64_t tick = m_since.GetTimeStep();
+    const auto add = [&](Delay kind, int64_t ticks) {
+        const auto cause = std::make_shared<Cause>(kind, m_npus[0], tick, tick + ticks, m_released);
+        tick += ticks;
+        log->Note(m_released = cause);
+        return cause;
+    };
+    // A step has hundreds of stages, of which like ones are told together.
+    int64_t compute = 0;
+    std::vector<std::pair<const Outcome*, uint32_t>> reused;
+    for (size_t i = m_next; i < m_until; ++i)
+    {
+        const Stage& stage = m_stages[i];
+        if (i == 0)
+        {
+            add(Delay::LAUNCH, stage.GetTicks());
+        }
+        else if (!stage.exchange)
+        {
+            compute += stage.GetTicks();
+        }
+        else
+        {
+            const Outcome* outcome = &*stage.exchange->outcome;
+            const auto known = std::find_if(reused.begin(), reused.end(), [&](const auto& entry) {
+                return entry.first == outcome;
+            });
+            ++(known != reused.end() ? *known : reused.emplace_back(outcome, 0)).second;
+        }
+    }
+    for (const auto& [outcome, times] : reused)
+    {
+        const auto cause = add(Delay::REUSED, outcome->ticks * times);
+        cause->model = outcome->cause;
+        cause->repeats = times;
+    }
+    add(Delay::COMPUTE, compute);
+}
+
+void
 StepRunner::EndPassing()
 {
     if (m_job.IsKilled())
@@ -299,6 +347,7 @@ StepRunner::EndPassing()
             npu->NoteActivity("compute", m_since);
         }
     }
+    NotePassed();
     if (m_until == m_next)
     {
         Advance();
@@ -342,7 +391,10 @@ StepRunner::Issue(Exchange& exchange)
         std::make_shared<std::function<void()>>([this, &exchange, records, count = m_openParts] {
             if (records && !m_disturbed)
             {
-                exchange.outcome = {(Simulator::Now() - m_since).GetTimeStep(), count, {}};
+                exchange.outcome = {(Simulator::Now() - m_since).GetTimeStep(),
+                                    count,
+                                    {},
+                                    GetLatestCause(m_npus[0])};
                 m_reading = &*exchange.outcome;
             }
             ++m_next;

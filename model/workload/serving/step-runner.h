@@ -5,6 +5,7 @@
 
 #include "exchanges.h"
 #include "model/collective/progress-monitor.h"
+#include "model/core/causes.h"
 #include "step-costs.h"
 #include "traffic-watch.h"
 
@@ -50,6 +51,7 @@ class StepRunner
         int64_t ticks;
         uint64_t parts;
         BlockGauge::Traffic traffic;
+        Cause::Pointer cause; ///< of its end, if the run is explained
     };
 
     struct Exchange
@@ -83,6 +85,8 @@ class StepRunner
     /// Lets the stages before `until` pass, which they have done at a time.
     void PassUntil(size_t until, int64_t endTick);
     void EndPassing();
+    /// Tells the CauseLog, if there is one, of the stages that have passed.
+    void NotePassed();
     void NoteTraffic();
     void Issue(Exchange& exchange);
     void EndStage();
@@ -116,7 +120,8 @@ class StepRunner
 
     // The stages in hand, from m_next.
     Time m_since;
-    size_t m_until = 0; ///< above m_next while they pass without packets
+    Cause::Pointer m_released; ///< by this, if the run is explained
+    size_t m_until = 0;        ///< above m_next while they pass without packets
     EventId m_passing;
     bool m_disturbed = false; ///< other traffic has been on the links
     bool m_cut = false;       ///< and has brought m_until forward

@@ -1,0 +1,129 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#include "ledger.h"
+
+#include "model/fabric/fabric-switch.h"
+
+#include <numeric>
+
+namespace ns3::themis
+{
+
+namespace
+{
+
+TimePart
+GetPart(Delay kind)
+{
+    switch (kind)
+    {
+    case Delay::COMPUTE:
+    case Delay::HOST:
+    case Delay::REDUCTION:
+        return TimePart::COMPUTE;
+    case Delay::COPY:
+    case Delay::MESSAGE:
+        return TimePart::SERIALIZATION;
+    case Delay::LAUNCH:
+        return TimePart::LAUNCH;
+    default:
+        return TimePart::WAITING;
+    }
+}
+
+} // namespace
+
+double
+TimeParts::Sum() const
+{
+    return std::accumulate(begin(), end(), 0.0);
+}
+
+void
+Ledger::AddDelay(Delay kind, uint32_t npu, Tick ticks, double weight)
+{
+    if (ticks > 0)
+    {
+        const double time = static_cast<double>(ticks) * m_nsPerTick * weight;
+        parts.Of(GetPart(kind)) += time;
+        delays[{kind, npu}] += time;
+    }
+}
+
+void
+Ledger::AddMessage(const MessageCause& cause, Tick from, Tick to, double weight)
+{
+    Tick at = cause.start;
+    for (const Charges* charges : {&cause.journey->charges, &cause.back})
+    {
+        for (const Charge& charge : *charges)
+        {
+            const Tick ticks = std::min(at + charge.ticks, to) - std::max(at, from);
+            at += charge.ticks;
+            if (ticks > 0)
+            {
+                const double time = static_cast<double>(ticks) * m_nsPerTick * weight;
+                const Port& port = *charge.blame.port;
+                LinkCost& cost = links[{charge.blame.trouble,
+                                        port.dimension,
+                                        port.owner->GetGraphNode(),
+                                        port.index}];
+                cost.parts.Of(charge.part) += time;
+                cost.factors += charge.blame.factor * time;
+                parts.Of(charge.part) += time;
+                dimensions[charge.dimension] += time;
+            }
+        }
+    }
+    // A message that has left its sender need not arrive before the run ends.
+    AddDelay(Delay::MESSAGE, cause.npu, to - std::max(at, from), weight);
+}
+
+void
+Ledger::AddPath(const Cause* last, Tick from, Tick to, double weight)
+{
+    // Thousands of reused collectives go by a few, each of whose paths is followed once.
+    struct Model
+    {
+        const Cause* last;
+        Tick ticks;
+        double weight;
+    };
+
+    std::vector<Model> models;
+    std::map<std::pair<const Cause*, Tick>, size_t> known;
+    for (const Cause* cause = last; cause && cause->end > from; cause = cause->before.get())
+    {
+        AddDelay(Delay::WAIT, NO_NPU, to - cause->end, weight);
+        to = std::min(to, cause->end);
+        const Tick start = std::clamp(cause->start, from, to);
+        if (cause->kind == Delay::MESSAGE)
+        {
+            AddMessage(static_cast<const MessageCause&>(*cause), start, to, weight);
+        }
+        else if (cause->kind == Delay::REUSED && cause->model && to > start)
+        {
+            const Tick each = (cause->end - cause->start) / cause->repeats;
+            const auto [entry, fresh] =
+                known.try_emplace({cause->model.get(), each}, models.size());
+            if (fresh)
+            {
+                models.push_back({cause->model.get(), each, 0});
+            }
+            models[entry->second].weight +=
+                weight * static_cast<double>(to - start) / static_cast<double>(each);
+        }
+        else
+        {
+            AddDelay(cause->kind, cause->npu, to - start, weight);
+        }
+        to = start;
+    }
+    AddDelay(Delay::WAIT, NO_NPU, to - from, weight);
+    for (const Model& model : models)
+    {
+        AddPath(model.last, model.last->end - model.ticks, model.last->end, model.weight);
+    }
+}
+
+} // namespace ns3::themis

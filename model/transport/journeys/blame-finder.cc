@@ -1,0 +1,163 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#include "blame-finder.h"
+
+#include "model/fabric/fabric-switch.h"
+
+namespace ns3::themis
+{
+
+namespace
+{
+
+/// Rates are rounded to whole bits a second, so a little less is not yet slow.
+constexpr double SLOW_BELOW = 0.999;
+/// A link is in a collision if its load is so many times the mean of its parallel ones.
+constexpr double UNEVEN_FROM = 1.1;
+/// Pauses may form a cycle.
+constexpr int LONGEST_PAUSE_CHAIN = 64;
+
+} // namespace
+
+double
+BlameFinder::Marks::GetRate(Tick total, Tick since, Tick now)
+{
+    if (times[1] <= since)
+    {
+        times = {times[1], now};
+        totals = {totals[1], total};
+    }
+    return static_cast<double>(total - totals[0]) /
+           static_cast<double>(std::max<Tick>(now - times[0], 1));
+}
+
+Blame
+BlameFinder::CheckRate(const Port& port) const
+{
+    const GraphLink& link = m_fabric.GetRoutes().GetLink(port.owner->GetGraphNode(), port.index);
+    const double factor =
+        m_ticksPerSecond * 8 / port.ticksPerByte / static_cast<double>(link.rateBps);
+    return factor < SLOW_BELOW ? Blame{&port, Blame::Trouble::SLOW, static_cast<float>(factor)}
+                               : Blame{&port};
+}
+
+double
+BlameFinder::GetLoad(const Port& port, Tick since, Tick now)
+{
+    return m_links[&port].load.GetRate(port.GetSent(now).busyTicks, since, now);
+}
+
+bool
+BlameFinder::Sprays(const Port& port) const
+{
+    return port.owner->Reorders() || (m_fabric.framing != Framing::ROCE && !port.credits);
+}
+
+const std::vector<const Port*>&
+BlameFinder::GetParallels(const Port& port)
+{
+    std::optional<std::vector<const Port*>>& parallels = m_links[&port].parallels;
+    if (parallels)
+    {
+        return *parallels;
+    }
+    parallels.emplace();
+    const Routes& routes = m_fabric.GetRoutes();
+    const NetworkGraph& graph = routes.GetNetwork();
+    const GraphLink& link = routes.GetLink(port.owner->GetGraphNode(), port.index);
+    if (std::min(link.nodes[0], link.nodes[1]) < graph.npus ||
+        !(graph.IsEdgeList() || IsTree(routes.GetTopology().GetDimension(link.dimension))))
+    {
+        return *parallels;
+    }
+    // They are the links that lead up from the lower of the two switches. An edge list has no
+    // tiers, and there the lower is the one that has NPUs.
+    const auto listUplinks = [&](uint32_t node) {
+        std::vector<const Port*> ports;
+        for (uint32_t i = 0; i < routes.GetNPorts(node); ++i)
+        {
+            const auto& ends = routes.GetLink(node, i).nodes;
+            if (graph.IsEdgeList() ? std::min(ends[0], ends[1]) >= graph.npus : ends[0] == node)
+            {
+                ports.push_back(&m_fabric.GetNode(node).GetPort(i));
+            }
+        }
+        return ports;
+    };
+    const bool turned =
+        graph.IsEdgeList() && listUplinks(link.nodes[1]).size() < routes.GetNPorts(link.nodes[1]);
+    const uint32_t lower = link.nodes[turned];
+    for (const Port* up : listUplinks(lower))
+    {
+        parallels->push_back(lower == port.owner->GetGraphNode() ? up : up->peer);
+    }
+    return *parallels;
+}
+
+Blame
+BlameFinder::FindSlowParallel(const Port& port)
+{
+    Blame slowest{&port};
+    if (Sprays(port))
+    {
+        for (const Port* parallel : GetParallels(port))
+        {
+            const Blame blame = CheckRate(*parallel);
+            slowest = blame.factor < slowest.factor ? blame : slowest;
+        }
+    }
+    return slowest;
+}
+
+Blame
+BlameFinder::BlameQueue(const Port& port, Tick since, Tick now)
+{
+    if (const Blame slow = CheckRate(port); slow.trouble != Blame::Trouble::NONE)
+    {
+        return slow;
+    }
+    const std::vector<const Port*>& parallels = GetParallels(port);
+    if (parallels.size() < 2 || Sprays(port))
+    {
+        return {&port, Blame::Trouble::CONTENTION};
+    }
+    // A switch may have a hundred parallel links, and many messages wait at once.
+    Link& link = m_links[&port];
+    if (now > link.validUntil)
+    {
+        Tick busy = 0;
+        double usable = 0;
+        for (const Port* parallel : parallels)
+        {
+            busy += parallel->GetSent(now).busyTicks;
+            usable += !parallel->down;
+        }
+        const double all = link.all.GetRate(busy, since, now);
+        const double excess =
+            all > 0 ? usable * link.own.GetRate(port.GetSent(now).busyTicks, since, now) / all : 1;
+        link.verdict = excess >= UNEVEN_FROM
+                           ? Blame{&port, Blame::Trouble::COLLISION, static_cast<float>(excess)}
+                           : Blame{&port, Blame::Trouble::CONTENTION};
+        link.validUntil = now + (now - since) / 4;
+    }
+    return link.verdict;
+}
+
+Blame
+BlameFinder::BlamePauses(const Port& port, Tick since, Tick now)
+{
+    const Port* root = &port;
+    for (int step = 0; step < LONGEST_PAUSE_CHAIN && root->peer->blocker; ++step)
+    {
+        root = root->peer->blocker;
+        const bool wasPaused =
+            root->paused != 0 || (root->pausedTicks > 0 && root->pausedSince >= since);
+        if (!wasPaused || CheckRate(*root).trouble != Blame::Trouble::NONE)
+        {
+            break;
+        }
+    }
+    return BlameQueue(*root, since, now);
+}
+
+} // namespace ns3::themis
