@@ -5,6 +5,11 @@
 set(themis_sources
     helper/exit-status.cc
     helper/explain/differences.cc
+    helper/explain/explainer.cc
+    helper/explain/explanation-text.cc
+    helper/explain/ledger.cc
+    helper/explain/reasons.cc
+    helper/explain/wording.cc
     helper/export/plan-export.cc
     helper/export/workload-export.cc
     helper/files/csv.cc
@@ -267,6 +272,8 @@ set(themis_sources
     model/transport/congestion/swift.cc
     model/transport/congestion/timely.cc
     model/transport/early-data.cc
+    model/transport/journeys/blame-finder.cc
+    model/transport/journeys/journey-log.cc
     model/transport/mailbox.cc
     model/transport/rdma/callback-watch.cc
     model/transport/rdma/loss-recovery.cc
