@@ -116,6 +116,18 @@ PointToPointEngine::SendFlow(Message message, std::function<void()> done, const 
     Post(std::move(message), 0, Time(0), std::move(done), job);
 }
 
+std::function<void()>
+PointToPointEngine::Expect(uint32_t npu,
+                           std::function<std::string()> describe,
+                           std::function<void()> done)
+{
+    const auto awaited = Await({npu, 0, 0, false, std::move(done)}, Time(0));
+    awaited->describe = std::move(describe);
+    return [this, awaited] {
+        Simulator::ScheduleNow(&PointToPointEngine::Finish, this, awaited, awaited->bytes);
+    };
+}
+
 void
 PointToPointEngine::Abandon(const void* job)
 {
@@ -212,6 +224,11 @@ PointToPointEngine::ListWaits(std::vector<CollectiveWait>& waits) const
     {
         if (awaited.abandoned)
         {
+            continue;
+        }
+        if (awaited.describe)
+        {
+            waits.push_back({awaited.npu, {}, "", awaited.describe()});
             continue;
         }
         waits.push_back({awaited.npu,

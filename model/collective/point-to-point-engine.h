@@ -29,6 +29,15 @@ class PointToPointEngine
     /// \param job whose it is, since jobs of flows share NPUs with others
     void SendFlow(Message message, std::function<void()> done, const void* job = nullptr);
 
+    /**
+     * Waits for something from an NPU that the caller matches by itself, as for a receive.
+     * \param describe says what it is, for the report of a stall
+     * \return what the caller calls once it has come. `done` then follows in an event of its own.
+     */
+    std::function<void()> Expect(uint32_t npu,
+                                 std::function<std::string()> describe,
+                                 std::function<void()> done);
+
     /// Nobody waits any more for the messages under way, except for the flows of other jobs.
     void Abandon(const void* job);
 
@@ -52,6 +61,7 @@ class PointToPointEngine
         std::shared_ptr<Executor> run{}; ///< if it goes as NCCL's do
         const void* job = nullptr;       ///< of a flow
         bool abandoned = false;
+        std::function<std::string()> describe{}; ///< of one that is expected
     };
 
     using Entry = std::list<Awaited>::iterator;

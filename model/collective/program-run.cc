@@ -31,6 +31,8 @@ MakeSliceId(uint32_t label, uint32_t slice)
     return uint64_t{label} << 32 | slice;
 }
 
+} // namespace
+
 double
 GetPsPerByte(const GpuCosts& costs, Protocol protocol, Lane::Task task)
 {
@@ -39,8 +41,6 @@ GetPsPerByte(const GpuCosts& costs, Protocol protocol, Lane::Task task)
                ? costs.sendPsPerByte
                : costs.copyPsPerByte[static_cast<size_t>(protocol)];
 }
-
-} // namespace
 
 ProgramRun::ProgramRun(CollectiveEngine& engine,
                        Order order,

@@ -11,6 +11,9 @@ namespace ns3::themis
 
 class CollectiveEngine;
 
+/// \return what a whole channel takes to copy a byte
+double GetPsPerByte(const GpuCosts& costs, Protocol protocol, Lane::Task task);
+
 /**
  * One NPU's part in a Program, as a GPU's kernel does it.
  *
