@@ -2,7 +2,7 @@
 
 #include "steady-iterations.h"
 
-#include "model/fabric/fabric.h"
+#include "model/fabric/fabric-switch.h"
 #include "model/schedule/planner.h"
 
 #include "ns3/simulator.h"
@@ -31,6 +31,14 @@ SteadyIterations::SteadyIterations(uint32_t total,
       m_count(std::move(count)),
       m_ends(ranks)
 {
+    const NetworkGraph& graph = fabric.GetRoutes().GetNetwork();
+    for (uint32_t node = 0; node < graph.npus + graph.switches.size(); ++node)
+    {
+        for (uint32_t i = 0; fabric.HasNode(node) && i < fabric.GetNode(node).GetNPorts(); ++i)
+        {
+            m_paces.push_back({&fabric.GetNode(node).GetPort(i)});
+        }
+    }
 }
 
 bool
@@ -65,6 +73,12 @@ SteadyIterations::Close(const Round& round)
         growth[i] = sums[i] - std::exchange(m_sums[i], sums[i]);
     }
     InFlight inFlight(m_fabric);
+    for (auto& [port, total, grown] : m_paces)
+    {
+        const Port::Work work = port->GetWork(Simulator::Now().GetTimeStep());
+        grown = {};
+        grown.Add(std::exchange(total, work), work);
+    }
     inFlight.shape.push_back(static_cast<int64_t>(m_open.size()));
     // Ranks that are ahead must have kept the pace too.
     const bool alike = growth == m_growth && inFlight.shape == m_shape &&
@@ -99,6 +113,10 @@ SteadyIterations::AddSkipped(RunCounts& counts) const
         counts.completion += m_period * counts.skipped;
         counts.pending += m_pendingGrowth * counts.skipped;
         counts.Add(m_growth, counts.skipped);
+        for (const PortPace& pace : m_paces)
+        {
+            pace.port->spared.Add({}, pace.growth, counts.skipped);
+        }
     }
 }
 

@@ -29,7 +29,7 @@ class SteadyIterations
     /// \param iteration counted from 0 \return whether the NPU has another to run
     bool NoteFinished(uint32_t rank, uint32_t iteration);
 
-    /// Adds what the iterations that were left out would have.
+    /// Adds what the iterations that were left out would have, also to each port.
     void AddSkipped(RunCounts& counts) const;
 
   private:
@@ -39,6 +39,13 @@ class SteadyIterations
         uint32_t npus = 0;
         Time period;
         bool even = true; ///< it took all of them the same time
+    };
+
+    struct PortPace
+    {
+        Port* port;
+        Port::Work total{};  ///< at the end of the last closed round
+        Port::Work growth{}; ///< during it
     };
 
     void Close(const Round& round);
@@ -59,6 +66,7 @@ class SteadyIterations
     Time m_pendingGrowth;
     std::vector<long double> m_sums;   ///< at the end of the last closed round
     std::vector<long double> m_growth; ///< during it
+    std::vector<PortPace> m_paces;
 };
 
 } // namespace ns3::themis

@@ -97,6 +97,20 @@ struct alignas(64) Port
         uint64_t acks;
     };
 
+    /// What the port has sent, or would have in a run without shortcuts.
+    struct Work
+    {
+        Tick busyTicks = 0;
+        uint64_t wireBytes = 0;
+
+        /// Adds so many times what was sent between two readings.
+        void Add(const Work& before, const Work& after, uint64_t times = 1)
+        {
+            busyTicks += (after.busyTicks - before.busyTicks) * static_cast<Tick>(times);
+            wireBytes += (after.wireBytes - before.wireBytes) * times;
+        }
+    };
+
     // The members are grouped by when they are used, so that a packet touches few cache lines.
 
     // For every frame, coming or going.
@@ -191,6 +205,7 @@ struct alignas(64) Port
     uint64_t watchdogTrips = 0;
     uint64_t marks = 0;
     uint64_t bareIpPackets = 0; ///< sent, of TCP without payload
+    Work spared; ///< by collectives that were reused, and iterations that were skipped
     /// Of each data class: the bytes that it sent while others waited, over its weight.
     std::array<double, DATA_CLASSES> service{};
 
@@ -237,6 +252,12 @@ struct alignas(64) Port
         }
         all.busyTicks -= std::max<Tick>(busyUntil - now - gaps, 0);
         return all;
+    }
+
+    Work GetWork(Tick now) const
+    {
+        const Sent all = GetSent(now);
+        return {all.busyTicks + spared.busyTicks, all.wireBytes + spared.wireBytes};
     }
 
     /// \pre `reservations` is not null

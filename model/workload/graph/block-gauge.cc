@@ -19,6 +19,11 @@ BlockGauge::Traffic::Add(const Traffic& before, const Traffic& after, uint64_t t
         payloadBytes[d] +=
             (after.payloadBytes[d] - before.payloadBytes[d]) * static_cast<double>(times);
     }
+    ports.resize(before.ports.size());
+    for (size_t i = 0; i < ports.size(); ++i)
+    {
+        ports[i].Add(before.ports[i], after.ports[i], times);
+    }
 }
 
 BlockGauge::BlockGauge(Fabric& fabric, const std::vector<uint32_t>& npus, uint32_t dimensions)
@@ -119,6 +124,15 @@ BlockGauge::Leave(const std::vector<Residue>& residues)
     }
 }
 
+void
+BlockGauge::Credit(const Traffic& traffic, uint64_t times)
+{
+    for (size_t i = 0; i < traffic.ports.size(); ++i)
+    {
+        m_ports[i]->spared.Add({}, traffic.ports[i], times);
+    }
+}
+
 BlockGauge::Traffic
 BlockGauge::Read() const
 {
@@ -130,6 +144,7 @@ BlockGauge::Read() const
         traffic.ackHops += sent.acks;
         traffic.pauses += port->pauses;
         traffic.drops += port->drops;
+        traffic.ports.push_back({sent.busyTicks, sent.wireBytes});
     }
     for (const Ptr<MessageTransport>& transport : m_transports)
     {

@@ -29,6 +29,9 @@ class BlockGauge
         uint64_t drops = 0;
 
         std::array<double, MAX_DIMENSIONS> payloadBytes{};
+        /// Of each of the block's ports. A sum from nothing, which may be over any blocks, has
+        /// none.
+        std::vector<Port::Work> ports{};
 
         /// Adds so many times what has been carried between two readings.
         void Add(const Traffic& before, const Traffic& after, uint64_t times = 1);
@@ -63,6 +66,8 @@ class BlockGauge
     std::vector<Residue> ListResidues() const;
     /// Leaves the ports as traffic has left those of a like block.
     void Leave(const std::vector<Residue>& residues);
+    /// Counts as the ports' own so many times what those of a like block have sent.
+    void Credit(const Traffic& traffic, uint64_t times = 1);
 
   private:
     uint32_t m_dimensions;

@@ -337,6 +337,7 @@ void
 CollectiveReuse::Apply(const Outcome& outcome, Block& block)
 {
     block.gauge.Leave(outcome.residues);
+    block.gauge.Credit(outcome.traffic);
     reusedParts += outcome.ends.size();
     reusedTraffic.Add({}, outcome.traffic);
 }

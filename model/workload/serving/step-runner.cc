@@ -103,6 +103,7 @@ StepRunner::ReportReuses()
         {
             m_watch->reusedParts += times * exchange.outcome->parts;
             m_watch->reusedTraffic.Add({}, exchange.outcome->traffic, times);
+            m_guard->gauge.Credit(exchange.outcome->traffic, times);
         }
     }
 }
