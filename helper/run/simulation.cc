@@ -287,6 +287,10 @@ void
 Simulation::Record(const TraceSettings& traces, RunFiles& files)
 {
     m_files = &files;
+    if (m_settings.explain)
+    {
+        m_explainer.emplace(m_settings, GetFabric());
+    }
     const TracedRun run{traces,
                         *m_settings.topology,
                         network,
@@ -379,6 +383,10 @@ Simulation::NoteJobFinished()
         for (const auto& recorder : m_recorders)
         {
             recorder->Finish();
+        }
+        if (m_explainer)
+        {
+            m_explainer->NoteEnd();
         }
         m_stop->Cross();
     }
@@ -480,6 +488,7 @@ Simulation::Finish()
     RunResult result = Summarise(m_settings, MergeRanks(counts), m_forecast, m_outcomes);
     result.simulatedNpus = result.npus / order;
     result.shortcuts = ListShortcuts(result);
+    result.explanation = m_explainer ? m_explainer->Explain(result) : std::nullopt;
     if (const Job* only = FindOnlyGraphJob(); only && m_settings.bare)
     {
         const Operation& collective = only->GetGraphs()->graphs[0].operations[0];

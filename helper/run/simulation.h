@@ -3,6 +3,7 @@
 #ifndef THEMIS_SIMULATION_H
 #define THEMIS_SIMULATION_H
 
+#include "helper/explain/explainer.h"
 #include "helper/results/traces/recorder.h"
 #include "model/cluster/cluster.h"
 #include "model/mpi/stop-barrier.h"
@@ -116,6 +117,7 @@ class Simulation
     std::optional<Meetings> m_meetings;
     std::optional<StopBarrier> m_stop;
     Recorders m_recorders;
+    std::optional<Explainer> m_explainer;
     RunFiles* m_files = nullptr;
     std::function<void(double)> m_progress;
     RunCounts m_counts; ///< those that are not read from the model

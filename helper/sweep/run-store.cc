@@ -106,7 +106,9 @@ Clear(const std::filesystem::path& folder, const Json& traces)
         SetAside(folder / RECORD);
         return;
     }
-    const bool other = record["traces"] != traces && !record["files"].empty();
+    // What a run writes without traces, it writes with them too.
+    const bool other = record["traces"] != traces && !record["files"].empty() &&
+                       record["traces"] != TraceSettings().GetFingerprint();
     const std::filesystem::path earlier = NameEarlierFolder(folder);
     const auto putAway = [&](const std::string& name) {
         if (other)
