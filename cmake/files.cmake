@@ -282,6 +282,8 @@ set(themis_sources
     model/transport/congestion/swift.cc
     model/transport/congestion/timely.cc
     model/transport/early-data.cc
+    model/transport/flow-meter.cc
+    model/transport/flow-tally.cc
     model/transport/journeys/blame-finder.cc
     model/transport/journeys/journey-log.cc
     model/transport/mailbox.cc
