@@ -190,7 +190,7 @@ ResultsHelper::Open() const
     }
     for (const auto& [name, entry] : m_scenario.GetEntries())
     {
-        if (!Contains({"open", "plots", "plot-curves", "plot-flows"}, name))
+        if (!Contains({"open", "plots", "plot-curves", "plot-flows", "style"}, name))
         {
             throw InputError("--open simulates nothing, and so does not go with --" + name);
         }

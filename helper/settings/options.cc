@@ -9,6 +9,8 @@
 #include "run-settings.h"
 #include "setting.h"
 
+#include <boost/algorithm/string/case_conv.hpp>
+
 namespace ns3::themis
 {
 
@@ -106,6 +108,46 @@ ParseFlows(const std::string& text)
         throw InputError(Concat("a figure has room for ", FIGURE_STYLES, " flows"));
     }
     return flows;
+}
+
+std::vector<PortName>
+ParsePorts(const std::string& text)
+{
+    std::vector<PortName> ports;
+    for (const PortName& port :
+         ParsePairs(boost::to_lower_copy(text), "FROM:TO, such as switch0:npu3"))
+    {
+        if (std::find(ports.begin(), ports.end(), port) == ports.end())
+        {
+            ports.push_back(port);
+        }
+        if (ports.size() > FIGURE_STYLES)
+        {
+            throw InputError(Concat("a figure has room for ", FIGURE_STYLES, " ports"));
+        }
+    }
+    return ports;
+}
+
+std::vector<uint32_t>
+ParseSenders(const std::string& text)
+{
+    std::vector<uint32_t> npus = NumberSet::Parse(text).List(FIGURE_STYLES + 1);
+    if (npus.size() > FIGURE_STYLES)
+    {
+        throw InputError(Concat("a figure has room for ", FIGURE_STYLES, " senders"));
+    }
+    return npus;
+}
+
+/// \return the inches of a column in a template for papers
+double
+ParseStyle(const std::string& text)
+{
+    constexpr double TEX_POINTS = 72.27;
+    // acmart's sigconf; IEEEtran's 21 picas; and USENIX's 7 inches, less a gutter of 0.33.
+    constexpr double WIDTHS[] = {241.14749 / TEX_POINTS, 252 / TEX_POINTS, (7 - 0.33) / 2};
+    return WIDTHS[Choose("style", text, {"acm", "ieee", "usenix"})];
 }
 
 std::optional<std::pair<uint64_t, uint64_t>>
@@ -217,6 +259,21 @@ GetOptions()
          "SOURCE:DESTINATION pairs of NPUs for the sequence figure. By default each dimension's "
          "busiest",
          [](O o, Text text, S) { o.figures.flows = ParseFlows(text); }},
+        {"plot-ports",
+         "",
+         "FROM:TO ports whose queues are traced and drawn over time, such as switch0:npu3. By "
+         "default, "
+         "with --trace=queues, the deepest",
+         [](O o, Text text, S) { o.traces.ports = o.figures.ports = ParsePorts(text); }},
+        {"plot-senders",
+         "",
+         "NPUs whose sending rates are traced and drawn over time, such as 1,4-6. By default, with "
+         "--trace=links, the 8 traced ones that send most",
+         [](O o, Text text, S) { o.traces.senders = o.figures.senders = ParseSenders(text); }},
+        {"style",
+         "acm",
+         "The template for a column of which figures are sized: acm, ieee or usenix",
+         [](O o, Text text, S) { o.figures.columnWidth = ParseStyle(text); }},
         {"trace",
          "none",
          "What to record: all, or any of packets, flows, chunks, links, queues, activity",
@@ -287,8 +344,9 @@ GetOptions()
          false},
         {"open",
          "",
-         "A results folder of this or an earlier release, to print and draw again without "
-         "simulating",
+         "Results folders of this or an earlier release, to print and draw again without "
+         "simulating. "
+         "Several share their figures, which go into --out; NAME:=FOLDER labels one",
          nullptr,
          false},
         {"draw",
@@ -327,6 +385,14 @@ ReadOptions(const Scenario& scenario)
         {
             throw InputError(scenario.Locate(option.name) + error.what());
         }
+    }
+    if (!options.traces.ports.empty())
+    {
+        options.traces.kinds.insert("queues");
+    }
+    if (!options.traces.senders.empty())
+    {
+        options.traces.kinds.insert("links");
     }
     if (options.traces.toPs <= options.traces.fromPs)
     {

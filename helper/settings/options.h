@@ -19,6 +19,9 @@ struct FigureSettings
 
     std::vector<std::pair<std::string, std::string>> curves; ///< a metric, and a swept flag
     std::vector<std::pair<uint32_t, uint32_t>> flows;        ///< a source, and a destination
+    std::vector<PortName> ports;
+    std::vector<uint32_t> senders;
+    double columnWidth = 0; ///< inches
 };
 
 /// The choices that are the same for all runs of a sweep.

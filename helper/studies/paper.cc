@@ -197,7 +197,7 @@ class Paper
                              std::filesystem::path(m_study.folder) / runs[policy].folder,
                              &runs[policy]});
         }
-        m_study.figures.push_back(DrawTimeline(shown));
+        m_study.figures.push_back(DrawTimeline(shown, true));
         m_study.figures.back().name = "figure-9";
     }
 

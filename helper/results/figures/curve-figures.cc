@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
+#include "bars.h"
 #include "figure-makers.h"
-#include "helper/results/statistics.h"
 #include "model/core/text.h"
 #include "model/core/units.h"
 
@@ -9,52 +9,13 @@
 
 #include <cmath>
 #include <map>
+#include <set>
 
 namespace ns3::themis
 {
 
 namespace
 {
-
-constexpr size_t CURVES_PER_FIGURE = 6;
-constexpr size_t MAX_FIGURES = 4;
-/// A longer value is shown by a letter, which the caption explains.
-constexpr size_t LONGEST_LABEL = 20;
-
-/// Gives short names to values that are too long for a figure.
-class Abbreviations
-{
-  public:
-    std::string Shorten(const std::string& text)
-    {
-        if (text.size() <= LONGEST_LABEL)
-        {
-            return text;
-        }
-        const size_t index = std::find(m_texts.begin(), m_texts.end(), text) - m_texts.begin();
-        m_texts.resize(std::max(m_texts.size(), index + 1), text);
-        return GetLetter(index);
-    }
-
-    std::string Explain() const
-    {
-        std::string text;
-        for (size_t i = 0; i < m_texts.size(); ++i)
-        {
-            text += Concat(" ", GetLetter(i), " is ", m_texts[i], ".");
-        }
-        return text;
-    }
-
-  private:
-    static std::string GetLetter(size_t index)
-    {
-        return Concat(static_cast<char>('A' + index % 26),
-                      index < 26 ? "" : std::to_string(index / 26));
-    }
-
-    std::vector<std::string> m_texts;
-};
 
 /// A swept flag's values as places on an axis.
 struct FlagAxis
@@ -92,7 +53,7 @@ ReadQuantity(const std::string& flag, const Json& value)
 }
 
 FlagAxis
-MakeAxis(const Results& results, const std::string& flag, Abbreviations& names)
+MakeAxis(const Results& results, const std::string& flag)
 {
     // A size is what its runs took it for, however it was spelt. A barrier's runs have none.
     std::map<std::string, uint64_t> sizes;
@@ -117,11 +78,11 @@ MakeAxis(const Results& results, const std::string& flag, Abbreviations& names)
         const std::string text = SpellSetting(run, flag);
         const auto [place, itsUnit] =
             axis.numeric ? *read(run)
-                         : std::pair(static_cast<double>(axis.places.size()), std::string());
+                         : std::pair(static_cast<double>(axis.places.size() + 1), std::string());
         unit = itsUnit.empty() ? unit : itsUnit;
         if (axis.places.emplace(text, place).second)
         {
-            axis.tics.emplace_back(!axis.numeric     ? names.Shorten(text)
+            axis.tics.emplace_back(!axis.numeric     ? text
                                    : unit == "bytes" ? AbbreviateBytes(place)
                                                      : Concat(place),
                                    place);
@@ -136,30 +97,12 @@ MakeAxis(const Results& results, const std::string& flag, Abbreviations& names)
     return axis;
 }
 
-/// \return the commands for the x axis, with those of its tics that have room
+/// \return the commands for a numeric x axis, with those of its tics that have room
 std::string
 SetUpAxis(const FlagAxis& axis)
 {
     const double least = axis.tics.front().second;
     const double most = axis.tics.back().second;
-    const std::string label = "set xlabel " + QuoteForGnuplot(axis.label) + "\n";
-    if (!axis.numeric)
-    {
-        size_t longest = 0;
-        for (const auto& tic : axis.tics)
-        {
-            longest = std::max(longest, tic.first.size());
-        }
-        return Concat(label,
-                      "set xrange [-0.6:",
-                      most + 0.6,
-                      "]\nset xtics scale 0 ",
-                      longest * axis.tics.size() > 48   ? "rotate by 35 right font \",8\" "
-                      : longest * axis.tics.size() > 30 ? "font \",7\" "
-                                                        : "",
-                      ListTics(axis.tics),
-                      "\n");
-    }
     // Values that grow by ratios rather than steps have their middle one far below the midpoint.
     const bool logarithmic =
         least > 0 && most / least >= 8 && axis.tics[(axis.tics.size() - 1) / 2].second < 0.3 * most;
@@ -176,8 +119,7 @@ SetUpAxis(const FlagAxis& axis)
         }
     }
     const auto unwarp = [&](double x) { return logarithmic ? std::exp(x) : x; };
-    return Concat(label,
-                  logarithmic ? "set logscale x\n" : "",
+    return Concat(logarithmic ? "set logscale x\n" : "",
                   "set xrange [",
                   unwarp(warp(least) - 0.05 * span),
                   ":",
@@ -188,23 +130,21 @@ SetUpAxis(const FlagAxis& axis)
 }
 
 /// One line of a figure: place, mean and margin.
-struct Curve
-{
-    std::string name;
-    Rows rows;
-};
+using Curve = BarChart::Series;
 
+/// \param together is set to the number of curves that differ only in how they are scheduled
 std::vector<Curve>
 ListCurves(const Results& results,
            const Metric& metric,
            const std::string& flag,
            const FlagAxis& axis,
-           Abbreviations& names)
+           size_t& together)
 {
     std::vector<std::string> ignored = CHANCE_FLAGS;
     ignored.push_back(flag);
     std::vector<Curve> curves;
-    for (const std::vector<size_t>& group : results.GroupIgnoring(ignored))
+    std::set<std::string> schedules;
+    for (const std::vector<size_t>& group : ListSeries(results, {flag}))
     {
         std::map<double, std::vector<size_t>> points;
         for (size_t i : group)
@@ -212,11 +152,7 @@ ListCurves(const Results& results,
             points[axis.places.at(SpellSetting(results.GetRuns()[i], flag))].push_back(i);
         }
         const RunResult& first = results.GetRuns()[group[0]];
-        Curve curve{
-            results.NameSettings(first,
-                                 ignored,
-                                 [&](const std::string& text) { return names.Shorten(text); }),
-            {}};
+        Curve curve{results.NameSettings(first, ignored), {}};
         for (const auto& [place, runs] : points)
         {
             if (const auto estimate = EstimateMetric(results, runs, metric.get))
@@ -231,74 +167,53 @@ ListCurves(const Results& results,
         if (!curve.rows.empty() && !trivial)
         {
             curves.push_back(std::move(curve));
+            schedules.insert(results.NameSchedule(first));
         }
     }
+    together = schedules.size();
     return curves;
 }
 
-void
-Draw(Figure& figure, const std::vector<Curve>& curves, const Metric& metric, const FlagAxis& axis)
+/// \return the lowest mean, or a negative one's lowest bound; and the highest bound
+std::pair<double, double>
+MeasureCurves(const std::vector<Curve>& curves, const Metric& metric)
 {
-    const double width = 0.8 / static_cast<double>(curves.size());
-    std::vector<std::string> parts;
-    double least = std::numeric_limits<double>::infinity();
-    double most = 0;
-    size_t longest = 0;
-    for (size_t i = 0; i < curves.size(); ++i)
+    double least = metric.kind == Metric::SHARE ? 0 : std::numeric_limits<double>::infinity();
+    double most = metric.kind == Metric::SHARE ? metric.scale : 0;
+    for (const Curve& curve : curves)
     {
-        const auto& [name, rows] = curves[i];
-        const std::string x =
-            axis.numeric ? "1"
-                         : Concat("($1 + ", (static_cast<double>(i) + 0.5) * width - 0.4, ")");
-        const std::string block =
-            AddBlock(figure, name, Concat(axis.label, "\t", metric.label, "\t95 % margin"), rows);
-        parts.push_back(Concat(block,
-                               " using ",
-                               x,
-                               ":2",
-                               axis.numeric ? " with linespoints lt " : " with boxes lt ",
-                               i + 1,
-                               axis.numeric ? "" : " lw 0.5 dt 1",
-                               " title ",
-                               QuoteForGnuplot(name)));
-        if (std::any_of(rows.begin(), rows.end(), [](const auto& row) { return row[2] > 0; }))
+        for (const std::vector<double>& row : curve.rows)
         {
-            // Vectors, since gnuplot's error bars blank out the point that they stand on.
-            parts.push_back(
-                Concat(block,
-                       " using ",
-                       x,
-                       ":($2 - $3):(0):(2*$3) with vectors heads size screen 0.008, 90 fixed ",
-                       axis.numeric ? Concat("lt ", i + 1) : "lc \"black\"",
-                       " dt 1 lw 1 notitle"));
-        }
-        for (const auto& row : rows)
-        {
-            least = std::min(least, row[1]);
+            least = std::min(least, row[1] < 0 ? row[1] - row[2] : row[1]);
             most = std::max(most, row[1] + row[2]);
         }
-        longest = std::max(longest, name.size());
     }
-    const size_t columns = std::max<size_t>(1, 44 / (longest + 6));
-    const size_t keyRows = (curves.size() + columns - 1) / columns;
-    figure.height = 1.95 + 0.15 * static_cast<double>(keyRows);
-    const std::string axisCommands = SetUpAxis(axis);
-    figure.height += axisCommands.find("rotate") == std::string::npos ? 0 : 0.5;
-    const double top = metric.kind == Metric::SHARE ? 100 : most > 0 ? 1.05 * most : 1;
-    const std::string scale =
-        axis.numeric && least > 0 && most / least > 50
-            ? "set logscale y\n"
-            : Concat("set yrange [0:", top, "]\nset ytics ", ChooseTicStep(top, 5), "\n");
-    figure.commands =
-        Concat(axisCommands,
-               "set ylabel ",
-               QuoteForGnuplot(metric.label),
-               "\n",
-               scale,
-               axis.numeric
-                   ? ""
-                   : Concat("set boxwidth ", width, "\nset style fill solid border lc \"black\"\n"),
-               Plot(parts));
+    return {least, most};
+}
+
+/// Draws as lines what would be the bars of a chart.
+void
+DrawLines(Figure& figure, const BarChart& chart, const FlagAxis& axis)
+{
+    PanelStack stack{axis.label, chart.valueLabel, SetUpAxis(axis), 1.45, 0.2, 0};
+    stack.SetY(AxisScale::Fit('y', chart.least, chart.most, 5));
+    std::vector<std::string> parts;
+    for (const auto& [name, rows] : chart.series)
+    {
+        const std::string style = Concat("lt ", stack.key.Add(name));
+        const std::string block =
+            AddBlock(figure,
+                     name,
+                     Concat(axis.label, "\t", chart.valueLabel, "\t95 % margin"),
+                     rows);
+        parts.push_back(Concat(block, " using 1:2 with linespoints ", style, " notitle"));
+        if (HasMargins(rows))
+        {
+            parts.push_back(DrawMargins(block, "1", style + " lw 1"));
+        }
+    }
+    stack.panels.emplace_back(chart.title, Plot(parts));
+    stack.Draw(figure);
 }
 
 } // namespace
@@ -312,23 +227,38 @@ DrawCurves(const Results& results,
     const Metric& metric = *std::find_if(GetMetrics().begin(),
                                          GetMetrics().end(),
                                          [&](const Metric& known) { return known.key == key; });
-    Abbreviations names;
-    const FlagAxis axis = MakeAxis(results, flag, names);
-    const std::vector<Curve> curves = ListCurves(results, metric, flag, axis, names);
-    const std::string name = key + "-vs-" + ShortenFlag(flag);
-    // The curves of one comparison stay together, and the figures are about equally full.
-    const size_t together = Contains(SCHEDULE_FLAGS, flag)
-                                ? 1
-                                : std::min(results.GetComparisons()[0].size(), CURVES_PER_FIGURE);
-    const size_t groups = (curves.size() + together - 1) / together;
-    const size_t count = std::max<size_t>(1,
-                                          (groups + CURVES_PER_FIGURE / together - 1) /
-                                              (CURVES_PER_FIGURE / together));
-    const size_t perFigure = together * ((groups + count - 1) / count);
-    std::vector<Figure> figures;
-    for (auto first = curves.begin(); first != curves.end() && figures.size() < MAX_FIGURES;)
+    const FlagAxis axis = MakeAxis(results, flag);
+    size_t together = 1;
+    const std::vector<Curve> curves = ListCurves(results, metric, flag, axis, together);
+    std::string name = key + "-vs-" + ShortenFlag(flag);
+    std::replace_if(
+        name.begin(),
+        name.end(),
+        [](unsigned char c) { return !std::isalnum(c) && c != '_' && c != '.'; },
+        '-');
+    if (curves.empty())
     {
-        const auto last = first + std::min<ptrdiff_t>(perFigure, curves.end() - first);
+        notes.push_back(name + " is not drawn, since no run has that metric");
+    }
+    BarChart chart{axis.label, metric.label};
+    std::tie(chart.least, chart.most) = MeasureCurves(curves, metric); // Of all the figures.
+    for (const auto& tic : axis.tics)
+    {
+        chart.groups.push_back(tic.first);
+    }
+    const std::vector<RunResult>& runs = results.GetRuns();
+    if (const auto failed =
+            std::count_if(runs.begin(), runs.end(), [](const RunResult& run) { return !run.ok; });
+        failed > 0)
+    {
+        chart.title = Concat(failed, " of ", runs.size(), " runs failed and are left out");
+    }
+    std::vector<Figure> figures;
+    auto first = curves.begin();
+    for (size_t end : DealSeries(curves.size(), together, "curves of " + name, notes))
+    {
+        chart.series.assign(first, curves.begin() + static_cast<ptrdiff_t>(end));
+        first = curves.begin() + static_cast<ptrdiff_t>(end);
         Figure figure{figures.empty() ? name : Concat(name, "-", figures.size() + 1),
                       Concat(metric.label,
                              " against ",
@@ -336,33 +266,9 @@ DrawCurves(const Results& results,
                              HasRepetitions(results) && !Contains(CHANCE_FLAGS, flag)
                                  ? ": means, with 95 % confidence intervals."
                                  : ".",
-                             names.Explain())};
-        Draw(figure, {first, last}, metric, axis);
-        if (const auto failed = std::count_if(results.GetRuns().begin(),
-                                              results.GetRuns().end(),
-                                              [](const RunResult& run) { return !run.ok; });
-            failed > 0)
-        {
-            const std::string warning =
-                Concat(failed, " of ", results.GetRuns().size(), " runs failed and are left out");
-            figure.caption += " " + warning + ".";
-            figure.commands = Concat("set label \"",
-                                     warning,
-                                     "\" at graph 0.02, 0.94 font \",7\" front\n",
-                                     figure.commands);
-        }
+                             chart.title.empty() ? "" : " " + chart.title + ".")};
+        axis.numeric ? DrawLines(figure, chart, axis) : chart.Draw(figure);
         figures.push_back(std::move(figure));
-        first = last;
-    }
-    if (curves.empty() || curves.size() > perFigure * MAX_FIGURES)
-    {
-        notes.push_back(curves.empty() ? name + " is not drawn, since no run has that metric"
-                                       : Concat(name,
-                                                " shows only the first ",
-                                                perFigure * MAX_FIGURES,
-                                                " of ",
-                                                curves.size(),
-                                                " curves"));
     }
     return figures;
 }

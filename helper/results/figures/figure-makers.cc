@@ -10,6 +10,151 @@
 namespace ns3::themis
 {
 
+Estimate
+ShownRun::Average(const RunNumber& get) const
+{
+    std::vector<double> values;
+    for (const RunResult* each : repetitions.empty() ? std::vector{run} : repetitions)
+    {
+        if (const std::optional<double> value = get(*each))
+        {
+            values.push_back(*value);
+        }
+    }
+    return values.empty() ? Estimate() : EstimateMean(values);
+}
+
+std::string
+DescribeMeans(const Comparison& runs)
+{
+    return std::any_of(runs.begin(),
+                       runs.end(),
+                       [](const ShownRun& run) { return run.repetitions.size() > 1; })
+               ? " Means over the seeds, with 95 % confidence intervals."
+               : "";
+}
+
+std::vector<std::vector<size_t>>
+ListSeries(const Results& results, std::vector<std::string> along)
+{
+    Append(along, CHANCE_FLAGS);
+    std::vector<std::vector<size_t>> series = results.GroupIgnoring(along);
+    Append(along, SCHEDULE_FLAGS);
+    std::vector<size_t> leaders(results.GetRuns().size());
+    for (const std::vector<size_t>& neighbours : results.GroupIgnoring(along))
+    {
+        for (size_t i : neighbours)
+        {
+            leaders[i] = neighbours[0];
+        }
+    }
+    std::stable_sort(series.begin(), series.end(), [&](const auto& a, const auto& b) {
+        return leaders[a[0]] < leaders[b[0]];
+    });
+    return series;
+}
+
+std::vector<size_t>
+DealSeries(size_t count, size_t together, const std::string& what, std::vector<std::string>& notes)
+{
+    // Drawing takes a good part of a second for each figure, and nobody reads hundreds.
+    constexpr size_t MAX_FIGURES = 4;
+    if (count <= FIGURE_STYLES)
+    {
+        return std::vector<size_t>(count > 0, count);
+    }
+    together = together > FIGURE_STYLES ? 1 : together;
+    const auto divide = [](size_t a, size_t b) { return (a + b - 1) / b; };
+    const size_t groups = divide(count, together);
+    const size_t each = together * divide(groups, divide(groups, FIGURE_STYLES / together));
+    std::vector<size_t> ends;
+    while (ends.size() < std::min(divide(count, each), MAX_FIGURES))
+    {
+        ends.push_back(std::min(count, each * (ends.size() + 1)));
+    }
+    notes.push_back(
+        Concat("a figure has room for ",
+               FIGURE_STYLES,
+               " series, so ",
+               ends.back() < count ? Concat("only the first ", ends.back(), " of ") : "",
+               "the ",
+               count,
+               " ",
+               what,
+               " are drawn in ",
+               ends.size(),
+               " parts; the names of the later ones end in -2",
+               ends.size() > 2 ? " and so on" : ""));
+    return ends;
+}
+
+size_t
+Overlay::AddPart(const std::string& name)
+{
+    const size_t index = std::find(parts.begin(), parts.end(), name) - parts.begin();
+    parts.resize(std::max(parts.size(), index + 1), name);
+    return index;
+}
+
+void
+Overlay::AddPanels(Figure& figure, PanelStack& stack, const Comparison& runs) const
+{
+    const bool byRun = parts.size() > 1 && (runs.size() == 1 || runs.size() > mostOverlaid);
+    const size_t count = byRun ? runs.size() : parts.size();
+    const size_t series = byRun ? parts.size() : runs.size();
+    const auto getName = [&](size_t i) { return byRun ? parts[i] : runs[i].name; };
+    for (size_t i = 0; i < series; ++i)
+    {
+        stack.key.Add(getName(i));
+    }
+    for (size_t panel = 0; panel < count; ++panel)
+    {
+        std::vector<std::string> plots;
+        for (size_t i = 0; i < series; ++i)
+        {
+            const auto line = lines.find(byRun ? std::pair(panel, i) : std::pair(i, panel));
+            if (line != lines.end() && !line->second.empty())
+            {
+                const auto [run, part] = line->first;
+                const std::string block =
+                    AddBlock(figure,
+                             runs[run].name + (parts[part].empty() ? "" : ", " + parts[part]),
+                             headings,
+                             line->second);
+                Append(plots,
+                       draw ? draw(block, getName(i), stack.key)
+                            : std::vector{stack.key.Draw(block + " using 1:2", getName(i))});
+            }
+        }
+        stack.panels.emplace_back((byRun ? runs[panel].name : parts[panel]) +
+                                      (plots.empty() ? " (none)" : ""),
+                                  Plot(plots));
+    }
+    stack.panelHeight = count == 1 ? 1.35 : count == 2 ? 0.9 : 0.7;
+}
+
+void
+Overlay::Draw(Figure& figure, PanelStack stack, const Comparison& runs) const
+{
+    AddPanels(figure, stack, runs);
+    stack.Draw(figure);
+}
+
+Rows
+MakeSteps(const Rows& points)
+{
+    Rows rows;
+    for (const std::vector<double>& point : points)
+    {
+        if (!rows.empty() && rows.back()[0] != point[0])
+        {
+            rows.push_back({point[0], rows.back()[1]});
+        }
+        rows.push_back(point);
+    }
+    return rows;
+}
+
 void
 TimeAxis::ShiftOrigin()
 {
@@ -44,18 +189,10 @@ TimeAxis::MakeStack(const std::string& yLabel) const
                    Scale(m_last),
                    "]\nset xtics ",
                    ChooseTicStep(Scale(m_last) - Scale(m_first), 5),
-                   "\n")};
-}
-
-double
-ChooseTicStep(double span, int count)
-{
-    const double rough = span / count;
-    const double power = std::pow(10, std::floor(std::log10(rough)));
-    return power * (rough > 5 * power      ? 10
-                    : rough > 2.1 * power  ? 5
-                    : rough > 1.05 * power ? 2
-                                           : 1);
+                   "\n"),
+            0.75,
+            0.2,
+            0};
 }
 
 } // namespace ns3::themis

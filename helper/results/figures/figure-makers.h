@@ -4,7 +4,8 @@
 #define THEMIS_FIGURE_MAKERS_H
 
 #include "drawing.h"
-#include "helper/results/results.h"
+#include "helper/results/statistics.h"
+#include "helper/settings/trace-settings.h"
 
 namespace ns3::themis
 {
@@ -12,13 +13,22 @@ namespace ns3::themis
 /// A finished run, as a figure shows it.
 struct ShownRun
 {
+    /// \return the mean of a number over the repetitions, or else the run's own; 0 if none has it
+    Estimate Average(const RunNumber& get) const;
+
     std::string name;
     std::filesystem::path folder; ///< of its traces
     const RunResult* run;
+    /// The finished runs that differ from it only by chance, with itself; or none.
+    std::vector<const RunResult*> repetitions{};
+    const TraceSettings* traces = nullptr;
 };
 
-/// Runs that differ only in how they are scheduled; at least one.
+/// The runs that share a figure; at least one.
 using Comparison = std::vector<ShownRun>;
+
+/// \return a sentence for a caption, after a space, if some run is repeated; or else nothing
+std::string DescribeMeans(const Comparison& runs);
 
 // A figure without data means that the traces held nothing to show.
 
@@ -26,11 +36,16 @@ Figure DrawUtilization(const Comparison& runs);
 Figure DrawBreakdown(const Comparison& runs);
 Figure DrawProfile(const Comparison& runs);
 Figure DrawActivity(const Comparison& runs);
-Figure DrawTimeline(const Comparison& runs);
+/// \param apart each run has a panel, as in the Themis paper
+Figure DrawTimeline(const Comparison& runs, bool apart);
 Figure DrawQueues(const Comparison& runs);
+/// \param ports if none, the one with the deepest queue \throws InputError if no run traced one
+Figure DrawPortQueues(const Comparison& runs, const std::vector<PortName>& ports);
+Figure DrawTotalRate(const Comparison& runs);
+/// \param npus if none, the traced ones that send most \throws InputError if no run traced one
+Figure DrawSenders(const Comparison& runs, std::vector<uint32_t> npus);
 Figure DrawHeatMap(const Comparison& runs);
-/// Shows the window of the trace, which is in nanoseconds.
-Figure DrawGantt(const Comparison& runs, double from, double to);
+Figure DrawGantt(const Comparison& runs);
 /// \param flows if none, the busiest of each dimension
 Figure DrawSequence(const Comparison& runs, std::vector<std::pair<uint32_t, uint32_t>> flows);
 Figure DrawCompletionCdf(const Comparison& runs);
@@ -43,16 +58,54 @@ Figure DrawJobCdf(const Comparison& runs,
                   const JobNumber& get,
                   bool isTime);
 
-/// \param folder of the results \return the latencies of the first runs that serve requests
-std::vector<Figure> DrawServing(const Results& results,
-                                const std::filesystem::path& folder,
-                                std::vector<std::string>& notes);
+/// \return the latencies of runs that serve requests
+std::vector<Figure> DrawServing(const Comparison& served, std::vector<std::string>& notes);
 
 /// \return a metric against a swept flag, in as many figures as its curves need
 std::vector<Figure> DrawCurves(const Results& results,
                                const std::string& key,
                                const std::string& flag,
                                std::vector<std::string>& notes);
+
+/// \return the runs of each series: those that differ only by chance and in the given flags. Series
+///         that differ only in how they are scheduled are neighbours.
+std::vector<std::vector<size_t>> ListSeries(const Results& results, std::vector<std::string> along);
+
+/**
+ * Deals series to figures, which are about equally full and keep neighbours together.
+ * \param together how many series in a row are neighbours
+ * \param what they are in a note, which there is if they need several figures
+ * \return where each figure's series end; that of the last is short of `count` if there are many
+ */
+std::vector<size_t> DealSeries(size_t count,
+                               size_t together,
+                               const std::string& what,
+                               std::vector<std::string>& notes);
+
+/// Lines of several runs, each of which has one for every part: a dimension, a port or a flow.
+struct Overlay
+{
+    /**
+     * Gives each part a panel, in which the runs are compared. If that would be unreadable, or
+     * there is only one run, each run has a panel with all its parts.
+     */
+    void Draw(Figure& figure, PanelStack stack, const Comparison& runs) const;
+    /// \return the index of a part, which it adds if it is new
+    size_t AddPart(const std::string& name);
+    /// Does the same as Draw, short of PanelStack::Draw.
+    void AddPanels(Figure& figure, PanelStack& stack, const Comparison& runs) const;
+
+    std::string headings;
+    std::vector<std::string> parts{};
+    std::map<std::pair<size_t, size_t>, Rows> lines{}; ///< by run and part
+    size_t mostOverlaid = 4;                           ///< runs, if there are several parts
+    /// Makes the parts of a plot command, from a block and the name of its series in the key.
+    std::function<std::vector<std::string>(const std::string&, const std::string&, Key&)> draw{};
+};
+
+/// \return points, with the corners that make a line through them go across first and then up or
+/// down
+Rows MakeSteps(const Rows& points);
 
 /// The span of time that some figure's data covers, and a unit that suits it.
 class TimeAxis
@@ -96,7 +149,7 @@ class TimeAxis
 
     std::string GetUnit() const;
 
-    /// \return panels that have this as their x axis
+    /// \return panels that have this as their x axis, and none of gnuplot's keys
     PanelStack MakeStack(const std::string& yLabel) const;
 
   private:
@@ -104,9 +157,6 @@ class TimeAxis
     double m_last = 0;
     double m_origin = 0;
 };
-
-/// \return a step between about `count` tics over a span: 1, 2 or 5 times a power of ten
-double ChooseTicStep(double span, int count);
 
 } // namespace ns3::themis
 

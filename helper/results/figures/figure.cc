@@ -20,22 +20,24 @@ namespace
 {
 
 // The first three colours are Paul Tol's high-contrast scheme, made for grey print and colour-blind
-// readers. Dashes and point shapes tell the styles apart a second time.
+// readers. The others fill the gaps in lightness, and stay apart without red or green cones.
+// Dashes and point shapes tell the styles apart a second time.
 const char* const STYLE = R"(set encoding utf8
-set linetype 1 lc rgb "#004488" lw 1.5 dt 1 pt 7 ps 0.5
-set linetype 2 lc rgb "#DDAA33" lw 1.5 dt (12,5) pt 5 ps 0.5
-set linetype 3 lc rgb "#BB5566" lw 1.5 dt (3,5) pt 9 ps 0.6
-set linetype 4 lc rgb "#666666" lw 1.2 dt (8,4,1,4) pt 11 ps 0.6
-set linetype 5 lc rgb "#99CCEE" lw 1.5 dt (20,5) pt 13 ps 0.6
-set linetype 6 lc rgb "#117733" lw 1.5 dt (1,4) pt 6 ps 0.5
-set linetype 7 lc rgb "#CCCCCC" lw 1.5 dt (6,6) pt 4 ps 0.5
-set linetype 8 lc rgb "#882255" lw 1.5 dt (1,4,1,4,8,4) pt 8 ps 0.6
+set linetype 1 lc rgb "#004488" lw 1.3 dt 1 pt 7 ps 0.5
+set linetype 2 lc rgb "#DDAA33" lw 1.3 dt (12,5) pt 5 ps 0.5
+set linetype 3 lc rgb "#BB5566" lw 1.3 dt (3,5) pt 9 ps 0.6
+set linetype 4 lc rgb "#000000" lw 1.0 dt (8,4,1,4) pt 2 ps 0.5
+set linetype 5 lc rgb "#5599EE" lw 1.3 dt (20,5) pt 13 ps 0.6
+set linetype 6 lc rgb "#556600" lw 1.3 dt (1,4) pt 6 ps 0.5
+set linetype 7 lc rgb "#FFBBAA" lw 1.3 dt (6,6) pt 11 ps 0.6
+set linetype 8 lc rgb "#113300" lw 1.0 dt (1,4,1,4,8,4) pt 4 ps 0.5
 )";
 
+// With these scales a font's size is in true points.
 const char* const FORMATS = R"(do for [format in "pdf svg png"] {
-    if (format eq "pdf") { set terminal pdfcairo noenhanced size width, height font "Helvetica,10" fontscale 0.6 linewidth 1.3 }
-    if (format eq "svg") { set terminal svg noenhanced size 144*width, 144*height dynamic font "Helvetica,10" fontscale 1.6 linewidth 1.4 background "white" }
-    if (format eq "png") { set terminal pngcairo noenhanced size 300*width, 300*height font "Helvetica,10" fontscale 2.5 linewidth 2.9 dashlength 2 pointscale 3.5 }
+    if (format eq "pdf") { set terminal pdfcairo noenhanced size width, height font "Helvetica,8" fontscale 0.75 linewidth 1.3 }
+    if (format eq "svg") { set terminal svg noenhanced size 144*width, 144*height dynamic font "Helvetica,8" fontscale 2 linewidth 1.4 background "white" }
+    if (format eq "png") { set terminal pngcairo noenhanced size 300*width, 300*height font "Helvetica,8" fontscale 3.125 linewidth 2.9 dashlength 2 pointscale 3.5 }
     set output name.".".format
     set datafile separator tab
     set border 3 back
@@ -136,7 +138,7 @@ MakeScript(const Figure& figure)
                   "\n",
                   "width = ",
                   figure.width,
-                  "  # inches: one column of a two-column paper has 3.33\n",
+                  "  # inches\n",
                   "height = ",
                   figure.height,
                   "\n",

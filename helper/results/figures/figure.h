@@ -8,7 +8,11 @@
 namespace ns3::themis
 {
 
-/// A plot, by default for one column of a two-column paper.
+/// The inches that figures are laid out for. No template's column is narrower.
+constexpr double COLUMN_WIDTH = 3.335;
+
+/// A plot, by default for one column of a two-column paper. Its text has 8 points, and no command
+/// may ask for less.
 struct Figure
 {
     std::string name;       ///< of its files, without the extension; never a user's text
@@ -17,7 +21,7 @@ struct Figure
     size_t blocks = 0;      ///< in the data
     std::string commands{}; ///< gnuplot's, which draw it once
     double height = 2.1;    ///< inches
-    double width = 3.33;    ///< inches
+    double width = COLUMN_WIDTH; ///< inches
 };
 
 /// The script defines this many line types, from 1, which differ in lightness as well as hue.

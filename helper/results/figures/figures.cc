@@ -2,9 +2,12 @@
 
 #include "figures.h"
 
+#include "explanation-figure.h"
 #include "figure-makers.h"
-#include "helper/results/statistics.h"
-#include "model/core/units.h"
+#include "model/core/text.h"
+
+#include <boost/algorithm/string/join.hpp>
+#include <utility>
 
 namespace ns3::themis
 {
@@ -12,62 +15,119 @@ namespace ns3::themis
 namespace
 {
 
-/// Drawing takes most of a second for each figure, and nobody reads hundreds.
-constexpr size_t MAX_COMPARISONS_DRAWN = 6;
+const char* const OF_FIRST_SEED = " Of several seeds, the first is drawn.";
+
+template <typename Test>
+Comparison
+SelectRuns(const Comparison& runs, Test test)
+{
+    Comparison selected;
+    std::copy_if(runs.begin(), runs.end(), std::back_inserter(selected), test);
+    return selected;
+}
+
+void
+AddFigures(std::vector<Figure>& figures, const std::vector<Figure>& more)
+{
+    figures.insert(figures.end(), more.begin(), more.end());
+}
+
+/// \return a run for each setting that has a finished one
+Comparison
+ListShownRuns(const Results& results,
+              const std::filesystem::path& folder,
+              const TracesOfRun& getTraces)
+{
+    Comparison runs;
+    for (const std::vector<size_t>& series : ListSeries(results, {}))
+    {
+        std::vector<const RunResult*> finished;
+        std::set<std::string> folders; // A run that is listed twice is still one sample.
+        for (size_t i : series)
+        {
+            if (const RunResult& run = results.GetRuns()[i];
+                run.ok && (run.folder.empty() || folders.insert(run.folder).second))
+            {
+                finished.push_back(&run);
+            }
+        }
+        if (!finished.empty())
+        {
+            const RunResult& run = *finished[0];
+            const std::string name = results.NameSettings(run, CHANCE_FLAGS);
+            runs.push_back({name.empty()
+                                ? SpellSetting(run, run.jobs.empty() ? "scheduler" : "placement")
+                                : name,
+                            folder / run.folder,
+                            &run,
+                            finished,
+                            &getTraces(run)});
+        }
+    }
+    return runs;
+}
+
+/// A figure that is drawn from a trace.
+struct TraceFigure
+{
+    const char* kind;
+    std::string file;
+    std::function<Figure(const Comparison&)> draw;
+    /// Null unless it is of some NPUs only; then what it has of the others by default.
+    const char* besides = nullptr;
+};
+
+/// \return sentences for a caption, on what the traces of some runs leave out
+std::string
+DescribeTraces(const TraceFigure& maker, const Comparison& runs)
+{
+    std::map<std::string, std::vector<std::string>> names;
+    for (const ShownRun& run : runs)
+    {
+        names[!run.traces->IsOn(maker.kind)
+                  ? " There is no trace."
+                  : (maker.besides ? run.traces->DescribeNpus(run.run->npus, maker.besides) : "") +
+                        run.traces->DescribeDimensions() + run.traces->DescribeWindow()]
+            .push_back(run.name);
+    }
+    std::string text = DescribeMeans(runs).empty() ? "" : OF_FIRST_SEED;
+    for (const auto& [sentences, whose] : names)
+    {
+        text += names.size() == 1 || sentences.empty()
+                    ? sentences
+                    : Concat(" For ", boost::join(whose, "; "), ":", sentences);
+    }
+    return text;
+}
 
 /// \param notes gets a line for each figure left out
 std::vector<Figure>
-DrawComparison(const Comparison& runs,
-               const TraceSettings& traces,
-               const FigureSettings& settings,
-               std::vector<std::string>& notes)
+DrawTraces(const Comparison& all, const FigureSettings& settings, std::vector<std::string>& notes)
 {
-    struct Maker
-    {
-        const char* kind;
-        std::string file;
-        std::function<Figure(const Comparison&)> draw;
-        bool ofSomeNpus;
-        const char* besides = ""; ///< what it has of other NPUs by default
-    };
-
-    const Maker makers[] = {
-        {"links", "dimensions.csv", DrawTimeline, false},
-        {"links", "links.csv", DrawHeatMap, true, "the busiest other ports"},
-        {"chunks",
-         "chunks.csv",
-         [&](const Comparison& shown) {
-             return DrawGantt(shown,
-                              static_cast<double>(traces.fromPs) / 1e3,
-                              static_cast<double>(traces.toPs) / 1e3);
-         },
-         false},
-        {"activity", "activity.csv", DrawActivity, true},
-        {"queues", "dimensions.csv", DrawQueues, false},
-        {"packets",
-         "packets.csv",
-         [&](const Comparison& shown) { return DrawSequence(shown, settings.flows); },
-         false},
-        {"flows", "flows.csv", DrawCompletionCdf, true, "all background and listed flows"},
-        {"flows", "flows.csv", DrawSlowdown, true, "all background and listed flows"},
+    using Runs = const Comparison&;
+    const TraceFigure makers[] = {
+        {"links", "dimensions.csv", [](Runs runs) { return DrawTimeline(runs, false); }},
+        {"links", "links.csv", DrawHeatMap, "the busiest other ports"},
+        {"links", "dimensions.csv", DrawTotalRate},
+        {"links",
+         "links.csv",
+         [&](Runs runs) { return DrawSenders(runs, settings.senders); },
+         settings.senders.empty() ? "" : nullptr},
+        {"chunks", "chunks.csv", DrawGantt},
+        {"activity", "activity.csv", DrawActivity, ""},
+        {"queues", "dimensions.csv", DrawQueues},
+        {"queues", "queues.csv", [&](Runs runs) { return DrawPortQueues(runs, settings.ports); }},
+        {"packets", "packets.csv", [&](Runs runs) { return DrawSequence(runs, settings.flows); }},
+        {"flows", "flows.csv", DrawCompletionCdf, "all background and listed flows"},
+        {"flows", "flows.csv", DrawSlowdown, "all background and listed flows"},
     };
     std::vector<Figure> figures;
-    if ((runs[0].run->jobs.empty() && !runs[0].run->serving) || traces.IsAnythingOn())
+    for (const TraceFigure& maker : makers)
     {
-        figures.push_back(DrawUtilization(runs));
-    }
-    const bool workload = runs[0].run->workload.has_value();
-    if (workload)
-    {
-        figures.insert(figures.begin(), {DrawBreakdown(runs), DrawProfile(runs)});
-    }
-    for (const Maker& maker : makers)
-    {
-        if (!traces.IsOn(maker.kind) ||
-            (!workload && !runs[0].run->serving && maker.file == "activity.csv"))
-        {
-            continue;
-        }
+        const Comparison runs = SelectRuns(all, [&](const ShownRun& run) {
+            return run.traces->IsOn(maker.kind) &&
+                   (run.run->workload || run.run->serving || maker.file != "activity.csv");
+        });
         // The start of a run is no sample of the whole.
         const auto isCut = [&](const ShownRun& run) {
             const auto& cuts = run.run->cutTraces;
@@ -83,46 +143,24 @@ DrawComparison(const Comparison& runs,
             {
                 notes.push_back(note);
             }
-            continue;
         }
-        figures.push_back(maker.draw(runs));
-        figures.back().caption +=
-            (maker.ofSomeNpus ? traces.DescribeNpus(runs[0].run->npus, maker.besides) : "") +
-            traces.DescribeWindow();
+        else if (!runs.empty())
+        {
+            figures.push_back(maker.draw(runs));
+            figures.back().caption += DescribeTraces(maker, all);
+        }
     }
     return figures;
 }
 
-/// Shows the first runs that have the first one's trace of jobs.
 std::vector<Figure>
-DrawCluster(const Results& results, std::vector<std::string>& notes)
+DrawCluster(const Comparison& runs)
 {
-    Comparison runs;
-    for (const RunResult& run : results.GetRuns())
-    {
-        const auto isAlike = [&](const std::string& flag) {
-            return runs.empty() || GetSetting(run, flag) == GetSetting(*runs[0].run, flag);
-        };
-        if (!run.jobs.empty() && std::all_of(CHANCE_FLAGS.begin(), CHANCE_FLAGS.end(), isAlike))
-        {
-            const std::string name = results.NameSettings(run, CHANCE_FLAGS);
-            runs.push_back({name.empty() ? SpellSetting(run, "placement") : name, {}, &run});
-        }
-    }
-    if (runs.size() > MAX_COMPARISONS_DRAWN)
-    {
-        runs.resize(MAX_COMPARISONS_DRAWN);
-        notes.push_back(
-            Concat("the figures of jobs show only the first ", runs.size(), " settings"));
-    }
-    if (runs.empty())
-    {
-        return {};
-    }
     std::vector<Figure> figures = {
         DrawJobs(runs),
         DrawJobCdf(runs, "completion", "Completion time", &JobResult::completionNs, true),
         DrawJobCdf(runs, "wait", "Wait", &JobResult::waitNs, true)};
+    figures[0].caption += DescribeMeans(runs).empty() ? "" : OF_FIRST_SEED;
     if (std::all_of(runs.begin(), runs.end(), [](const ShownRun& run) {
             return run.run->jobs[0].slowdown.has_value();
         }))
@@ -136,6 +174,48 @@ DrawCluster(const Results& results, std::vector<std::string>& notes)
     return figures;
 }
 
+/// \return each figure that some of the runs have something for
+std::vector<Figure>
+DrawComparison(const Comparison& all,
+               const FigureSettings& settings,
+               std::vector<std::string>& notes)
+{
+    using Run = const ShownRun&;
+    std::vector<Figure> figures;
+    if (const Comparison runs =
+            SelectRuns(all,
+                       [](Run run) { return run.run->serving && run.run->serving->requests > 0; });
+        !runs.empty())
+    {
+        figures = DrawServing(runs, notes);
+        for (Figure& figure : figures)
+        {
+            figure.caption += DescribeMeans(runs).empty() ? "" : OF_FIRST_SEED;
+        }
+    }
+    if (const Comparison runs = SelectRuns(all, [](Run run) { return !run.run->jobs.empty(); });
+        !runs.empty())
+    {
+        AddFigures(figures, DrawCluster(runs));
+    }
+    if (const Comparison runs = SelectRuns(all, [](Run run) { return run.run->workload; });
+        !runs.empty())
+    {
+        AddFigures(figures, {DrawBreakdown(runs), DrawProfile(runs)});
+    }
+    if (const Comparison runs = SelectRuns(
+            all,
+            [](Run run) {
+                return (run.run->jobs.empty() && !run.run->serving) || run.traces->IsAnythingOn();
+            });
+        !runs.empty())
+    {
+        figures.push_back(DrawUtilization(runs));
+    }
+    AddFigures(figures, DrawTraces(all, settings, notes));
+    return figures;
+}
+
 } // namespace
 
 std::vector<Figure>
@@ -145,38 +225,37 @@ MakeFigures(const Results& results,
             const FigureSettings& settings,
             std::vector<std::string>& notes)
 {
-    std::vector<Figure> figures = DrawCluster(results, notes);
-    const std::vector<Figure> served = DrawServing(results, folder, notes);
-    figures.insert(figures.begin(), served.begin(), served.end());
+    return MakeFigures(
+        results,
+        folder,
+        [&](const RunResult&) -> const TraceSettings& { return traces; },
+        settings,
+        notes);
+}
+
+std::vector<Figure>
+MakeFigures(const Results& results,
+            const std::filesystem::path& folder,
+            const TracesOfRun& getTraces,
+            const FigureSettings& settings,
+            std::vector<std::string>& notes)
+{
+    std::vector<Figure> figures = DrawExplanations(results);
     for (const auto& [metric, flag] : settings.curves)
     {
-        const std::vector<Figure> curves = DrawCurves(results, metric, flag, notes);
-        figures.insert(figures.end(), curves.begin(), curves.end());
+        AddFigures(figures, DrawCurves(results, metric, flag, notes));
     }
-
-    std::set<std::string> seen; // Of several repetitions, the first is drawn.
-    std::vector<std::string> ignored = SCHEDULE_FLAGS;
-    ignored.insert(ignored.end(), CHANCE_FLAGS.begin(), CHANCE_FLAGS.end());
-    for (const std::vector<size_t>& indices : results.GetComparisons())
+    const Comparison runs = ListShownRuns(results, folder, getTraces);
+    auto first = runs.begin();
+    size_t part = 0;
+    for (size_t end :
+         DealSeries(runs.size(), results.GetComparisons()[0].size(), "settings", notes))
     {
-        Comparison runs;
-        for (size_t i : indices)
+        const auto last = runs.begin() + static_cast<ptrdiff_t>(end);
+        const std::string suffix = ++part == 1 ? "" : Concat("-", part);
+        for (Figure& figure : DrawComparison({std::exchange(first, last), last}, settings, notes))
         {
-            if (const RunResult& run = results.GetRuns()[i]; run.ok && runs.size() < FIGURE_STYLES)
-            {
-                runs.push_back({results.NameSchedule(run), folder / run.folder, &run});
-            }
-        }
-        if (runs.empty() || !seen.insert(results.NameSettings(*runs[0].run, ignored)).second ||
-            seen.size() > MAX_COMPARISONS_DRAWN)
-        {
-            continue;
-        }
-        const std::string setting = results.NameSettings(*runs[0].run, SCHEDULE_FLAGS);
-        for (Figure& figure : DrawComparison(runs, traces, settings, notes))
-        {
-            figure.name += seen.size() == 1 ? "" : Concat("-", seen.size());
-            figure.caption += setting.empty() ? "" : " For " + setting + ".";
+            figure.name += suffix;
             if (figure.data.empty())
             {
                 notes.push_back(figure.name +
@@ -186,14 +265,9 @@ MakeFigures(const Results& results,
             figures.push_back(std::move(figure));
         }
     }
-    if (seen.size() > MAX_COMPARISONS_DRAWN)
+    for (Figure& figure : figures)
     {
-        notes.push_back(
-            Concat("only the first ",
-                   MAX_COMPARISONS_DRAWN,
-                   " of ",
-                   seen.size(),
-                   " settings have figures of their own; to draw another, give its flags alone"));
+        figure.width = figure.width == COLUMN_WIDTH ? settings.columnWidth : figure.width;
     }
     return figures;
 }

@@ -10,6 +10,9 @@
 namespace ns3::themis
 {
 
+/// Tells what was traced of a run.
+using TracesOfRun = std::function<const TraceSettings&(const RunResult&)>;
+
 /**
  * \return every figure that the results and their traces allow
  * \param notes gets a line for what is left undrawn
@@ -17,6 +20,13 @@ namespace ns3::themis
 std::vector<Figure> MakeFigures(const Results& results,
                                 const std::filesystem::path& folder,
                                 const TraceSettings& traces,
+                                const FigureSettings& settings,
+                                std::vector<std::string>& notes);
+
+/// The same, for runs that were traced in different ways.
+std::vector<Figure> MakeFigures(const Results& results,
+                                const std::filesystem::path& folder,
+                                const TracesOfRun& getTraces,
                                 const FigureSettings& settings,
                                 std::vector<std::string>& notes);
 

@@ -123,41 +123,6 @@ ChooseFlows(const ShownRun& run)
     return flows;
 }
 
-/// \return commands for a logarithmic axis that covers some values with round tics
-std::string
-SetLogAxis(char axis, double least, double most)
-{
-    std::vector<std::pair<std::string, double>> tics;
-    const bool wide = most / least > 100;
-    for (int exponent = static_cast<int>(std::floor(std::log10(least)));
-         tics.size() < 2 || tics.back().second < most;
-         ++exponent)
-    {
-        for (int digit : {1, 2, 5})
-        {
-            const double place = digit * std::pow(10, exponent);
-            if ((digit == 1 || !wide) && (tics.size() < 2 || tics.back().second < most))
-            {
-                tics.resize(place <= least ? 0 : tics.size());
-                tics.emplace_back(Concat(place), place);
-            }
-        }
-    }
-    return Concat("set logscale ",
-                  axis,
-                  "\nset ",
-                  axis,
-                  "range [",
-                  tics.front().second,
-                  ":",
-                  tics.back().second,
-                  "]\nset ",
-                  axis,
-                  "tics ",
-                  ListTics(tics),
-                  "\n");
-}
-
 } // namespace
 
 Figure
@@ -191,17 +156,16 @@ DrawSequence(const Comparison& runs, std::vector<std::pair<uint32_t, uint32_t>> 
     axis.ShiftOrigin();
     const double unit = highest >= 1e4 ? 1e3 : 1;
     PanelStack stack = axis.MakeStack(unit > 1 ? "Sequence (1000 packets)" : "Sequence (packets)");
-    stack.setUp += Concat("set yrange [0:",
-                          1.05 * highest / unit,
-                          "]\nset ytics ",
-                          ChooseTicStep(highest / unit, 3),
-                          "\n");
-    stack.keyRows = static_cast<int>(flows.size() + 2) / 3;
-    for (const ShownRun& run : runs)
+    stack.SetY(AxisScale::Linear('y', 0, highest / unit, 3));
+    Overlay overlay{"time (" + axis.GetUnit() + ")\tsequence"};
+    overlay.draw = [unit](const std::string& block, const std::string& name, Key& key) {
+        return std::vector{key.Draw(Concat(block, " using 1:($2/", unit, ")"), name)};
+    };
+    for (size_t i = 0; i < runs.size(); ++i)
     {
         // The first and last packet of each window keep the line's shape, pauses included.
         std::map<Flow, std::map<size_t, Rows>> windows;
-        VisitPackets(run, [&](const CsvReader& reader, Flow flow, bool leaving) {
+        VisitPackets(runs[i], [&](const CsvReader& reader, Flow flow, bool leaving) {
             if (leaving == (seenLeaving.count(flow) > 0) &&
                 std::find(flows.begin(), flows.end(), flow) != flows.end())
             {
@@ -211,34 +175,18 @@ DrawSequence(const Comparison& runs, std::vector<std::pair<uint32_t, uint32_t>> 
                 ends.push_back({axis.Scale(time), reader.GetNumber("sequence")});
             }
         });
-        std::vector<std::string> parts;
-        for (size_t i = 0; i < flows.size(); ++i)
+        for (const Flow& flow : flows)
         {
-            Rows rows;
-            for (const auto& [window, ends] : windows[flows[i]])
+            Rows& rows =
+                overlay.lines[{i, overlay.AddPart(Concat(flow.first, " → ", flow.second))}];
+            rows.clear();
+            for (const auto& [window, ends] : windows[flow])
             {
                 rows.insert(rows.end(), ends.begin(), ends.end());
             }
-            const std::string name = Concat(flows[i].first, " → ", flows[i].second);
-            parts.push_back(Concat(rows.empty()
-                                       ? "keyentry"
-                                       : Concat(AddBlock(figure,
-                                                         run.name + ", " + name,
-                                                         "time (" + axis.GetUnit() + ")\tsequence",
-                                                         rows),
-                                                " using 1:($2/",
-                                                unit,
-                                                ")"),
-                                   " with lines lt ",
-                                   i + 1,
-                                   " title \"",
-                                   name,
-                                   rows.empty() ? " (none)\"" : "\""));
         }
-        parts.emplace_back("NaN notitle");
-        stack.panels.emplace_back(run.name, Plot(parts));
     }
-    stack.Draw(figure);
+    overlay.Draw(figure, stack, runs);
     return figure;
 }
 
@@ -247,7 +195,7 @@ DrawCompletionCdf(const Comparison& runs)
 {
     Figure figure{"flow-cdf",
                   "The time from sending a message to its arrival, waiting at the NIC included."};
-    std::vector<std::string> parts;
+    Overlay overlay{"completion time (µs)\tfraction", {""}};
     double least = std::numeric_limits<double>::infinity();
     double most = 0;
     uint64_t unfinished = 0;
@@ -275,21 +223,18 @@ DrawCompletionCdf(const Comparison& runs)
             rows.insert(rows.begin(), {rows[0][0], 0});
             least = std::min(least, rows.front()[0]);
             most = std::max(most, rows.back()[0]);
-            parts.push_back(
-                Concat(AddBlock(figure, runs[i].name, "completion time (µs)\tfraction", rows),
-                       " with steps lt ",
-                       i + 1,
-                       " title ",
-                       QuoteForGnuplot(runs[i].name)));
+            overlay.lines[{i, 0}] = MakeSteps(rows);
         }
     }
     figure.caption += DescribeUnfinished(unfinished, "so a curve may end below 1");
-    if (!parts.empty())
+    if (!overlay.lines.empty())
     {
-        figure.commands = Concat("set xlabel \"Flow completion time (µs)\"\nset ylabel \"Fraction "
-                                 "of flows\"\nset yrange [0:1.02]\nset ytics 0.25\n",
-                                 SetLogAxis('x', least, most),
-                                 Plot(parts));
+        overlay.Draw(figure,
+                     {"Flow completion time (µs)",
+                      "Fraction of flows",
+                      "set yrange [0:1.02]\nset ytics 0.25\n" +
+                          AxisScale::Logarithmic('x', least, most, 6).commands},
+                     runs);
     }
     return figure;
 }
@@ -297,10 +242,13 @@ DrawCompletionCdf(const Comparison& runs)
 Figure
 DrawSlowdown(const Comparison& runs)
 {
-    Figure figure{"slowdown",
-                  "A message's time over its time alone on the network, by size: the median "
-                  "(solid) and the 99th percentile (dashed)."};
-    std::vector<std::string> parts;
+    Figure figure{"slowdown", "A message's time over its time alone on the network, by size."};
+    Overlay overlay{"size (bytes, to the nearest power of two)\tslowdown",
+                    {"Median", "99th percentile"}};
+    overlay.mostOverlaid = FIGURE_STYLES;
+    overlay.draw = [](const std::string& block, const std::string& name, Key& key) {
+        return std::vector{Concat(block, " with linespoints lt ", key.Add(name), " notitle")};
+    };
     std::set<int> sizes; // Their powers of two, to the nearest.
     double most = 2;
     uint64_t unfinished = 0;
@@ -319,55 +267,36 @@ DrawSlowdown(const Comparison& runs)
                                         1.0),
                      arrived);
         }
-        Rows rows;
         for (const auto& [power, histogram] : slowdowns)
         {
             sizes.insert(power);
-            rows.push_back(
-                {std::exp2(power), histogram.GetQuantile(0.5), histogram.GetQuantile(0.99)});
-            most = std::max(most, rows.back()[2]);
-        }
-        if (!rows.empty())
-        {
-            const std::string block =
-                AddBlock(figure,
-                         runs[i].name,
-                         "size (bytes, to the nearest power of two)\tmedian\t99th percentile",
-                         rows);
-            parts.push_back(Concat(block,
-                                   " using 1:2 with linespoints lt ",
-                                   i + 1,
-                                   " dt 1 title ",
-                                   QuoteForGnuplot(runs[i].name)));
-            parts.push_back(Concat(block,
-                                   " using 1:3 with linespoints lt ",
-                                   i + 1,
-                                   " dt (5,6) lw 1 ps 0.3 notitle"));
+            overlay.lines[{i, 0}].push_back({std::exp2(power), histogram.GetQuantile(0.5)});
+            overlay.lines[{i, 1}].push_back({std::exp2(power), histogram.GetQuantile(0.99)});
+            most = std::max(most, histogram.GetQuantile(0.99));
         }
     }
-    if (parts.empty())
+    if (sizes.empty())
     {
         return figure;
     }
     figure.caption += DescribeUnfinished(unfinished, "so a point may be a lower bound");
-    parts.emplace_back(R"(keyentry with lines lc "black" dt (5,6) lw 1 title "99th pct.")");
     std::vector<std::pair<std::string, double>> tics;
     for (int power = *sizes.begin(); power <= *sizes.rbegin();
          power += (*sizes.rbegin() - *sizes.begin()) / 5 + 1)
     {
         tics.emplace_back(AbbreviateBytes(std::exp2(power)), std::exp2(power));
     }
-    figure.commands = Concat("set xlabel \"Flow size (bytes)\"\nset ylabel \"Slowdown (×)\"\nset "
-                             "logscale x 2\nset xrange [",
-                             std::exp2(*sizes.begin() - 0.5),
-                             ":",
-                             std::exp2(*sizes.rbegin() + 0.5),
-                             "]\nset xtics ",
-                             ListTics(tics),
-                             "\n",
-                             SetLogAxis('y', 1, most),
-                             "set yrange [0.9:]\n",
-                             Plot(parts));
+    PanelStack stack{"Flow size (bytes)",
+                     "Slowdown (×)",
+                     Concat("set logscale x 2\nset xrange [",
+                            std::exp2(*sizes.begin() - 0.5),
+                            ":",
+                            std::exp2(*sizes.rbegin() + 0.5),
+                            "]\nset xtics ",
+                            ListTics(tics),
+                            "\n")};
+    stack.SetY(AxisScale::Logarithmic('y', 1, most, 5));
+    overlay.Draw(figure, stack, runs);
     return figure;
 }
 

@@ -16,8 +16,7 @@ namespace
 {
 
 constexpr size_t MAX_STAGES = 20'000;
-/// A box gets its chunk's number if it has this part of the width, and few lanes share its band.
-constexpr double LABELLED_WIDTH = 0.035;
+/// A box gets its chunk's number if there is room, and at most so many lanes share its band.
 constexpr size_t LABELLED_LANES = 4;
 
 struct Box
@@ -36,11 +35,13 @@ struct Chart
     size_t stages = 0;
 };
 
-/// \return the earliest collective of the lowest NPU in a run's trace
+/// \return the earliest collective of the lowest NPU in a run's trace, within its window
 Chart
 ReadChart(const ShownRun& run)
 {
     Chart chart;
+    const double from = static_cast<double>(run.traces->fromPs) / 1e3;
+    const double to = static_cast<double>(run.traces->toPs) / 1e3;
     for (CsvReader reader(run.folder / "chunks.csv"); reader.ReadRow();)
     {
         const std::pair key(reader.GetNumber("npu"), reader.GetNumber("collective"));
@@ -51,8 +52,8 @@ ReadChart(const ShownRun& run)
         if (key == chart.shown && ++chart.stages <= MAX_STAGES)
         {
             chart.dimensions[reader.GetIndex("dimension")].push_back(
-                {reader.GetNumber("start_ns"),
-                 reader.GetNumber("end_ns"),
+                {std::max(reader.GetNumber("start_ns"), from),
+                 std::min(reader.GetNumber("end_ns"), to),
                  reader.GetNumber("chunk"),
                  ParseCollectiveKind(std::string(reader.GetText("phase")))});
         }
@@ -63,7 +64,7 @@ ReadChart(const ShownRun& run)
 } // namespace
 
 Figure
-DrawGantt(const Comparison& all, double from, double to)
+DrawGantt(const Comparison& all)
 {
     Comparison runs;
     std::vector<Chart> charts;
@@ -89,8 +90,8 @@ DrawGantt(const Comparison& all, double from, double to)
             Lanes<double> lanes;
             for (const Box& box : boxes)
             {
-                axis.Cover(std::max(box.start, from));
-                axis.Cover(std::min(box.end, to));
+                axis.Cover(box.start);
+                axis.Cover(box.end);
                 lanes.Place(box.start, box.end);
             }
             mostLanes = std::max(mostLanes, lanes.GetCount());
@@ -98,12 +99,20 @@ DrawGantt(const Comparison& all, double from, double to)
         }
         mostStages = std::max(mostStages, charts.back().stages);
     }
+    const auto lanesPerBand = static_cast<double>(mostLanes);
+    const double panelHeight = std::min(
+        static_cast<double>(bands.size()) *
+            std::clamp(0.15 * lanesPerBand, 0.22, mostLanes <= LABELLED_LANES ? 0.6 : 0.36),
+        std::max(4.0 / static_cast<double>(std::max<size_t>(runs.size(), 1)),
+                 0.14 * static_cast<double>(bands.size())));
+    const bool labelled = mostLanes <= LABELLED_LANES &&
+                          panelHeight >= 0.14 * lanesPerBand * static_cast<double>(bands.size());
     Figure figure{
         "gantt",
         Concat("The stages of NPU ",
                charts.empty() ? 0 : charts[0].shown.first,
                ", each from its admission to its end. Stages in flight together lie side by side",
-               mostLanes <= LABELLED_LANES ? ", and numbers are chunks" : "",
+               labelled ? ", and numbers are chunks" : "",
                mostStages > MAX_STAGES ? Concat("; only the first ", MAX_STAGES, " are drawn.")
                                        : ".",
                omitted)};
@@ -119,10 +128,8 @@ DrawGantt(const Comparison& all, double from, double to)
     }
     PanelStack stack = axis.MakeStack("Dimension");
     const double sliver = 0.003 * axis.Scale(axis.Locate(1) - axis.Locate(0));
-    const auto lanesPerBand = static_cast<double>(mostLanes);
-    stack.panelHeight =
-        static_cast<double>(bands.size()) *
-        std::clamp(0.14 * lanesPerBand, 0.22, mostLanes <= LABELLED_LANES ? 0.56 : 0.36);
+    stack.panelHeight = panelHeight;
+    stack.key = Key(Key::FILL);
     stack.setUp += Concat("unset grid\nset yrange [",
                           bands.size(),
                           ":0]\nset ytics scale 0 ",
@@ -143,7 +150,6 @@ DrawGantt(const Comparison& all, double from, double to)
                               band,
                               " nohead lc \"#BBBBBB\" lw 0.5\n");
     }
-    stack.panelHeight = std::min(stack.panelHeight, 3.6 / static_cast<double>(runs.size()));
 
     for (size_t i = 0; i < runs.size(); ++i)
     {
@@ -156,8 +162,8 @@ DrawGantt(const Comparison& all, double from, double to)
                 const double top =
                     bands[dimension] + 0.08 +
                     0.84 * static_cast<double>(lanes.Place(box.start, box.end)) / lanesPerBand;
-                phases[box.phase].push_back({axis.Scale(std::max(box.start, from)),
-                                             axis.Scale(std::min(box.end, to)),
+                phases[box.phase].push_back({axis.Scale(box.start),
+                                             axis.Scale(box.end),
                                              top,
                                              top + 0.84 / lanesPerBand,
                                              box.chunk});
@@ -168,8 +174,7 @@ DrawGantt(const Comparison& all, double from, double to)
         {
             std::string name = ToString(phase);
             name[0] = static_cast<char>(std::toupper(name[0]));
-            const int style =
-                static_cast<int>(parts.size() / (mostLanes <= LABELLED_LANES ? 2 : 1)) + 1;
+            const size_t style = stack.key.Add(name);
             const std::string block =
                 AddBlock(figure,
                          runs[i].name + ", " + name,
@@ -179,17 +184,17 @@ DrawGantt(const Comparison& all, double from, double to)
                 Concat(block,
                        " using 1:3:1:(shorten($1, $2)):3:($4 - 0.1*($4 - $3)) with boxxyerror lt ",
                        style,
-                       " lw 0.3 title \"",
-                       name,
-                       "\""));
-            if (mostLanes <= LABELLED_LANES)
+                       " lw 0.3 notitle"));
+            if (labelled)
             {
-                parts.push_back(Concat(block,
-                                       " using (($1 + $2)/2):(($3 + $4)/2):($2 - $1 > ",
-                                       LABELLED_WIDTH * axis.Scale(axis.Locate(1) - axis.Locate(0)),
-                                       R"( ? strcol(5) : "") with labels font ",7" tc ")",
-                                       style % 2 == 0 ? "black" : "white",
-                                       "\" notitle"));
+                // A digit takes about a fortieth of the axis.
+                parts.push_back(
+                    Concat(block,
+                           " using (($1 + $2)/2):(($3 + $4)/2):($2 - $1 > ",
+                           0.028 * axis.Scale(axis.Locate(1) - axis.Locate(0)),
+                           R"(*(strlen(strcol(5)) + 0.3) ? strcol(5) : "") with labels tc ")",
+                           style == 2 ? "black" : "white",
+                           "\" notitle"));
             }
         }
         stack.panels.emplace_back(runs[i].name, Plot(parts));

@@ -3,6 +3,8 @@
 #include "figure-makers.h"
 #include "model/core/text.h"
 
+#include <cmath>
+
 namespace ns3::themis
 {
 
@@ -10,7 +12,7 @@ namespace
 {
 
 /// The line types that show well as fills.
-constexpr size_t FILLS = 6;
+constexpr size_t FILLS = 7;
 
 } // namespace
 
@@ -29,7 +31,6 @@ DrawJobs(const Comparison& runs)
         npus = std::max<double>(npus, run.run->npus);
     }
     PanelStack stack = axis.MakeStack("NPU");
-    stack.keyRows = 0;
     stack.panelHeight = std::min(1.6, 4.5 / static_cast<double>(runs.size()));
     stack.setUp += Concat("unset grid\nset yrange [",
                           npus - 0.5,
@@ -87,50 +88,85 @@ DrawJobCdf(const Comparison& runs,
            const JobNumber& get,
            bool isTime)
 {
+    // Each seed has jobs of its own, so it is their quantiles that are averaged.
+    std::map<const RunResult*, std::vector<double>> samples;
     TimeAxis axis;
-    std::vector<std::vector<double>> samples;
     for (const ShownRun& run : runs)
     {
-        std::vector<double>& values = samples.emplace_back();
-        for (const JobResult& job : run.run->jobs)
+        for (const RunResult* each : run.repetitions)
         {
-            axis.Cover(values.emplace_back(get(job).value_or(0)));
+            std::vector<double>& values = samples[each];
+            for (const JobResult& job : each->jobs)
+            {
+                axis.Cover(values.emplace_back(get(job).value_or(0)));
+            }
+            std::sort(values.begin(), values.end());
         }
-        std::sort(values.begin(), values.end());
     }
-    Figure figure{"job-" + name, label + ": the part of the jobs up to each value."};
+    const double scale = isTime ? axis.Scale(1) : 1;
+    const auto getQuantile = [&](const ShownRun& run, double percent) {
+        return run.Average([&](const RunResult& each) {
+            const std::vector<double>& values = samples.at(&each);
+            const double rank =
+                std::ceil(percent / 100 * static_cast<double>(values.size()) - 1e-9);
+            return scale * values.at(static_cast<size_t>(rank) - 1);
+        });
+    };
+    Figure figure{"job-" + name,
+                  label + ": the part of the jobs up to each value." + DescribeMeans(runs)};
+    PanelStack stack{label + (isTime ? " (" + axis.GetUnit() + ")" : ""),
+                     "Jobs (%)",
+                     "",
+                     1.45,
+                     0.2,
+                     0};
     std::vector<std::string> parts;
     double least = isTime ? 0 : 0.95;
     double most = 0;
     for (size_t i = 0; i < runs.size(); ++i)
     {
+        const size_t count = runs[i].run->jobs.size();
         Rows rows;
-        for (double value : samples[i])
+        for (size_t job = 1; job <= count; ++job)
         {
-            most = std::max(most, value = isTime ? axis.Scale(value) : value);
-            rows.push_back({value,
-                            100.0 * static_cast<double>(rows.size() + 1) /
-                                static_cast<double>(samples[i].size())});
+            const double percent = 100 * static_cast<double>(job) / static_cast<double>(count);
+            rows.push_back({getQuantile(runs[i], percent).mean, percent});
         }
-        least = std::min(least, rows[0][0]);
+        least = std::min(least, rows.front()[0]);
+        most = std::max(most, rows.back()[0]);
         rows.insert(rows.begin(), {rows[0][0], 0});
-        parts.push_back(Concat(AddBlock(figure, runs[i].name, "value\tjobs (%)", rows),
-                               " using 1:2 with steps lt ",
-                               i + 1,
-                               " title ",
-                               QuoteForGnuplot(runs[i].name)));
+        parts.push_back(
+            stack.key.Draw(AddBlock(figure, runs[i].name, "value\tjobs (%)", MakeSteps(rows)),
+                           runs[i].name));
+        Rows margins;
+        for (const double middle : {20, 50, 80})
+        {
+            // Each series has heights of its own, so that the intervals do not hide each other.
+            const double percent =
+                middle + 3 * (static_cast<double>(i) - static_cast<double>(runs.size() - 1) / 2);
+            const Estimate value = getQuantile(runs[i], percent);
+            margins.push_back({percent, value.mean, value.margin});
+            most = std::max(most, value.mean + value.margin);
+        }
+        if (HasMargins(margins))
+        {
+            parts.push_back(
+                DrawMargins(AddBlock(figure, runs[i].name, "jobs (%)\tvalue\t95 % margin", margins),
+                            "1",
+                            Concat("lt ", i + 1, " lw 0.8"),
+                            true));
+        }
     }
     const double span = most > least ? most - least : 1;
-    figure.commands = Concat("set xlabel ",
-                             QuoteForGnuplot(label + (isTime ? " (" + axis.GetUnit() + ")" : "")),
-                             "\nset ylabel \"Jobs (%)\"\nset xrange [",
-                             least - 0.02 * span,
-                             ":",
-                             least + 1.05 * span,
-                             "]\nset xtics ",
-                             ChooseTicStep(span, 5),
-                             "\nset yrange [0:102]\nset ytics 25\n",
-                             Plot(parts));
+    stack.setUp = Concat("set xrange [",
+                         least - 0.02 * span,
+                         ":",
+                         least + 1.05 * span,
+                         "]\nset xtics ",
+                         ChooseTicStep(span, 5),
+                         "\nset yrange [0:102]\nset ytics 25\n");
+    stack.panels.emplace_back("", Plot(parts));
+    stack.Draw(figure);
     return figure;
 }
 

@@ -1,15 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
-// The figures that come from samples of links and queues.
+// The figures of how busy links were, and how fast NPUs sent.
 
-#include "figure-makers.h"
-#include "helper/files/csv.h"
 #include "model/core/text.h"
+#include "windows.h"
+
+#include "ns3/themis-error.h"
 
 #include <cmath>
 #include <map>
-#include <set>
-#include <utility>
 
 namespace ns3::themis
 {
@@ -18,116 +17,91 @@ namespace
 {
 
 constexpr size_t TIMELINE_WINDOWS = 60;
-constexpr size_t QUEUE_WINDOWS = 80;
-constexpr size_t PAUSE_MARKS = 50;
+constexpr size_t RATE_WINDOWS = 100;
 constexpr size_t HEAT_COLUMNS = 120;
 constexpr size_t HEAT_ROWS_PER_DIMENSION = 48;
 
-/// \return the time of the samples, less a wait for the first traffic that would dwarf the rest
-TimeAxis
-MeasureTime(const Comparison& runs, const char* file)
+/// What one NPU sent over all its traced ports.
+struct SenderTotals
 {
-    double first = std::numeric_limits<double>::infinity();
-    double firstBusy = first;
-    double last = 0;
-    for (const ShownRun& run : runs)
-    {
-        for (CsvReader reader(run.folder / file); reader.ReadRow();)
-        {
-            const double start = reader.GetNumber("start_ns");
-            first = std::min(first, start);
-            firstBusy =
-                reader.GetNumber("busy_fraction") > 0 ? std::min(firstBusy, start) : firstBusy;
-            last = std::max(last, reader.GetNumber("end_ns"));
-        }
-    }
-    TimeAxis axis;
-    if (first < last)
-    {
-        axis.Cover(firstBusy < last && firstBusy - first > 4 * (last - firstBusy) ? firstBusy
-                                                                                  : first);
-        axis.Cover(last);
-        axis.ShiftOrigin();
-    }
-    return axis;
-}
-
-/// Averages samples of any length over equal windows of time.
-class Windows
-{
-  public:
-    /// Adds the busy fraction in a reader's row.
-    void Add(const TimeAxis& axis, size_t count, const CsvReader& reader)
-    {
-        m_sums.resize(count);
-        const double start = reader.GetNumber("start_ns");
-        const double end = reader.GetNumber("end_ns");
-        if (end <= axis.Locate(0))
-        {
-            return;
-        }
-        const double busy = reader.GetNumber("busy_fraction");
-        const auto edge = [&](size_t i) {
-            return axis.Locate(static_cast<double>(i) / static_cast<double>(count));
-        };
-        for (size_t i = axis.FindBin(start, count); i <= axis.FindBin(end, count); ++i)
-        {
-            const double shared =
-                std::max(0.0, std::min(end, edge(i + 1)) - std::max(start, edge(i)));
-            m_sums[i].first += shared * busy;
-            m_sums[i].second += shared;
-        }
-        m_start = std::min(m_start, std::max(start, axis.Locate(0)));
-        m_end = std::max(m_end, end);
-    }
-
-    /// \return NaN for a window without samples
-    double GetPercent(size_t i) const
-    {
-        return i < m_sums.size() && m_sums[i].second > 0 ? 100 * m_sums[i].first / m_sums[i].second
-                                                         : NAN;
-    }
-
-    /// \return a line through the middles of the windows, drawn out to the ends of the samples
-    Rows ToRows(const TimeAxis& axis) const
-    {
-        Rows rows;
-        for (size_t i = 0; i < m_sums.size(); ++i)
-        {
-            if (!std::isnan(GetPercent(i)))
-            {
-                const double middle = axis.Locate((static_cast<double>(i) + 0.5) /
-                                                  static_cast<double>(m_sums.size()));
-                rows.push_back({axis.Scale(std::clamp(middle, m_start, m_end)), GetPercent(i)});
-            }
-        }
-        if (!rows.empty())
-        {
-            rows.insert(rows.begin(), {axis.Scale(m_start), rows.front()[1]});
-            rows.push_back({axis.Scale(m_end), rows.back()[1]});
-        }
-        return rows;
-    }
-
-  private:
-    std::vector<std::pair<double, double>> m_sums; ///< busy time, and time sampled
-    double m_start = std::numeric_limits<double>::infinity();
-    double m_end = 0;
+    double packets = 0;                                  ///< of data
+    std::map<std::pair<double, double>, double> bytes{}; ///< by the start and the end of a sample
 };
 
-std::string
-DrawDimension(Figure& figure,
-              const ShownRun& run,
-              int dimension,
-              const std::string& headings,
-              const Rows& rows)
+/// \return those NPUs that have all their ports traced
+std::map<uint32_t, SenderTotals>
+ReadSenders(const ShownRun& run)
 {
-    return Concat(AddBlock(figure, Concat(run.name, ", dimension ", dimension), headings, rows),
-                  " with lines lt ",
-                  dimension,
-                  " title \"Dim ",
-                  dimension,
-                  "\"");
+    std::map<std::string, uint32_t> traced;
+    for (uint32_t npu = 0; npu < run.run->npus; ++npu)
+    {
+        if (run.traces->HasPortsOf(npu))
+        {
+            traced[Concat("npu", npu)] = npu;
+        }
+    }
+    std::map<uint32_t, SenderTotals> senders;
+    for (CsvReader reader(run.folder / "links.csv"); reader.ReadRow();)
+    {
+        if (const auto npu = traced.find(reader.GetText("from")); npu != traced.end())
+        {
+            SenderTotals& sender = senders[npu->second];
+            sender.packets += reader.GetNumber("data_packets");
+            sender.bytes[{reader.GetNumber("start_ns"), reader.GetNumber("end_ns")}] +=
+                reader.GetNumber("wire_bytes");
+        }
+    }
+    return senders;
+}
+
+/// \return those that sent most data in any run, as many as a figure can tell apart
+std::vector<uint32_t>
+ChooseSenders(const std::vector<std::map<uint32_t, SenderTotals>>& runs)
+{
+    std::map<uint32_t, double> packets;
+    for (const auto& senders : runs)
+    {
+        for (const auto& [npu, sender] : senders)
+        {
+            packets[npu] = std::max(packets[npu], sender.packets);
+        }
+    }
+    std::vector<uint32_t> npus;
+    for (const auto& [npu, count] : packets)
+    {
+        if (count > 0)
+        {
+            npus.push_back(npu);
+        }
+    }
+    std::stable_sort(npus.begin(), npus.end(), [&](uint32_t a, uint32_t b) {
+        return packets[a] > packets[b];
+    });
+    npus.resize(std::min(npus.size(), FIGURE_STYLES));
+    std::sort(npus.begin(), npus.end());
+    return npus;
+}
+
+/// \param bytes by the start and the end of each sample \return a line in Gb/s
+Rows
+AverageRate(const TimeAxis& axis,
+            const std::map<std::pair<double, double>, double>& bytes,
+            double packets)
+{
+    // A packet counts where it starts, so a window needs many if its rate is to mean anything.
+    constexpr double PACKETS_PER_WINDOW = 40;
+    double count = packets / PACKETS_PER_WINDOW;
+    if (!bytes.empty()) // This run may take only a part of the axis.
+    {
+        count *= (axis.Locate(1) - axis.Locate(0)) /
+                 std::max(bytes.rbegin()->first.second - axis.Locate(0), 1e-3);
+    }
+    Windows windows(axis, static_cast<size_t>(std::clamp<double>(count, 4, RATE_WINDOWS)));
+    for (const auto& [span, sent] : bytes)
+    {
+        windows.Add(span.first, span.second, 8 * sent / (span.second - span.first));
+    }
+    return windows.ListMeans();
 }
 
 /// \return for each dimension its links in the order of the file, and each one's row of the map
@@ -146,156 +120,114 @@ AssignHeatRows(const ShownRun& run)
 } // namespace
 
 Figure
-DrawTimeline(const Comparison& runs)
+DrawTimeline(const Comparison& runs, bool apart)
 {
     Figure figure{
         "timeline",
         "How much of the time the NPUs' links were sending, by dimension, over all NPUs."};
-    const TimeAxis axis = MeasureTime(runs, "dimensions.csv");
+    const TimeAxis axis = MeasureTime(runs);
     if (axis.IsEmpty())
     {
         return figure;
     }
     PanelStack stack = axis.MakeStack("Link utilisation (%)");
     stack.setUp += "set yrange [-3:105]\nset ytics 0, 50, 100\n";
-    for (const ShownRun& run : runs)
-    {
-        std::map<int, Windows> dimensions;
-        for (CsvReader reader(run.folder / "dimensions.csv"); reader.ReadRow();)
-        {
-            dimensions[reader.GetIndex("dimension")].Add(axis, TIMELINE_WINDOWS, reader);
-        }
-        std::vector<std::string> parts;
-        parts.reserve(dimensions.size());
-        for (const auto& [dimension, windows] : dimensions)
-        {
-            parts.push_back(DrawDimension(figure,
-                                          run,
-                                          dimension,
-                                          "time (" + axis.GetUnit() + ")\tbusy (%)",
-                                          windows.ToRows(axis)));
-        }
-        stack.keyRows = std::max(stack.keyRows, static_cast<int>(parts.size() + 2) / 3);
-        stack.panels.emplace_back(run.name, Plot(parts));
-    }
-    stack.Draw(figure);
+    Overlay overlay{"time (" + axis.GetUnit() + ")\tbusy (%)"};
+    overlay.mostOverlaid = apart ? 1 : overlay.mostOverlaid;
+    AddDimensions(overlay,
+                  runs,
+                  {axis, TIMELINE_WINDOWS},
+                  "busy_fraction",
+                  100,
+                  &Windows::ListMeans);
+    overlay.Draw(figure, stack, runs);
     return figure;
 }
 
 Figure
-DrawQueues(const Comparison& runs)
+DrawTotalRate(const Comparison& runs)
 {
-    Figure figure{"queues",
-                  "The deepest output queue of each dimension; up to one packet means no "
-                  "congestion. Marks along the top show when there were pauses or ECN marks."};
-    const TimeAxis axis = MeasureTime(runs, "dimensions.csv");
+    Figure figure{
+        "rates",
+        "The rate at which all NPUs together send payload, retransmissions and background "
+        "traffic included."};
+    const TimeAxis axis = MeasureTime(runs);
     if (axis.IsEmpty())
     {
         return figure;
     }
-
-    struct Signal
-    {
-        const char* column;
-        const char* style;
-        double height;
-        bool seen = false;
-    };
-
-    Signal signals[] = {
-        {"pfc_pauses", R"( with points pt 11 ps 0.5 lc "black" title "Pauses")", 1.22},
-        {"ecn_marks", R"( with points pt 2 ps 0.4 lc "black" title "ECN marks")", 1.1}};
-    // Five digits would run into the axis's label.
-    bool deep = false;
-    for (const ShownRun& run : runs)
-    {
-        for (CsvReader reader(run.folder / "dimensions.csv"); !deep && reader.ReadRow();)
-        {
-            deep = reader.GetNumber("max_queue_bytes") > (7 << 20);
-        }
-    }
-    const double unit = deep ? 1 << 20 : 1 << 10;
-    const std::string unitName = deep ? "(MiB)" : "(KiB)";
-    PanelStack stack = axis.MakeStack("Deepest queue " + unitName);
-    std::vector<std::vector<std::string>> plots;
-    double deepest = 1;
-    for (const ShownRun& run : runs)
-    {
-        std::map<int, std::map<size_t, double>> depths;
-        std::set<size_t> signalled[std::size(signals)];
-        for (CsvReader reader(run.folder / "dimensions.csv"); reader.ReadRow();)
-        {
-            const double start = reader.GetNumber("start_ns");
-            const double end = reader.GetNumber("end_ns");
-            const double middle = (start + end) / 2;
-            for (size_t bin = axis.FindBin(start, QUEUE_WINDOWS);
-                 bin <= axis.FindBin(end, QUEUE_WINDOWS);
-                 ++bin)
-            {
-                double& depth = depths[reader.GetIndex("dimension")][bin];
-                depth = std::max(depth, reader.GetNumber("max_queue_bytes") / unit);
-                deepest = std::max(deepest, depth);
-            }
-            for (size_t s = 0; s < std::size(signals); ++s)
-            {
-                if (reader.GetNumber(signals[s].column) > 0)
-                {
-                    signalled[s].insert(axis.FindBin(middle, PAUSE_MARKS));
-                }
-            }
-        }
-        const auto getTime = [&](size_t bin, double bins) {
-            return axis.Scale(axis.Locate((static_cast<double>(bin) + 0.5) / bins));
-        };
-        const std::string time = "time (" + axis.GetUnit() + ")";
-        std::vector<std::string>& parts = plots.emplace_back();
-        for (const auto& [dimension, windows] : depths)
-        {
-            Rows rows;
-            for (const auto& [bin, depth] : windows)
-            {
-                rows.push_back({getTime(bin, QUEUE_WINDOWS), depth});
-            }
-            parts.push_back(DrawDimension(figure,
-                                          run,
-                                          dimension,
-                                          Concat(time, "\tdeepest queue ", unitName),
-                                          rows));
-        }
-        for (size_t s = 0; s < std::size(signals); ++s)
-        {
-            Rows rows;
-            for (size_t bin : signalled[s])
-            {
-                rows.push_back({getTime(bin, PAUSE_MARKS)});
-            }
-            if (!rows.empty())
-            {
-                parts.push_back(
-                    Concat(AddBlock(figure, run.name + ", " + signals[s].column, time, rows),
-                           " using 1:(",
-                           signals[s].height,
-                           "*deepest)",
-                           signals[s].style));
-                // The key is the first panel's.
-                if (!std::exchange(signals[s].seen, true) && plots.size() > 1)
-                {
-                    plots[0].push_back(Concat("keyentry", signals[s].style));
-                }
-            }
-        }
-    }
+    Overlay overlay{"time (" + axis.GetUnit() + ")\tpayload (Gb/s)", {""}};
     for (size_t i = 0; i < runs.size(); ++i)
     {
-        stack.panels.emplace_back(runs[i].name, Plot(plots[i]));
+        std::map<std::pair<double, double>, double> bytes;
+        double all = 0;
+        for (CsvReader reader(runs[i].folder / "dimensions.csv"); reader.ReadRow();)
+        {
+            bytes[{reader.GetNumber("start_ns"), reader.GetNumber("end_ns")}] +=
+                reader.GetNumber("payload_bytes");
+            all += reader.GetNumber("payload_bytes");
+        }
+        // NPUs that send in step start their packets together.
+        const Json mtu = GetSetting(*runs[i].run, "mtu");
+        overlay.lines[{i, 0}] =
+            AverageRate(axis,
+                        bytes,
+                        all / (mtu.is_number() ? mtu.get<double>() : 4096) / runs[i].run->npus);
     }
-    stack.keyRows = std::max(1, static_cast<int>(plots[0].size() + 2) / 3);
-    stack.setUp += Concat("deepest = ",
-                          deepest,
-                          "\nset yrange [0:1.3*deepest]\nset ytics ",
-                          ChooseTicStep(1.3 * deepest, 4),
-                          "\n");
-    stack.Draw(figure);
+    PanelStack stack = axis.MakeStack("All senders (Gb/s)");
+    stack.SetY(AxisScale::Linear('y', 0, FindHighest(overlay), 4));
+    overlay.Draw(figure, stack, runs);
+    return figure;
+}
+
+Figure
+DrawSenders(const Comparison& runs, std::vector<uint32_t> npus)
+{
+    Figure figure{"senders",
+                  "The rate at which an NPU sends over all its links, with headers, ACKs and what "
+                  "it forwards."};
+    const TimeAxis axis = MeasureTime(runs);
+    std::vector<std::map<uint32_t, SenderTotals>> senders;
+    std::transform(runs.begin(), runs.end(), std::back_inserter(senders), ReadSenders);
+    if (npus.empty())
+    {
+        npus = ChooseSenders(senders);
+        figure.caption +=
+            npus.size() == FIGURE_STYLES && runs[0].run->npus > FIGURE_STYLES
+                ? Concat(" These are the ", FIGURE_STYLES, " traced NPUs that sent most.")
+                : "";
+    }
+    if (axis.IsEmpty() || npus.empty())
+    {
+        return figure;
+    }
+    Overlay overlay{"time (" + axis.GetUnit() + ")\trate (Gb/s)"};
+    // Several senders are there to be compared with each other.
+    overlay.mostOverlaid = npus.size() > 2 ? 1 : overlay.mostOverlaid;
+    for (uint32_t npu : npus)
+    {
+        const size_t part = overlay.AddPart(Concat("NPU ", npu));
+        bool traced = false;
+        for (size_t i = 0; i < runs.size(); ++i)
+        {
+            if (const auto sender = senders[i].find(npu); sender != senders[i].end())
+            {
+                overlay.lines[{i, part}] =
+                    AverageRate(axis, sender->second.bytes, sender->second.packets);
+                traced = true;
+            }
+        }
+        if (!traced)
+        {
+            throw InputError(
+                Concat("--plot-senders: NPU ",
+                       npu,
+                       " was not traced; give this flag to the command that simulates"));
+        }
+    }
+    PanelStack stack = axis.MakeStack("Sending rate (Gb/s)");
+    stack.SetY(AxisScale::Linear('y', 0, FindHighest(overlay), 3));
+    overlay.Draw(figure, stack, runs);
     return figure;
 }
 
@@ -305,7 +237,7 @@ DrawHeatMap(const Comparison& runs)
     Figure figure{"heatmap",
                   "How busy the traced links were: a row for each direction of a link, or the mean "
                   "of several where a dimension has over 48."};
-    const TimeAxis axis = MeasureTime(runs, "links.csv");
+    const TimeAxis axis = MeasureTime(runs);
     if (axis.IsEmpty())
     {
         return figure;
@@ -321,11 +253,13 @@ DrawHeatMap(const Comparison& runs)
             const auto& places = links.at(reader.GetIndex("dimension"));
             const size_t row = places.at(reader.GetText("from") + reader.GetText("to")) *
                                HEAT_ROWS_PER_DIMENSION / places.size();
-            bands[reader.GetIndex("dimension")][row].Add(axis, HEAT_COLUMNS, reader);
+            bands[reader.GetIndex("dimension")]
+                .try_emplace(row, axis, HEAT_COLUMNS)
+                .first->second.Add(reader, 100 * reader.GetNumber("busy_fraction"));
         }
         Rows rows;
         std::vector<std::pair<std::string, double>> tics;
-        std::string rules;
+        std::string rules = "unset arrow\n";
         for (const auto& [dimension, band] : bands)
         {
             for (size_t row = 0; row < HEAT_ROWS_PER_DIMENSION; ++row)
@@ -334,7 +268,7 @@ DrawHeatMap(const Comparison& runs)
                 std::vector<double>& cells = rows.emplace_back();
                 for (size_t column = 0; column < HEAT_COLUMNS; ++column)
                 {
-                    const double percent = windows.GetPercent(column);
+                    const double percent = windows.GetMean(column);
                     cells.push_back(std::isnan(percent) ? 0 : std::round(percent));
                 }
             }
@@ -373,15 +307,15 @@ DrawHeatMap(const Comparison& runs)
             run.name,
             Concat(scale, rules, Plot({image + " notitle"}), "unset colorbox\n"));
     }
-    stack.keyRows = 0;
     stack.rightMargin = 0.62;
+    stack.ticWidth = 0.1;
     stack.setUp += R"gnuplot(set border 15 front lw 0.5
 unset grid
 set palette defined (0 "#FFFFFF", 1 "#EEDD99", 2 "#66AABB", 3 "#004488")
 set cbrange [0:100]
-set cbtics 25 offset -0.5, 0
+set cbtics 50 offset -0.5, 0
 set cblabel "Busy (%)" offset -1, 0
-set colorbox vertical user origin 1 - 0.55/width, 0.45/height size 0.08/width, 1 - 0.67/height
+set colorbox vertical user origin 1 - 0.55/width, 0.405/height size 0.08/width, 0.75/height
 )gnuplot";
     stack.Draw(figure);
     return figure;

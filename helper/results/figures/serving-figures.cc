@@ -2,11 +2,8 @@
 
 #include "figure-makers.h"
 #include "helper/files/csv.h"
-#include "helper/results/statistics.h"
 #include "model/core/text.h"
 
-#include <boost/algorithm/string/join.hpp>
-#include <boost/algorithm/string/predicate.hpp>
 #include <cmath>
 
 namespace ns3::themis
@@ -15,7 +12,6 @@ namespace ns3::themis
 namespace
 {
 
-constexpr size_t MAX_SERVING_RUNS = 6;
 /// A curve with more looks no different.
 constexpr size_t MAX_SERVING_POINTS = 1000;
 
@@ -50,34 +46,6 @@ ReadShownRequests(const std::string& name, const std::filesystem::path& path)
     return shown;
 }
 
-/// \return commands for an axis from 0, or for a logarithmic one if the values need that
-std::string
-SetUpLatencyAxis(char axis, double least, double most)
-{
-    if (least > 0 && most > 50 * least)
-    {
-        return Concat("set logscale ",
-                      axis,
-                      "\nset ",
-                      axis,
-                      "range [",
-                      least / 1.2,
-                      ":",
-                      most * 1.2,
-                      "]\n");
-    }
-    const double top = most > 0 ? 1.05 * most : 1;
-    return Concat("set ",
-                  axis,
-                  "range [0:",
-                  top,
-                  "]\nset ",
-                  axis,
-                  "tics ",
-                  ChooseTicStep(top, axis == 'x' ? 5 : 3),
-                  "\n");
-}
-
 /// Draws the part of the requests that is slower than each time, on a scale that shows the tail.
 Figure
 DrawLatencyTail(const std::vector<ShownRequests>& runs,
@@ -86,12 +54,14 @@ DrawLatencyTail(const std::vector<ShownRequests>& runs,
                 std::vector<double> ShownRequests::*member)
 {
     Figure figure{name, label + ": the part of the requests that took at least so long."};
+    PanelStack stack{label + " (ms)", "Requests as slow (%)", "", 1.45, 0.2, 0};
     std::vector<std::string> parts;
     double least = HUGE_VAL;
     double most = 0;
     double rarest = 10;
     for (size_t i = 0; i < runs.size(); ++i)
     {
+        stack.key.Add(runs[i].name);
         const std::vector<double>& values = runs[i].*member;
         const auto count = static_cast<double>(values.size());
         Rows rows;
@@ -111,21 +81,14 @@ DrawLatencyTail(const std::vector<ShownRequests>& runs,
         least = std::min(least, values[0]);
         most = std::max(most, values.back());
         rarest = std::min(rarest, 50 / count);
-        parts.push_back(Concat(AddBlock(figure, runs[i].name, "time (ms)\trequests (%)", rows),
-                               " using 1:2 with steps lt ",
-                               i + 1,
-                               " title ",
-                               QuoteForGnuplot(runs[i].name)));
+        parts.push_back(stack.key.Draw(
+            AddBlock(figure, runs[i].name, "time (ms)\trequests (%)", MakeSteps(rows)),
+            runs[i].name));
     }
-    figure.height += 0.15 * static_cast<double>(runs.size() - 1);
-    figure.commands = Concat("set xlabel ",
-                             QuoteForGnuplot(label + " (ms)"),
-                             "\nset ylabel \"Requests as slow (%)\"\n",
-                             SetUpLatencyAxis('x', least, most),
-                             "set logscale y\nset format y \"%g\"\nset yrange [",
-                             rarest,
-                             ":120]\nset key maxcols 1\n",
-                             Plot(parts));
+    stack.setUp = AxisScale::Fit('x', least, most, 5).commands;
+    stack.SetY(AxisScale::Logarithmic('y', rarest, 100, 5));
+    stack.panels.emplace_back("", Plot(parts));
+    stack.Draw(figure);
     return figure;
 }
 
@@ -147,9 +110,12 @@ DrawByArrival(const std::vector<ShownRequests>& runs)
         most = std::max(most, run.ttft.back());
     }
     PanelStack stack = axis.MakeStack("Time to first token (ms)");
-    stack.keyRows = 0;
-    stack.panelHeight = runs.size() == 1 ? 1.5 : 0.75;
-    stack.setUp += SetUpLatencyAxis('y', least, most);
+    // More clouds of points would hide each other.
+    const bool overlaid = runs.size() <= 2;
+    stack.panelHeight = overlaid ? 1.5 : 0.75;
+    stack.SetY(AxisScale::Fit('y', least, most, 3));
+    stack.key = Key(Key::POINT);
+    std::vector<std::string> parts;
     for (const ShownRequests& run : runs)
     {
         Rows rows;
@@ -167,81 +133,38 @@ DrawByArrival(const std::vector<ShownRequests>& runs)
         }
         const std::string block =
             AddBlock(figure, run.name, Concat("arrival (", axis.GetUnit(), ")\ttime (ms)"), rows);
-        stack.panels.emplace_back(run.name,
-                                  Plot({Concat(block,
-                                               " using 1:2 with points lt ",
-                                               stack.panels.size() + 1,
-                                               " pt 7 ps 0.2 notitle")}));
+        const size_t style = overlaid ? stack.key.Add(run.name) : 1;
+        parts.push_back(Concat(block, " using 1:2 with points lt ", style, " ps 0.25 notitle"));
+        if (!overlaid || &run == &runs.back())
+        {
+            stack.panels.emplace_back(overlaid ? "" : run.name, Plot(parts));
+            parts.clear();
+        }
     }
     stack.Draw(figure);
     return figure;
 }
 
-/// \return serve(...) as those of its arguments that not all runs have, and any other text as it is
-std::string
-KeepOwnArguments(const std::string& text, const Results& results)
-{
-    const auto split = [](const std::string& call) {
-        const size_t open = call.find('(');
-        return open == std::string::npos
-                   ? std::vector<std::string>()
-                   : SplitOutsideParentheses(call.substr(open + 1, call.size() - open - 2), ',');
-    };
-    if (!boost::istarts_with(text, "serve("))
-    {
-        return text;
-    }
-    std::vector<std::string> own;
-    for (const std::string& argument : split(text))
-    {
-        const auto hasIt = [&](const RunResult& run) {
-            return !run.serving || Contains(split(SpellSetting(run, "workload")), argument);
-        };
-        if (!std::all_of(results.GetRuns().begin(), results.GetRuns().end(), hasIt))
-        {
-            own.push_back(argument);
-        }
-    }
-    return own.empty() ? "serve" : boost::join(own, ",");
-}
-
 } // namespace
 
 std::vector<Figure>
-DrawServing(const Results& results,
-            const std::filesystem::path& folder,
-            std::vector<std::string>& notes)
+DrawServing(const Comparison& served, std::vector<std::string>& notes)
 {
     std::vector<ShownRequests> runs;
-    // Of several repetitions, the first is drawn.
-    for (const std::vector<size_t>& group : results.GroupIgnoring(CHANCE_FLAGS))
+    for (const ShownRun& run : served)
     {
-        const RunResult& run = results.GetRuns()[group[0]];
-        const std::filesystem::path path = folder / run.folder / "requests.csv";
-        if (!run.serving || run.serving->requests == 0)
-        {
-            continue;
-        }
-        if (runs.size() == MAX_SERVING_RUNS)
-        {
-            notes.push_back(
-                Concat("the figures of requests show only the first ", runs.size(), " settings"));
-            break;
-        }
-        const std::string name =
-            results.NameSettings(run, CHANCE_FLAGS, [&](const std::string& text) {
-                return KeepOwnArguments(text, results);
-            });
+        const std::filesystem::path path = run.folder / "requests.csv";
         std::error_code ignored;
-        ShownRequests shown = std::filesystem::exists(path, ignored) ? ReadShownRequests(name, path)
-                                                                     : ShownRequests();
-        if (shown.ttft.size() == run.serving->requests)
+        ShownRequests shown = std::filesystem::exists(path, ignored)
+                                  ? ReadShownRequests(run.name, path)
+                                  : ShownRequests();
+        if (shown.ttft.size() == run.run->serving.value().requests)
         {
             runs.push_back(std::move(shown));
         }
         else
         {
-            notes.push_back(run.folder +
+            notes.push_back(run.run->folder +
                             "/requests.csv is missing or was changed, so nothing is drawn from it");
         }
     }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
+#include "bars.h"
 #include "figure-makers.h"
 #include "helper/files/csv.h"
 #include "model/core/text.h"
@@ -16,24 +17,39 @@ namespace
 
 constexpr size_t MAX_SPANS = 20'000;
 
-/// Gives each name a line type of its own, in the order of first use.
-class Styles
-{
-  public:
-    /// \return the options of a plot that is titled, if it is the first of that name
-    std::string Get(const std::string& name)
-    {
-        const auto [entry, fresh] =
-            m_numbers.try_emplace(name, m_numbers.size() % FIGURE_STYLES + 1);
-        return Concat(" lt ",
-                      entry->second,
-                      " dt 1 lw 0.3 ",
-                      fresh ? "title " + QuoteForGnuplot(name) : "notitle");
-    }
+/// More would be too narrow for a pattern, and slow to show.
+constexpr size_t MAX_HATCHED_SPANS = 2000;
 
-  private:
-    std::map<std::string, size_t> m_numbers;
-};
+/// \return the nanoseconds of an iteration that went into an activity, or into all if it has no
+/// name
+double
+GetTimeSpent(const RunResult& run, const std::string& activity)
+{
+    const WorkloadResult& spent = run.workload.value();
+    std::map<std::string, double> times(spent.exposedNs.begin(), spent.exposedNs.end());
+    times.insert({{"compute", spent.computeNs}, {"idle", spent.idleNs}});
+    double time = 0;
+    for (const auto& [name, nanoseconds] : times)
+    {
+        time += activity.empty() || name == activity ? nanoseconds : 0;
+    }
+    return time / GetSetting(run, "iterations").get<double>();
+}
+
+/// \return the mean time of the operations that are like one, if a run has them
+std::optional<double>
+FindMeanTime(const RunResult& run, const WorkloadResult::ProfileRow& like)
+{
+    for (const WorkloadResult::ProfileRow& row : run.workload.value().profile)
+    {
+        if (row.sizeBytes == like.sizeBytes && row.npus == like.npus &&
+            row.operation == like.operation)
+        {
+            return row.meanNs;
+        }
+    }
+    return std::nullopt;
+}
 
 } // namespace
 
@@ -42,57 +58,63 @@ DrawBreakdown(const Comparison& runs)
 {
     Figure figure{
         "iteration",
-        "An iteration on the mean NPU: compute, and the communication that no compute hides."};
+        "An iteration on the mean NPU: compute, and the communication that no compute hides." +
+            DescribeMeans(runs)};
+    const auto average = [](const ShownRun& run, const std::string& activity) {
+        return run.Average([&](const RunResult& each) { return GetTimeSpent(each, activity); });
+    };
     TimeAxis axis;
+    std::vector<std::string> labels;
     for (const ShownRun& run : runs)
     {
-        axis.Cover(run.run->workload.value().iterationNs);
+        axis.Cover(average(run, "").mean);
+        labels.push_back(run.name);
     }
+    PanelStack stack{"Time (" + axis.GetUnit() + ")", "", "", 0, 0.2, 0};
+    stack.key = Key(Key::HATCHED);
     std::vector<std::string> names = GetActivityNames();
     names.emplace_back("idle");
     std::vector<double> ends(runs.size());
     std::vector<std::string> parts;
-    Styles styles;
     for (const std::string& name : names)
     {
         Rows rows;
         for (size_t i = 0; i < runs.size(); ++i)
         {
-            const WorkloadResult& spent = runs[i].run->workload.value();
-            std::map<std::string, double> times(spent.exposedNs.begin(), spent.exposedNs.end());
-            times.insert({{"compute", spent.computeNs}, {"idle", spent.idleNs}});
-            const double time =
-                axis.Scale(times[name]) / GetSetting(*runs[i].run, "iterations").get<double>();
-            if (time > 1e-3 * axis.Scale(spent.iterationNs))
+            const double time = axis.Scale(average(runs[i], name).mean);
+            if (time > 1e-3 * axis.Scale(runs[i].run->workload.value().iterationNs))
             {
-                rows.push_back({static_cast<double>(i), ends[i], ends[i] + time});
+                rows.push_back({static_cast<double>(i + 1), ends[i], ends[i] + time});
             }
             ends[i] += time;
         }
         if (!rows.empty())
         {
-            parts.push_back(AddBlock(figure, name, "run\tfrom\tto", rows) +
-                            " using 2:1:2:3:($1 - 0.35):($1 + 0.35) with boxxyerror" +
-                            styles.Get(name));
+            Append(parts,
+                   FillHatched(AddBlock(figure, name, "run\tfrom\tto", rows) +
+                                   " using 2:1:2:3:($1 - 0.35):($1 + 0.35) with boxxyerror",
+                               stack.key.Add(name)));
         }
     }
-    std::vector<std::pair<std::string, double>> tics;
-    for (const ShownRun& run : runs)
+    Rows totals;
+    double most = 0;
+    for (size_t i = 0; i < runs.size(); ++i)
     {
-        tics.emplace_back(run.name, tics.size());
+        totals.push_back(
+            {static_cast<double>(i + 1), ends[i], axis.Scale(average(runs[i], "").margin)});
+        most = std::max(most, ends[i] + totals.back()[2]);
     }
-    figure.commands = Concat("set xlabel \"Time (",
-                             axis.GetUnit(),
-                             ")\"\nset xrange [0:*]\nset xtics ",
-                             ChooseTicStep(*std::max_element(ends.begin(), ends.end()) + 1e-9, 4),
-                             "\nset yrange [",
-                             runs.size(),
-                             " - 0.5:-0.5]\nset ytics scale 0 ",
-                             ListTics(tics),
-                             "\nset style fill solid border lc \"black\"\n",
-                             Plot(parts));
-    figure.height =
-        1.1 + 0.25 * static_cast<double>(runs.size()) + 0.05 * static_cast<double>(parts.size());
+    if (HasMargins(totals))
+    {
+        Append(parts,
+               DrawMarginsOverBars(AddBlock(figure, "in all", "run\ttime\t95 % margin", totals),
+                                   "1",
+                                   true));
+    }
+    NameRows(stack, labels, 0.25);
+    stack.setUp += AxisScale::Linear('x', 0, most, stack.ticWidth > 0.7 ? 3 : 4).commands;
+    stack.panels.emplace_back("", Plot(parts));
+    stack.Draw(figure);
     return figure;
 }
 
@@ -101,41 +123,36 @@ DrawProfile(const Comparison& runs)
 {
     Figure figure{"profile",
                   "The mean time of the workload's collectives and messages, by size. A larger "
-                  "point took more time in all."};
-    PanelStack stack{"Size (bytes)", "Mean time (µs)", "", 0.9};
+                  "point took more time in all." +
+                      DescribeMeans(runs)};
+    Overlay overlay{"bytes\tmean (µs)\t95 % margin\tshare of the time"};
+    overlay.mostOverlaid = FIGURE_STYLES;
     std::vector<double> sizes;
     std::vector<double> times;
-    std::map<std::string, size_t> styles;
-    for (const ShownRun& run : runs)
+    for (size_t i = 0; i < runs.size(); ++i)
     {
-        std::map<std::string, Rows> byName;
-        double all = 0;
-        for (const WorkloadResult::ProfileRow& row : run.run->workload.value().profile)
+        const auto& profile = runs[i].run->workload.value().profile;
+        double all = 1e-3;
+        for (const WorkloadResult::ProfileRow& row : profile)
         {
-            const double micros = row.meanNs / 1e3;
-            byName[row.operation].push_back({std::max(static_cast<double>(row.sizeBytes), 1.0),
-                                             std::max(micros, 1e-3),
-                                             micros * static_cast<double>(row.calls)});
-            const std::vector<double>& point = byName[row.operation].back();
-            sizes.push_back(std::log2(point[0]) / 2);
-            times.push_back(std::log10(point[1]));
-            all += point[2];
+            all += row.meanNs * static_cast<double>(row.calls);
         }
-        std::vector<std::string> parts;
-        for (const auto& [name, rows] : byName)
+        for (const WorkloadResult::ProfileRow& row : profile)
         {
-            const size_t style =
-                styles.try_emplace(name, styles.size() % FIGURE_STYLES + 1).first->second;
-            parts.push_back(Concat(
-                AddBlock(figure, run.name + ", " + name, "bytes\tmean (µs)\tin all (µs)", rows),
-                " using 1:2:(0.4 + sqrt($3 / ",
-                std::max(all, 1e-3),
-                ")) with points lt ",
-                style,
-                " ps variable title ",
-                QuoteForGnuplot(name)));
+            const Estimate time = runs[i].repetitions.size() < 2
+                                      ? Estimate{1, row.meanNs}
+                                      : runs[i].Average([&](const RunResult& each) {
+                                            return FindMeanTime(each, row);
+                                        });
+            const double bytes = std::max(static_cast<double>(row.sizeBytes), 1.0);
+            sizes.push_back(std::log2(bytes) / 2);
+            times.push_back(std::max(time.mean / 1e3, 1e-3));
+            overlay.lines[{i, overlay.AddPart(row.operation)}].push_back(
+                {bytes,
+                 times.back(),
+                 time.margin / 1e3,
+                 row.meanNs * static_cast<double>(row.calls) / all});
         }
-        stack.panels.emplace_back(run.name, Plot(parts));
     }
     if (sizes.empty())
     {
@@ -143,22 +160,27 @@ DrawProfile(const Comparison& runs)
     }
     const auto [small, large] = std::minmax_element(sizes.begin(), sizes.end());
     const auto [quick, slow] = std::minmax_element(times.begin(), times.end());
-    stack.setUp = Concat("set logscale x 2\nset logscale y\nset xrange [4.**",
-                         std::floor(*small - 0.2),
-                         ":4.**",
-                         std::ceil(*large + 0.2),
-                         "]\nset xtics 4.**",
-                         std::ceil((*large - *small + 2) / 5),
-                         "\nset yrange [10.**",
-                         std::floor(*quick - 0.1),
-                         ":10.**",
-                         std::ceil(*slow + 0.1),
-                         "]\nset ytics 10.**",
-                         std::ceil((*slow - *quick + 2) / 4),
-                         "\nset format y \"1e%T\"\n");
+    PanelStack stack{"Size (bytes)",
+                     "Mean time (µs)",
+                     Concat("set logscale x 2\nset xrange [4.**",
+                            std::floor(*small - 0.2),
+                            ":4.**",
+                            std::ceil(*large + 0.2),
+                            "]\nset xtics 4.**",
+                            std::ceil((*large - *small + 2) / 5),
+                            "\n")};
+    stack.SetY(AxisScale::Logarithmic('y', *quick / 1.2, *slow * 1.2, 4));
     stack.xFormat = BYTES_FORMAT;
-    stack.keyRows = static_cast<int>(styles.size() + 1) / 2;
-    stack.Draw(figure);
+    stack.key = Key(Key::POINT);
+    overlay.draw = [](const std::string& block, const std::string& name, Key& key) {
+        const std::string style = Concat("lt ", (key.Add(name) - 1) % FIGURE_STYLES + 1);
+        return std::vector{Concat(block,
+                                  " using 1:2:(0.4 + 0.7*sqrt($4)) with points ",
+                                  style,
+                                  " ps variable notitle"),
+                           DrawMargins(block, "1", style + " lw 0.8")};
+    };
+    overlay.Draw(figure, stack, runs);
     return figure;
 }
 
@@ -169,6 +191,7 @@ DrawActivity(const Comparison& runs)
     TimeAxis axis;
     std::vector<std::map<std::string, Rows>> spans(runs.size());
     std::map<double, double> places;
+    size_t all = 0;
     for (size_t i = 0; i < runs.size(); ++i)
     {
         size_t count = 0;
@@ -183,6 +206,7 @@ DrawActivity(const Comparison& runs)
             axis.Cover(reader.GetNumber("start_ns"));
             axis.Cover(reader.GetNumber("end_ns"));
         }
+        all += count;
         figure.caption +=
             count > MAX_SPANS
                 ? Concat(" Only the first ", MAX_SPANS, " spans of ", runs[i].name, " are drawn.")
@@ -207,7 +231,8 @@ DrawActivity(const Comparison& runs)
                           " - 0.5:-0.5]\nset ytics scale 0 ",
                           ListTics(tics),
                           "\nset style fill solid noborder\n");
-    Styles styles;
+    const bool hatched = all <= MAX_HATCHED_SPANS;
+    stack.key = Key(hatched ? Key::HATCHED : Key::FILL);
     for (size_t i = 0; i < runs.size(); ++i)
     {
         std::vector<std::string> parts;
@@ -220,12 +245,16 @@ DrawActivity(const Comparison& runs)
             }
             if (!rows.empty())
             {
-                parts.push_back(
+                const std::string boxes =
                     AddBlock(figure, runs[i].name + ", " + name, "start\tend\trow", rows) +
-                    " using 1:3:1:2:($3 - 0.42):($3 + 0.42) with boxxyerror" + styles.Get(name));
+                    " using 1:3:1:2:($3 - 0.42):($3 + 0.42) with boxxyerror";
+                // The colour comes first, and an outline, which would hide narrow spans, last.
+                const std::vector<std::string> layers = FillHatched(boxes, stack.key.Add(name));
+                parts.insert(parts.end(),
+                             layers.begin(),
+                             hatched ? layers.end() - 1 : layers.begin() + 1);
             }
         }
-        stack.keyRows = i == 0 ? static_cast<int>(parts.size() + 1) / 2 : stack.keyRows;
         stack.panels.emplace_back(runs[i].name, Plot(parts));
     }
     stack.Draw(figure);

@@ -69,10 +69,17 @@ TracedPorts::TracedPorts(const TracedRun& run)
             m_ends[d].push_back({device, device->GetNode()->GetSystemId(), onNpu});
             // A switch's port goes with the NPU that it leads to, or else with its group's first.
             const uint32_t node = devices.Get(onNpu ? i : i ^ 1)->GetNode()->GetId();
-            if (node < graph.npus
-                    ? run.settings.HasNpu(node, run.topology)
-                    : run.settings.HasNpu(graph.switches[node - graph.npus].member, run.topology) &&
-                          (!m_addsBusiest || inner++ < MAX_INNER_PORTS))
+            const std::vector<PortName>& named = run.settings.ports;
+            if (std::any_of(named.begin(),
+                            named.end(),
+                            [&](const PortName& port) {
+                                return port.first == NameNode(device->GetNode()) &&
+                                       port.second == NameNode(device->GetPeer()->GetNode());
+                            }) ||
+                (node < graph.npus ? run.settings.HasPortsOf(node)
+                                   : run.settings.HasNpu(graph.switches[node - graph.npus].member,
+                                                         run.topology) &&
+                                         (!m_addsBusiest || inner++ < MAX_INNER_PORTS)))
             {
                 AddLabel(m_ends[d].back(), d, run.settings.fromPs);
             }

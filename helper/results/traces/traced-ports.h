@@ -12,7 +12,8 @@ namespace ns3::themis
 
 /**
  * Reads the counters of all ports, which costs the packets nothing, and chooses those that get rows
- * of their own: the ports of the traced NPUs and, unless the user named those, the busiest others.
+ * of their own: those that are to be drawn, the ports of the traced NPUs and, unless the user named
+ * those, the busiest others.
  * Each MPI rank reads its own ports, and takes in what all have read.
  */
 class TracedPorts
