@@ -41,6 +41,7 @@ set(themis_sources
     helper/nccl/nccl-program.cc
     helper/nccl/nccl-run.cc
     helper/nccl/network-fit.cc
+    helper/results/figures/bars.cc
     helper/results/figures/curve-figures.cc
     helper/results/figures/drawing.cc
     helper/results/figures/explanation-figure.cc
@@ -50,12 +51,15 @@ set(themis_sources
     helper/results/figures/flow-figures.cc
     helper/results/figures/gantt-figure.cc
     helper/results/figures/job-figures.cc
+    helper/results/figures/key.cc
     helper/results/figures/link-figures.cc
+    helper/results/figures/queue-figures.cc
     helper/results/figures/serving-figures.cc
     helper/results/figures/sketch.cc
     helper/results/figures/tier-sketch.cc
     helper/results/figures/topology-figure.cc
     helper/results/figures/utilization-figures.cc
+    helper/results/figures/windows.cc
     helper/results/figures/workload-figures.cc
     helper/results/html-report.cc
     helper/results/manifest.cc
