@@ -3,6 +3,7 @@
 #include "ns3/themis-results-helper.h"
 
 #include "exit-status.h"
+#include "explain/explanation-text.h"
 #include "files/output-file.h"
 #include "results/figures/figures.h"
 #include "results/html-report.h"
@@ -78,7 +79,7 @@ PrintTables(const Results& results)
         std::cout << std::exchange(gap, "\n") << table.ToText();
     }
     std::cout << (HasRepetitions(results) ? "\n" + MakeMeansTable(results).ToText() : "")
-              << std::flush;
+              << SpellExplanations(results) << std::flush;
 }
 
 /// \return a sentence on the runs that were not simulated in full, or nothing

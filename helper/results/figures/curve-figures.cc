@@ -91,7 +91,7 @@ MakeAxis(const Results& results, const std::string& flag)
     std::sort(axis.tics.begin(), axis.tics.end(), [](const auto& a, const auto& b) {
         return a.second < b.second;
     });
-    axis.label = flag == "mtu" ? "MTU" : ShortenFlag(flag);
+    axis.label = flag == "mtu" ? "MTU" : flag == "cc" ? "Congestion control" : ShortenFlag(flag);
     axis.label[0] = static_cast<char>(std::toupper(axis.label[0]));
     axis.label += unit.empty() ? "" : " (" + unit + ")";
     return axis;

@@ -233,7 +233,7 @@ DrawCompletionCdf(const Comparison& runs)
                      {"Flow completion time (µs)",
                       "Fraction of flows",
                       "set yrange [0:1.02]\nset ytics 0.25\n" +
-                          AxisScale::Logarithmic('x', least, most, 6).commands},
+                          AxisScale::Fit('x', least, most, 5).commands},
                      runs);
     }
     return figure;
@@ -280,21 +280,18 @@ DrawSlowdown(const Comparison& runs)
         return figure;
     }
     figure.caption += DescribeUnfinished(unfinished, "so a point may be a lower bound");
-    std::vector<std::pair<std::string, double>> tics;
-    for (int power = *sizes.begin(); power <= *sizes.rbegin();
-         power += (*sizes.rbegin() - *sizes.begin()) / 5 + 1)
-    {
-        tics.emplace_back(AbbreviateBytes(std::exp2(power)), std::exp2(power));
-    }
     PanelStack stack{"Flow size (bytes)",
                      "Slowdown (×)",
                      Concat("set logscale x 2\nset xrange [",
                             std::exp2(*sizes.begin() - 0.5),
                             ":",
                             std::exp2(*sizes.rbegin() + 0.5),
-                            "]\nset xtics ",
-                            ListTics(tics),
+                            "]\nset xtics 2.**",
+                            *sizes.begin(),
+                            ", 2.**",
+                            (*sizes.rbegin() - *sizes.begin()) / 5 + 1,
                             "\n")};
+    stack.xFormat = BYTES_FORMAT;
     stack.SetY(AxisScale::Logarithmic('y', 1, most, 5));
     overlay.Draw(figure, stack, runs);
     return figure;

@@ -40,19 +40,25 @@ MeasureByte(char c)
                                      : 0.635;
 }
 
-/// \return the colour and the pattern that hatch a style, or nothing for the first
+/// \return the colour and the pattern that hatch a style, or nothing if it is plain
 std::string
 GetHatching(size_t style)
 {
-    constexpr int PATTERNS[] = {0, 4, 5, 1, 6, 7, 2, 4};
-    constexpr bool IS_LIGHT[] = {false, true, false, false, true, false, true, false};
+    // gnuplot's patterns are much coarser in PDF, which therefore takes their fine twins.
+    const char* const patterns[] = {"",
+                                    R"((format eq "pdf" ? 6 : 4))",
+                                    R"((format eq "pdf" ? 7 : 5))",
+                                    R"((format eq "pdf" ? 2 : 1))"};
+    constexpr size_t PATTERN_OF[] = {0, 1, 2, 3, 0, 1, 3, 2};
+    constexpr bool IN_BLACK[] = {false, true, false, false, true, true, true, false};
+    const size_t colour = (style - 1) % FIGURE_STYLES;
     // A colour that comes round again gets another pattern.
-    const int pattern = PATTERNS[(style - 1 + (style - 1) / FIGURE_STYLES) % FIGURE_STYLES];
+    const size_t pattern = (PATTERN_OF[colour] + (style - 1) / FIGURE_STYLES) % std::size(patterns);
     return pattern == 0 ? ""
                         : Concat(" fc rgb \"",
-                                 IS_LIGHT[(style - 1) % FIGURE_STYLES] ? "black" : "white",
+                                 IN_BLACK[colour] ? "black" : "white",
                                  "\" fs transparent pattern ",
-                                 pattern,
+                                 patterns[pattern],
                                  " noborder");
 }
 

@@ -18,6 +18,7 @@ namespace
 
 constexpr size_t TIMELINE_WINDOWS = 60;
 constexpr size_t RATE_WINDOWS = 100;
+constexpr size_t FEWEST_RATE_WINDOWS = 12;
 constexpr size_t HEAT_COLUMNS = 120;
 constexpr size_t HEAT_ROWS_PER_DIMENSION = 48;
 
@@ -82,26 +83,39 @@ ChooseSenders(const std::vector<std::map<uint32_t, SenderTotals>>& runs)
     return npus;
 }
 
-/// \param bytes by the start and the end of each sample \return a line in Gb/s
+/**
+ * \param bytes by the start and the end of each sample
+ * \param senders how many NPUs sent them, whose packets may all start together
+ * \return a line in Gb/s
+ */
 Rows
-AverageRate(const TimeAxis& axis,
+AverageRate(const ShownRun& run,
+            const TimeAxis& axis,
             const std::map<std::pair<double, double>, double>& bytes,
-            double packets)
+            uint32_t senders)
 {
-    // A packet counts where it starts, so a window needs many if its rate is to mean anything.
-    constexpr double PACKETS_PER_WINDOW = 40;
-    double count = packets / PACKETS_PER_WINDOW;
-    if (!bytes.empty()) // This run may take only a part of the axis.
+    // A packet counts where it starts, so the fullest window needs many if its rate is to be true.
+    constexpr double PACKETS_PER_WINDOW = 25;
+    const Json mtu = GetSetting(*run.run, "mtu");
+    const double leastBytes =
+        PACKETS_PER_WINDOW * senders * (mtu.is_number() ? mtu.get<double>() : 0);
+    for (size_t count = RATE_WINDOWS;; count = count * 3 / 4)
     {
-        count *= (axis.Locate(1) - axis.Locate(0)) /
-                 std::max(bytes.rbegin()->first.second - axis.Locate(0), 1e-3);
+        Windows windows(axis, count);
+        for (const auto& [span, sent] : bytes)
+        {
+            windows.Add(span.first, span.second, 8 * sent / (span.second - span.first));
+        }
+        const Rows rows = windows.ListMeans();
+        const double length = (axis.Locate(1) - axis.Locate(0)) / static_cast<double>(count);
+        if (count <= FEWEST_RATE_WINDOWS ||
+            std::any_of(rows.begin(), rows.end(), [&](const auto& row) {
+                return row[1] / 8 * length >= leastBytes;
+            }))
+        {
+            return rows;
+        }
     }
-    Windows windows(axis, static_cast<size_t>(std::clamp<double>(count, 4, RATE_WINDOWS)));
-    for (const auto& [span, sent] : bytes)
-    {
-        windows.Add(span.first, span.second, 8 * sent / (span.second - span.first));
-    }
-    return windows.ListMeans();
 }
 
 /// \return for each dimension its links in the order of the file, and each one's row of the map
@@ -160,19 +174,12 @@ DrawTotalRate(const Comparison& runs)
     for (size_t i = 0; i < runs.size(); ++i)
     {
         std::map<std::pair<double, double>, double> bytes;
-        double all = 0;
         for (CsvReader reader(runs[i].folder / "dimensions.csv"); reader.ReadRow();)
         {
             bytes[{reader.GetNumber("start_ns"), reader.GetNumber("end_ns")}] +=
                 reader.GetNumber("payload_bytes");
-            all += reader.GetNumber("payload_bytes");
         }
-        // NPUs that send in step start their packets together.
-        const Json mtu = GetSetting(*runs[i].run, "mtu");
-        overlay.lines[{i, 0}] =
-            AverageRate(axis,
-                        bytes,
-                        all / (mtu.is_number() ? mtu.get<double>() : 4096) / runs[i].run->npus);
+        overlay.lines[{i, 0}] = AverageRate(runs[i], axis, bytes, runs[i].run->npus);
     }
     PanelStack stack = axis.MakeStack("All senders (Gb/s)");
     stack.SetY(AxisScale::Linear('y', 0, FindHighest(overlay), 4));
@@ -212,8 +219,7 @@ DrawSenders(const Comparison& runs, std::vector<uint32_t> npus)
         {
             if (const auto sender = senders[i].find(npu); sender != senders[i].end())
             {
-                overlay.lines[{i, part}] =
-                    AverageRate(axis, sender->second.bytes, sender->second.packets);
+                overlay.lines[{i, part}] = AverageRate(runs[i], axis, sender->second.bytes, 1);
                 traced = true;
             }
         }
@@ -226,7 +232,7 @@ DrawSenders(const Comparison& runs, std::vector<uint32_t> npus)
         }
     }
     PanelStack stack = axis.MakeStack("Sending rate (Gb/s)");
-    stack.SetY(AxisScale::Linear('y', 0, FindHighest(overlay), 3));
+    stack.SetY(AxisScale::Linear('y', 0, FindHighest(overlay), 4));
     overlay.Draw(figure, stack, runs);
     return figure;
 }

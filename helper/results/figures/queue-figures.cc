@@ -32,7 +32,7 @@ ScaleQueues(Overlay& overlay, const TimeAxis& axis, const std::string& label)
         }
     }
     PanelStack stack = axis.MakeStack(label + (deep ? " (MiB)" : " (KiB)"));
-    stack.SetY(AxisScale::Linear('y', 0, FindHighest(overlay), 4));
+    stack.SetY(AxisScale::Linear('y', 0, std::max(FindHighest(overlay), 1.0), 4));
     overlay.headings = Concat("time (", axis.GetUnit(), ")\t", stack.yLabel);
     return stack;
 }
