@@ -46,8 +46,8 @@ set(themis_sources
     helper/nccl/nccl-program.cc
     helper/nccl/nccl-run.cc
     helper/nccl/network-fit.cc
-    helper/results/figures/bars.cc
     helper/results/detail-tables.cc
+    helper/results/figures/bars.cc
     helper/results/figures/curve-figures.cc
     helper/results/figures/drawing.cc
     helper/results/figures/explanation-figure.cc
