@@ -3,6 +3,7 @@
 #include "ns3/themis-results-helper.h"
 
 #include "exit-status.h"
+#include "explain/explanation-text.h"
 #include "files/output-file.h"
 #include "results/figures/figures.h"
 #include "results/html-report.h"
@@ -78,7 +79,7 @@ PrintTables(const Results& results)
         std::cout << std::exchange(gap, "\n") << table.ToText();
     }
     std::cout << (HasRepetitions(results) ? "\n" + MakeMeansTable(results).ToText() : "")
-              << std::flush;
+              << SpellExplanations(results) << std::flush;
 }
 
 /// \return a sentence on the runs that were not simulated in full, or nothing
@@ -190,7 +191,7 @@ ResultsHelper::Open() const
     }
     for (const auto& [name, entry] : m_scenario.GetEntries())
     {
-        if (!Contains({"open", "plots", "plot-curves", "plot-flows"}, name))
+        if (!Contains({"open", "plots", "plot-curves", "plot-flows", "style"}, name))
         {
             throw InputError("--open simulates nothing, and so does not go with --" + name);
         }
