@@ -8,7 +8,7 @@
 #include "results/figures/figures.h"
 #include "results/html-report.h"
 #include "results/manifest.h"
-#include "results/record.h"
+#include "results/opened-folders.h"
 #include "results/statistics.h"
 #include "results/table.h"
 #include "sweep/run-store.h"
@@ -24,16 +24,62 @@ namespace ns3::themis
 namespace
 {
 
-Record
-ReadRecordFor(const Scenario& scenario, const std::filesystem::path& path)
+/// \return what a function returns, with the place of --open before its complaints
+template <typename Work>
+auto
+BlameOpen(const Scenario& scenario, Work work)
 {
     try
     {
-        return Record::Read(path);
+        return work();
     }
     catch (const InputError& error)
     {
         throw InputError(scenario.Locate("open") + error.what());
+    }
+}
+
+/// \return where opened folders are drawn, unless that is the one folder itself
+std::optional<std::filesystem::path>
+ChooseOtherFolder(const Scenario& scenario, const std::vector<NamedFolder>& sources)
+{
+    if (!scenario.IsGiven("out"))
+    {
+        return sources.size() == 1 ? std::nullopt
+                                   : throw InputError("--open with several folders needs --out, "
+                                                      "for the figures that they share");
+    }
+    const std::filesystem::path out = scenario.GetEntries().at("out").text;
+    std::error_code ignored;
+    if (sources.size() == 1 && std::filesystem::equivalent(out, sources[0].path, ignored))
+    {
+        return std::nullopt;
+    }
+    if (out.empty() || std::filesystem::exists(out / "summary.json", ignored))
+    {
+        throw InputError(scenario.Locate("out") + Quote(out) +
+                         (out.empty()
+                              ? " names no folder"
+                              : " has results of its own; name a new folder for the figures"));
+    }
+    return out;
+}
+
+/// \throws InputError if the user asks for a figure whose trace no run has
+void
+CheckTraced(const Scenario& scenario, const OpenedFolders& opened)
+{
+    for (const auto& [flag, kind] : {std::pair("plot-ports", "queues"), {"plot-senders", "links"}})
+    {
+        const auto hasIt = [wanted = kind](const auto& run) { return run.second.IsOn(wanted); };
+        if (scenario.IsGiven(flag) && !scenario.GetEntries().at(flag).text.empty() &&
+            std::none_of(opened.traces.begin(), opened.traces.end(), hasIt))
+        {
+            throw InputError(Concat(scenario.Locate(flag),
+                                    "there is no trace of ",
+                                    kind,
+                                    "; give this flag to the command that simulates"));
+        }
     }
 }
 
@@ -100,9 +146,15 @@ NoteShortcuts(const Results& results)
                                         " of the runs, and summary.json says which.");
 }
 
-/// Writes the figures and the report, unless they are not wanted.
+/**
+ * Writes the figures and the report, unless they are not wanted.
+ * \param words the flags of a command that makes them again
+ */
 void
-Draw(const Record& record, ResultsFolder& folder)
+Draw(const Record& record,
+     const TracesOfRun& getTraces,
+     std::vector<std::string> words,
+     ResultsFolder& folder)
 {
     const Scenario& scenario = record.scenario;
     const Options options = ReadOptions(scenario);
@@ -115,7 +167,11 @@ Draw(const Record& record, ResultsFolder& folder)
     }
     std::vector<std::string> notes = record.notes;
     const std::vector<Figure> figures =
-        MakeFigures(record.results, folder.GetPath(), options.traces, options.figures, notes);
+        MakeFigures(Results(record.results.GetRuns(), scenario.GetSwept()),
+                    folder.GetPath(),
+                    getTraces,
+                    options.figures,
+                    notes);
     std::for_each(notes.begin() + static_cast<ptrdiff_t>(record.notes.size()), notes.end(), Say);
     bool drawn = true;
     for (const Figure& figure : figures)
@@ -131,7 +187,6 @@ Draw(const Record& record, ResultsFolder& folder)
     {
         notes.push_back(shortcuts);
     }
-    std::vector<std::string> words = scenario.SpellFlags();
     words.insert(words.begin(), record.program);
     folder.Write("report.html",
                  MakeReport(record.results, figures, folder.GetPath(), notes, QuoteCommand(words)));
@@ -165,7 +220,8 @@ ResultsHelper::Write(const std::vector<RunResult>& runs) const
                         NoteCutTraces(runs)};
     SayTroubles(record.results, record.notes);
     PrintTables(record.results);
-    ResultsFolder folder(ReadOptions(m_scenario).out);
+    const Options options = ReadOptions(m_scenario);
+    ResultsFolder folder(options.out);
     if (IsOfOtherCode(folder.GetPath())) // This code could not make that summary again.
     {
         Say("the summary of another release or build is kept in " + folder.KeepCopy().string());
@@ -173,7 +229,11 @@ ResultsHelper::Write(const std::vector<RunResult>& runs) const
     const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - m_start;
     record.Write(folder, MakeManifest(m_command, elapsed.count()));
     folder.RemoveStale(); // Now, so that old figures never stand beside this summary.
-    Draw(record, folder);
+    Draw(
+        record,
+        [&](const RunResult&) -> const TraceSettings& { return options.traces; },
+        m_scenario.SpellFlags(),
+        folder);
 }
 
 void
@@ -191,36 +251,63 @@ ResultsHelper::Open() const
     }
     for (const auto& [name, entry] : m_scenario.GetEntries())
     {
-        if (!Contains({"open", "plots", "plot-curves", "plot-flows", "style"}, name))
+        if (!Contains({"open",
+                       "plots",
+                       "plot-curves",
+                       "plot-flows",
+                       "plot-ports",
+                       "plot-senders",
+                       "style",
+                       "out"},
+                      name))
         {
             throw InputError("--open simulates nothing, and so does not go with --" + name);
         }
     }
-    const std::filesystem::path path = m_scenario.GetEntries().at("open").text;
+    const std::string& text = m_scenario.GetEntries().at("open").text;
+    const auto sources = BlameOpen(m_scenario, [&] { return ListNamedFolders(text); });
+    const std::optional<std::filesystem::path> other = ChooseOtherFolder(m_scenario, sources);
+    const std::filesystem::path path = other.value_or(sources[0].path);
     std::optional<ResultsFolder> folder;
     if (std::error_code ignored; std::filesystem::exists(path / "summary.json", ignored))
     {
         folder.emplace(path); // No other summary is written until this one is drawn.
     }
-    Record record = ReadRecordFor(m_scenario, path);
+    OpenedFolders opened =
+        BlameOpen(m_scenario, [&] { return OpenedFolders::Read(sources, path); });
+    Record& record = opened.record;
     record.scenario.Set("plots", "1");
     record.scenario.Overlay(m_scenario);
     const std::vector<RunResult>& runs = record.results.GetRuns();
-    const Options options = ReadOptions(record.scenario);
-    options.figures.Check(runs[0].npus);
-    const TraceSettings& traces = options.traces;
-    const auto isDamaged = [&](const RunResult& run) {
-        return run.ok && !RunStore(path, traces).HasTraces(run.folder);
-    };
-    if (traces.IsAnythingOn() && std::any_of(runs.begin(), runs.end(), isDamaged))
-    {
-        record.notes.emplace_back(
-            "traces are missing or were changed, so nothing is drawn from them");
-        record.scenario.Set("trace", "none");
-    }
+    ReadOptions(record.scenario)
+        .figures.Check(
+            std::max_element(runs.begin(), runs.end(), [](const RunResult& a, const RunResult& b) {
+                return a.npus < b.npus;
+            })->npus);
+    CheckTraced(m_scenario, opened);
     SayTroubles(record.results, record.notes);
     PrintTables(record.results);
-    Draw(record, folder ? *folder : folder.emplace(path));
+
+    std::vector<std::string> words =
+        (sources.size() > 1 ? m_scenario : record.scenario).SpellFlags();
+    if (sources.size() > 1)
+    {
+        words.insert(words.begin(), {"--open=" + text, "--out=" + path.string()});
+    }
+    if (!folder)
+    {
+        folder.emplace(path);
+    }
+    if (other)
+    {
+        WriteTables(record.results, *folder);
+        folder->RemoveStale();
+    }
+    Draw(
+        record,
+        [&](const RunResult& run) -> const TraceSettings& { return opened.traces.at(run.folder); },
+        words,
+        *folder);
     return runs;
 }
 

@@ -31,8 +31,9 @@ class ResultsHelper
     /// Prints only why runs failed, their warnings, and which traces were cut short.
     void PrintTroubles(const std::vector<RunResult>& runs) const;
 
-    /// Prints and draws again the folder that the scenario's `open` names, whose numbers stay.
-    /// \return its runs \throws InputError, OutputError
+    /// Prints and draws again the folders that the scenario's `open` names, whose numbers stay.
+    /// With `out`, which several need, the figures go there and the folders are only read. \return
+    /// their runs \throws InputError, OutputError
     std::vector<RunResult> Open() const;
 
     /// \return the runs of a results folder of this or an earlier release \throws InputError

@@ -3,6 +3,7 @@
 #include "options.h"
 
 #include "helper/results/figures/topology-figure.h"
+#include "helper/results/opened-folders.h"
 #include "helper/results/statistics.h"
 #include "model/core/path-list.h"
 #include "model/core/units.h"
@@ -63,11 +64,6 @@ ParseCurves(const std::string& text, const Scenario& scenario)
 {
     const std::vector<std::string> swept = scenario.GetSwept();
     auto curves = ParsePairs(text, "METRIC:FLAG, such as utilization:size");
-    std::vector<std::string> metrics;
-    for (const Metric& metric : GetMetrics())
-    {
-        metrics.push_back(metric.key);
-    }
     std::vector<std::string> flags;
     std::transform(swept.begin(), swept.end(), std::back_inserter(flags), ShortenFlag);
     for (auto& [metric, flag] : curves)
@@ -76,12 +72,13 @@ ParseCurves(const std::string& text, const Scenario& scenario)
         {
             throw InputError("no flag has a list of values");
         }
-        metric = metrics[Choose("metric", metric, metrics)];
+        metric = FindMetric(metric).key;
         flag = swept[Choose("swept flag", ShortenFlag(flag), flags)];
     }
     for (const std::string& flag : text.empty() ? swept : std::vector<std::string>())
     {
-        if (Contains(SCHEDULE_FLAGS, flag) || Contains(CHANCE_FLAGS, flag))
+        if (Contains(SCHEDULE_FLAGS, flag) || Contains(CHANCE_FLAGS, flag) ||
+            (flag == SOURCE_COLUMN && !curves.empty()))
         {
             continue;
         }

@@ -2,10 +2,9 @@
 
 #include "bars.h"
 #include "figure-makers.h"
+#include "helper/results/opened-folders.h"
+#include "helper/settings/quantity.h"
 #include "model/core/text.h"
-#include "model/core/units.h"
-
-#include "ns3/themis-error.h"
 
 #include <cmath>
 #include <map>
@@ -26,67 +25,74 @@ struct FlagAxis
     std::vector<std::pair<std::string, double>> tics; ///< rising
 };
 
-/// \return a value as a number, and the unit of that, if it is a quantity
+/// \return a run's value as a number, and the unit of that, if its label is a quantity
 std::optional<std::pair<double, std::string>>
-ReadQuantity(const std::string& flag, const Json& value)
+ReadQuantity(const RunResult& run, const std::string& flag)
 {
-    if (value.is_number())
+    if (const Json value = GetSetting(run, flag); value.is_number() && run.labels.count(flag) == 0)
     {
         const bool bytes =
-            Contains({"size", "mtu", "BufferSize", "ResumeOffset", "Quantum"}, ShortenFlag(flag));
+            Contains({"mtu", "BufferSize", "ResumeOffset", "Quantum"}, ShortenFlag(flag));
         return {{value.get<double>(), bytes ? "bytes" : ""}};
     }
-    for (const auto& [parse, scale, unit] :
-         {std::tuple(&ParsePicoseconds, 1e-6, "µs"), {&ParseRate, 1e-9, "Gb/s"}})
+    const std::optional<Measure> measure = ReadMeasure(SpellSetting(run, flag));
+    if (!measure)
     {
-        try
-        {
-            return {
-                {static_cast<double>(parse(ToPlainText(value))) * scale, value == "0" ? "" : unit}};
-        }
-        catch (const InputError&)
-        {
-            continue;
-        }
+        return std::nullopt;
     }
-    return std::nullopt;
+    const auto value = static_cast<double>(measure->value);
+    return measure->kind == Measure::TIME ? std::pair(value / 1e6, "µs")
+           : measure->kind == Measure::RATE
+               ? std::pair(value / 1e9, "Gb/s")
+               : std::pair(value, measure->kind == Measure::BYTES ? "bytes" : "");
 }
 
+/// It has no place for a run that lacks the flag.
 FlagAxis
 MakeAxis(const Results& results, const std::string& flag)
 {
-    // A size is what its runs took it for, however it was spelt. A barrier's runs have none.
-    std::map<std::string, uint64_t> sizes;
+    std::vector<std::string> labels;
+    std::map<std::string, std::optional<std::pair<double, std::string>>> quantities;
     for (const RunResult& run : results.GetRuns())
     {
-        uint64_t& bytes = sizes[SpellSetting(run, flag)];
-        bytes = std::max(bytes, run.sizeBytes);
-    }
-    const auto read = [&](const RunResult& run) {
-        return ReadQuantity(flag,
-                            flag == "size" ? Json(sizes[SpellSetting(run, flag)])
-                                           : GetSetting(run, flag));
-    };
-    FlagAxis axis;
-    axis.numeric = !Contains(CHANCE_FLAGS, flag) &&
-                   std::all_of(results.GetRuns().begin(),
-                               results.GetRuns().end(),
-                               [&](const RunResult& run) { return read(run).has_value(); });
-    std::string unit;
-    for (const RunResult& run : results.GetRuns())
-    {
-        const std::string text = SpellSetting(run, flag);
-        const auto [place, itsUnit] =
-            axis.numeric ? *read(run)
-                         : std::pair(static_cast<double>(axis.places.size() + 1), std::string());
-        unit = itsUnit.empty() ? unit : itsUnit;
-        if (axis.places.emplace(text, place).second)
+        if (GetSetting(run, flag).is_null())
         {
-            axis.tics.emplace_back(!axis.numeric     ? text
-                                   : unit == "bytes" ? AbbreviateBytes(place)
-                                                     : Concat(place),
-                                   place);
+            continue;
         }
+        const auto [entry, isNew] = quantities.try_emplace(SpellSetting(run, flag));
+        labels.resize(labels.size() + isNew, entry->first);
+        auto& quantity = entry->second;
+        // A size is what its runs took it for, however it was spelt. A barrier's runs have none.
+        if (flag == "size" && (run.labels.count(flag) == 0 || ReadMeasure(entry->first)))
+        {
+            quantity = {
+                std::max(quantity ? quantity->first : 0, static_cast<double>(run.sizeBytes)),
+                "bytes"};
+        }
+        else if (isNew)
+        {
+            quantity = ReadQuantity(run, flag);
+        }
+    }
+    FlagAxis axis;
+    axis.numeric = !Contains(CHANCE_FLAGS, flag) && flag != SOURCE_COLUMN;
+    std::string unit;
+    for (const auto& [label, quantity] : quantities)
+    {
+        unit = unit.empty() && quantity ? quantity->second : unit;
+        axis.numeric =
+            axis.numeric && quantity && (quantity->second.empty() || quantity->second == unit);
+    }
+    unit = axis.numeric ? unit : "";
+    for (const std::string& label : labels)
+    {
+        const double place = axis.places[label] = axis.numeric
+                                                      ? quantities[label].value().first
+                                                      : static_cast<double>(axis.tics.size() + 1);
+        axis.tics.emplace_back(!axis.numeric     ? label
+                               : unit == "bytes" ? AbbreviateBytes(place)
+                                                 : Concat(place),
+                               place);
     }
     std::sort(axis.tics.begin(), axis.tics.end(), [](const auto& a, const auto& b) {
         return a.second < b.second;
@@ -149,7 +155,10 @@ ListCurves(const Results& results,
         std::map<double, std::vector<size_t>> points;
         for (size_t i : group)
         {
-            points[axis.places.at(SpellSetting(results.GetRuns()[i], flag))].push_back(i);
+            if (const RunResult& run = results.GetRuns()[i]; !GetSetting(run, flag).is_null())
+            {
+                points[axis.places.at(SpellSetting(run, flag))].push_back(i);
+            }
         }
         const RunResult& first = results.GetRuns()[group[0]];
         Curve curve{results.NameSettings(first, ignored), {}};
@@ -224,9 +233,7 @@ DrawCurves(const Results& results,
            const std::string& flag,
            std::vector<std::string>& notes)
 {
-    const Metric& metric = *std::find_if(GetMetrics().begin(),
-                                         GetMetrics().end(),
-                                         [&](const Metric& known) { return known.key == key; });
+    const Metric metric = FindMetric(key);
     const FlagAxis axis = MakeAxis(results, flag);
     size_t together = 1;
     const std::vector<Curve> curves = ListCurves(results, metric, flag, axis, together);
@@ -253,6 +260,9 @@ DrawCurves(const Results& results,
     {
         chart.title = Concat(failed, " of ", runs.size(), " runs failed and are left out");
     }
+    const bool partial = std::any_of(runs.begin(), runs.end(), [&](const RunResult& run) {
+        return GetSetting(run, flag).is_null();
+    });
     std::vector<Figure> figures;
     auto first = curves.begin();
     for (size_t end : DealSeries(curves.size(), together, "curves of " + name, notes))
@@ -266,7 +276,8 @@ DrawCurves(const Results& results,
                              HasRepetitions(results) && !Contains(CHANCE_FLAGS, flag)
                                  ? ": means, with 95 % confidence intervals."
                                  : ".",
-                             chart.title.empty() ? "" : " " + chart.title + ".")};
+                             chart.title.empty() ? "" : " " + chart.title + ".",
+                             partial ? " Runs that have no such setting are left out." : "")};
         axis.numeric ? DrawLines(figure, chart, axis) : chart.Draw(figure);
         figures.push_back(std::move(figure));
     }
