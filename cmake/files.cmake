@@ -81,6 +81,7 @@ set(themis_sources
     helper/results/latex.cc
     helper/results/manifest.cc
     helper/results/metrics.cc
+    helper/results/opened-folders.cc
     helper/results/part-fields.cc
     helper/results/record.cc
     helper/results/result-fields.cc

@@ -7,22 +7,11 @@ import shlex
 import subprocess
 import unittest
 
-from harness import CONGESTED, SMALL, ProgramTest
+from figures import TRACE_FIGURES, FigureTest
+from harness import CONGESTED, SMALL
 
-TRACE_FIGURES = {"timeline", "heatmap", "gantt", "queues", "sequence", "flow-cdf", "slowdown"}
 
-
-class FiguresTest(ProgramTest):
-    def names(self, suffix):
-        return {path.stem for path in self.results.glob("*" + suffix)}
-
-    def blocks(self, name):
-        """Returns a figure's data as blocks of rows of numbers."""
-        return [
-            [[float(x) for x in line.split("\t")] for line in block.splitlines() if line[0] != "#"]
-            for block in (self.results / f"{name}.dat").read_text().strip().split("\n\n\n")
-        ]
-
+class FiguresTest(FigureTest):
     def test_every_figure_is_drawn_and_can_be_drawn_again(self):
         self.sim(*CONGESTED, "--trace=all")
         for suffix in ".pdf", ".svg", ".png", ".plt", ".dat":
@@ -37,7 +26,7 @@ class FiguresTest(ProgramTest):
         self.assertEqual(sum(map(len, self.blocks("gantt"))), 2 * 3 * 4)
 
         page = (self.results / "report.html").read_text()
-        self.assertEqual(page.count('src="data:image/png;base64,iVBOR'), 8)
+        self.assertEqual(page.count('src="data:image/png;base64,iVBOR'), len(TRACE_FIGURES) + 1)
         self.assertEqual(re.findall(r'(?:src|href)="(?!data:)', page), [])
         self.assertIn(f"{self.runs()[1]['max_queue_bytes'] / 1024:.1f} KiB", page)
         command = shlex.split(html.unescape(re.findall("<pre>(.*)</pre>", page)[-1]))

@@ -90,7 +90,7 @@ BarChart::Draw(Figure& figure) const
                 Concat(block,
                        " using ",
                        place,
-                       R"(:($2 + $3):(sprintf("%.0f", $2)) with labels offset 0, 0.5 notitle)"));
+                       R"(:($2 + $3):(sprintf("%.0f", $2)) with labels offset 0, 0.6 notitle)"));
         }
         for (const std::vector<double>& row : rows)
         {

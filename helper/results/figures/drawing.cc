@@ -18,7 +18,15 @@ std::string
 AddBlock(Figure& figure, const std::string& title, const std::string& headings, const Rows& rows)
 {
     std::ostringstream out;
-    out << std::setprecision(9) << "# " << Quote(title) << "\n# " << headings << "\n";
+    const auto toLine = [](std::string text) {
+        std::replace_if(
+            text.begin(),
+            text.end(),
+            [](unsigned char c) { return c < ' ' && c != '\t'; },
+            ' ');
+        return text;
+    };
+    out << std::setprecision(9) << "# '" << toLine(title) << "'\n# " << toLine(headings) << "\n";
     for (const std::vector<double>& row : rows)
     {
         const char* separator = "";

@@ -110,6 +110,13 @@ WrapText(const std::string& text, double width)
     return lines;
 }
 
+std::string
+SpellOpenPoints(size_t style)
+{
+    constexpr int OPEN_SHAPES[FIGURE_STYLES] = {6, 4, 8, 2, 12, 1, 10, 14};
+    return Concat("lt ", GetLineType(style), " lw 0.8 pt ", OPEN_SHAPES[GetLineType(style) - 1]);
+}
+
 std::vector<std::string>
 FillHatched(const std::string& boxes, size_t style)
 {
@@ -146,12 +153,13 @@ Key::Add(const std::string& name)
 std::string
 Key::Draw(const std::string& source, const std::string& name)
 {
-    const size_t style = Add(name);
     // The numbers of markers differ, so that those of lines that coincide do not.
+    const size_t style = Add(name);
     return Concat(source,
-                  m_sample == POINT ? " with points lt " : " with linespoints lt ",
+                  " with linespoints lt ",
                   GetLineType(style),
-                  m_sample == POINT ? "" : Concat(" pointnumber ", 4 + style % 4),
+                  " pointnumber ",
+                  4 + style % 4,
                   " notitle");
 }
 
@@ -228,8 +236,8 @@ Key::GetCommands() const
         {
             commands += Concat("set label at ",
                                at(layout.sampleWidth / 2, 0),
-                               " point lt ",
-                               type,
+                               " point ",
+                               m_sample == POINT ? SpellOpenPoints(i + 1) : Concat("lt ", type),
                                " front\n");
         }
         else

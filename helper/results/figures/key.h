@@ -18,6 +18,10 @@ double MeasureText(const std::string& text);
 /// \return lines of at most so many inches. A text that needs over four loses its middle.
 std::vector<std::string> WrapText(const std::string& text, double width);
 
+/// \return the options for points of a style, as Key::POINT has them: open, so that none hides
+/// another
+std::string SpellOpenPoints(size_t style);
+
 /**
  * \param boxes a part of a plot command, up to its "with boxes" or "with boxxyerror"
  * \param style from 1, and beyond FIGURE_STYLES too
@@ -49,7 +53,7 @@ class Key
 
     /**
      * \param source a part of a plot command, up to its "with"
-     * \return the part that draws it as the line or the points of a name, which it adds
+     * \return the part that draws it as the line of a name, which it adds
      */
     std::string Draw(const std::string& source, const std::string& name);
 

@@ -134,7 +134,8 @@ DrawByArrival(const std::vector<ShownRequests>& runs)
         const std::string block =
             AddBlock(figure, run.name, Concat("arrival (", axis.GetUnit(), ")\ttime (ms)"), rows);
         const size_t style = overlaid ? stack.key.Add(run.name) : 1;
-        parts.push_back(Concat(block, " using 1:2 with points lt ", style, " ps 0.25 notitle"));
+        parts.push_back(
+            Concat(block, " using 1:2 with points ", SpellOpenPoints(style), " ps 0.3 notitle"));
         if (!overlaid || &run == &runs.back())
         {
             stack.panels.emplace_back(overlaid ? "" : run.name, Plot(parts));

@@ -173,12 +173,12 @@ DrawProfile(const Comparison& runs)
     stack.xFormat = BYTES_FORMAT;
     stack.key = Key(Key::POINT);
     overlay.draw = [](const std::string& block, const std::string& name, Key& key) {
-        const std::string style = Concat("lt ", (key.Add(name) - 1) % FIGURE_STYLES + 1);
+        const std::string style = SpellOpenPoints(key.Add(name));
         return std::vector{Concat(block,
                                   " using 1:2:(0.4 + 0.7*sqrt($4)) with points ",
                                   style,
                                   " ps variable notitle"),
-                           DrawMargins(block, "1", style + " lw 0.8")};
+                           DrawMargins(block, "1", Concat("lt ", key.Add(name), " lw 0.8"))};
     };
     overlay.Draw(figure, stack, runs);
     return figure;
