@@ -3,6 +3,7 @@
 #include "block-gauge.h"
 
 #include "model/fabric/fabric-switch.h"
+#include "model/transport/flow-meter.h"
 
 namespace ns3::themis
 {
@@ -19,6 +20,7 @@ BlockGauge::Traffic::Add(const Traffic& before, const Traffic& after, uint64_t t
         payloadBytes[d] +=
             (after.payloadBytes[d] - before.payloadBytes[d]) * static_cast<double>(times);
     }
+    flows.Add(before.flows, after.flows, times);
     ports.resize(before.ports.size());
     for (size_t i = 0; i < ports.size(); ++i)
     {
@@ -49,6 +51,7 @@ BlockGauge::BlockGauge(Fabric& fabric, const std::vector<uint32_t>& npus, uint32
             }
         }
     }
+    m_meter = std::make_shared<FlowMeter>(fabric, m_transports, npus);
 }
 
 std::optional<Time>
@@ -87,6 +90,7 @@ BlockGauge::ListHabits() const
 void
 BlockGauge::Mark()
 {
+    m_meter->tally = {};
     for (Port* port : m_ports)
     {
         port->TakeMaxQueuedBytes(Simulator::Now().GetTimeStep());
@@ -137,6 +141,7 @@ BlockGauge::Traffic
 BlockGauge::Read() const
 {
     Traffic traffic;
+    traffic.flows = m_meter->tally;
     for (const Port* port : m_ports)
     {
         const Port::Sent sent = port->GetSent(Simulator::Now().GetTimeStep());

@@ -5,6 +5,7 @@
 
 #include "model/fabric/port.h"
 #include "model/topology/links.h"
+#include "model/transport/flow-tally.h"
 
 #include "ns3/themis-message-transport.h"
 
@@ -14,6 +15,7 @@ namespace ns3::themis
 {
 
 class Fabric;
+class FlowMeter;
 
 /// Reads and sets the state of the links within a block: the NPUs that differ in the lowest
 /// dimensions alone.
@@ -29,6 +31,7 @@ class BlockGauge
         uint64_t drops = 0;
 
         std::array<double, MAX_DIMENSIONS> payloadBytes{};
+        FlowTally flows{}; ///< since Mark
         /// Of each of the block's ports. A sum from nothing, which may be over any blocks, has
         /// none.
         std::vector<Port::Work> ports{};
@@ -61,7 +64,7 @@ class BlockGauge
     /// \return all that its quiet ports remember, and that bears on later traffic
     std::vector<uint8_t> ListHabits() const;
     Traffic Read() const;
-    /// Starts to measure the depth of the queues anew.
+    /// Starts to measure the depth of the queues, and the times of messages, anew.
     void Mark();
     std::vector<Residue> ListResidues() const;
     /// Leaves the ports as traffic has left those of a like block.
@@ -73,6 +76,7 @@ class BlockGauge
     uint32_t m_dimensions;
     std::vector<Ptr<MessageTransport>> m_transports;
     std::vector<Port*> m_ports;
+    std::shared_ptr<FlowMeter> m_meter;
 };
 
 } // namespace ns3::themis
