@@ -57,6 +57,7 @@ PlanLowering::PlanLowering(GoalText& text,
     : m_text(text),
       m_topology(engine.GetPlanner().GetTopology()),
       m_costs(engine.GetSettings().plan.costs),
+      m_serverSize(GetServerSize(m_topology)),
       m_ranks(ranks)
 {
 }
@@ -207,12 +208,27 @@ PlanLowering::LowerStep(const PlannedPart& part,
     return true;
 }
 
+bool
+PlanLowering::IsRemote(const PlannedPart& part, uint32_t npu) const
+{
+    return npu / m_serverSize != part.npus[part.member] / m_serverSize;
+}
+
+double
+PlanLowering::GetLead(double copyPs, uint64_t bytes) const
+{
+    const Dimension& server = m_topology.GetDimension(0);
+    const double wayPs =
+        static_cast<double>(server.latencyPs) +
+        8e12 * static_cast<double>(bytes) / static_cast<double>(server.bandwidthBps);
+    return std::max(copyPs - wayPs, 0.0);
+}
+
 void
 PlanLowering::LowerLane(const PlannedPart& part, const Lane& lane)
 {
     const Protocol protocol = part.plan.program->protocol;
     const GpuCosts& costs = GetGpuCosts(m_topology);
-    const uint32_t serverSize = GetServerSize(m_topology);
     const double psPerByte = GetPsPerByte(costs, protocol, lane.task) / lane.share;
     const uint32_t cpu = m_text.TakeCpu();
     std::vector<uint32_t> taken(lane.in.size());
@@ -248,20 +264,26 @@ PlanLowering::LowerLane(const PlannedPart& part, const Lane& lane)
         }
         const double stepPs = action.beginsStep ? costs.stepPs[static_cast<size_t>(protocol)] : 0;
         ready = m_text.Calc(stepPs, cpu, m_text.Join(awaited));
+        const double addingPs =
+            action.in.count + action.adds > 1 ? action.in.count * m_costs.reductionPsPerByte : 0;
+        const double copyPs = static_cast<double>(bytes) * std::max(psPerByte, addingPs);
+        double leadPs = 0;
         for (uint32_t pipe = action.out.first; pipe < action.out.first + action.out.count; ++pipe)
         {
             const Pipe& out = lane.out[pipe];
-            if (out.peer != Pipe::SWITCH &&
-                part.npus[out.peer] / serverSize != part.npus[part.member] / serverSize)
+            if (out.peer != Pipe::SWITCH && IsRemote(part, part.npus[out.peer]))
             {
                 filled.emplace_back(pipe, bytes);
                 continue;
             }
+            if (leadPs == 0)
+            {
+                leadPs = GetLead(copyPs, AddFlags(bytes, protocol));
+                ready = m_text.Calc(leadPs, cpu, ready);
+            }
             lastSends[pipe] = exchange(out, true, bytes, given[pipe], ready);
         }
-        const double addingPs =
-            action.in.count + action.adds > 1 ? action.in.count * m_costs.reductionPsPerByte : 0;
-        ready = m_text.Calc(static_cast<double>(bytes) * std::max(psPerByte, addingPs), cpu, ready);
+        ready = m_text.Calc(copyPs - leadPs, cpu, ready);
         if (action.endsStep && !filled.empty())
         {
             const Point crossed = m_text.Calc(costs.GetCrossing(protocol), m_text.TakeCpu(), ready);

@@ -44,6 +44,10 @@ class PlanLowering
     bool LowerStep(const PlannedPart& part,
                    Level& level,
                    std::vector<std::pair<uint8_t, Point>>& chunks);
+    bool IsRemote(const PlannedPart& part, uint32_t npu) const;
+    /// Within a server a kernel's copy is its sending, and the receiver waits for both.
+    /// \return after how much of the copy a message must leave, to come when that ends
+    double GetLead(double copyPs, uint64_t bytes) const;
     void LowerLane(const PlannedPart& part, const Lane& lane);
     Point Exchange(const PlannedPart& part,
                    bool sends,
@@ -55,6 +59,7 @@ class PlanLowering
     GoalText& m_text;
     const Topology& m_topology;
     NpuCosts m_costs; ///< of the NPU, without those of a machine
+    uint32_t m_serverSize;
     const std::vector<uint32_t>& m_ranks;
     std::vector<Point> m_ends; ///< of the part in hand
     uint32_t m_reducer = 0;    ///< its CPU

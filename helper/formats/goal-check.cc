@@ -265,7 +265,7 @@ class GoalChecker
         }
         std::vector<Step> path;
         // From here on, to have ended is to have been passed.
-        for (; !m_ended[step.first][step.second];)
+        while (!m_ended[step.first][step.second])
         {
             m_ended[step.first][step.second] = true;
             path.push_back(step);

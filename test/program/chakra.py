@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Writes Chakra execution traces."""
+"""Writes Chakra execution traces, and takes them apart."""
 
-from typing import Dict, Sequence, Union
+import io
+from typing import Dict, Iterator, List, Sequence, Union
 
 COMPUTE, SEND, RECEIVE, COLLECTIVE = 4, 5, 6, 7
 
@@ -40,3 +41,26 @@ def trace(*nodes: bytes, head: bytes = metadata()) -> bytes:
 def all_reduce(number: int, size: int = 4096, needs: Sequence[int] = (),
                **more: Union[int, str]) -> bytes:
     return node(number, COLLECTIVE, needs, 0, comm_type=0, comm_size=size, **more)
+
+
+def take_varint(stream: io.BytesIO) -> int:
+    [byte] = stream.read(1)
+    return byte if byte < 128 else byte - 128 | take_varint(stream) << 7
+
+
+def split(data: bytes) -> Iterator[bytes]:
+    """A trace's records."""
+    stream = io.BytesIO(data)
+    while stream.tell() < len(data):
+        yield stream.read(take_varint(stream))
+
+
+def decode(record: bytes) -> Dict[int, List[Union[int, bytes]]]:
+    """The values of each field, if all are varints or have a length."""
+    stream = io.BytesIO(record)
+    fields: Dict[int, List[Union[int, bytes]]] = {}
+    while stream.tell() < len(record):
+        number, wire = divmod(take_varint(stream), 8)
+        value = take_varint(stream)
+        fields.setdefault(number, []).append(stream.read(value) if wire == 2 else value)
+    return fields

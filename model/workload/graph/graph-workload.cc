@@ -6,9 +6,40 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 namespace ns3::themis
 {
+
+namespace
+{
+
+/// \return whether it is a GOAL schedule with too many sizes for each to have a row of the profile
+bool
+HasManySizes(const GraphWorkload& workload)
+{
+    constexpr size_t MOST = 1000;
+    std::set<uint64_t> sizes;
+    for (size_t rank = 0; workload.ofGoal && rank < workload.graphs.size(); ++rank)
+    {
+        for (const Operation& operation : workload.graphs[rank].operations)
+        {
+            if (operation.Communicates() && sizes.size() <= MOST)
+            {
+                sizes.insert(operation.amount);
+            }
+        }
+    }
+    return sizes.size() > MOST;
+}
+
+uint64_t
+RoundUpToPower(uint64_t bytes)
+{
+    return bytes < 2 ? bytes : uint64_t{2} << std::ilogb(bytes - 1);
+}
+
+} // namespace
 
 uint32_t
 Grouping::GetSize() const
@@ -93,6 +124,7 @@ Share(GraphWorkload workload)
 {
     std::vector<GraphWorkload::ProfileRow>& profile = workload.profile;
     std::map<std::tuple<int, uint64_t, uint32_t>, uint32_t> rows;
+    const bool rounds = HasManySizes(workload);
     for (Graph& graph : workload.graphs)
     {
         for (Operation& operation : graph.operations)
@@ -107,15 +139,15 @@ Share(GraphWorkload workload)
             const uint32_t ranks = collective ? workload.groups[operation.group].GetSize() : 1;
             const int what =
                 collective ? static_cast<int>(operation.kind) : -static_cast<int>(operation.type);
-            const auto [entry, fresh] =
-                rows.try_emplace({what, operation.amount, ranks}, profile.size());
+            const uint64_t bytes = rounds ? RoundUpToPower(operation.amount) : operation.amount;
+            const auto [entry, fresh] = rows.try_emplace({what, bytes, ranks}, profile.size());
             if (fresh)
             {
                 profile.push_back({collective ? ToString(operation.kind)
                                    : operation.type == Operation::Type::CHECK   ? "check"
                                    : operation.type == Operation::Type::RECEIVE ? "receive"
                                                                                 : "send",
-                                   operation.amount,
+                                   bytes,
                                    ranks});
             }
             operation.row = entry->second;
