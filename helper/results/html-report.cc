@@ -5,8 +5,10 @@
 #include "helper/files/output-file.h"
 #include "helper/version.h"
 #include "model/core/text.h"
+#include "report/answer.h"
+#include "report/html.h"
+#include "report/sections.h"
 #include "statistics.h"
-#include "table.h"
 
 #include <boost/archive/iterators/base64_from_binary.hpp>
 #include <boost/archive/iterators/transform_width.hpp>
@@ -21,24 +23,8 @@ const char* const HEAD = R"(<!DOCTYPE html>
 <html lang="en">
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'unsafe-inline'">
 <link rel="icon" href="data:,">
-<style>
-body { font: 15px/1.5 system-ui, sans-serif; color: #1a1a1a; background: white; max-width: 72em; margin: 2em auto; padding: 0 1em }
-h1 { font-size: 1.4em; overflow-wrap: anywhere }
-h2 { font-size: 1.1em; margin-top: 2em }
-.wide { overflow-x: auto }
-table { border-collapse: collapse; font-variant-numeric: tabular-nums }
-th, td { padding: .3em .7em; text-align: left; vertical-align: top; border-bottom: 1px solid #ddd; white-space: pre }
-th { border-color: #1a1a1a }
-.number { text-align: right }
-.figures { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(21em, 100%), 1fr)); gap: 2em }
-figure { margin: 0 }
-img { width: 100% }
-figcaption, .aside { font-size: .87em; color: #555; overflow-wrap: anywhere }
-pre { background: #f4f4f4; padding: .8em; white-space: pre-wrap; overflow-wrap: anywhere }
-.failed { border-left: 4px solid #bb5566; padding-left: .6em; margin: .5em 0 }
-</style>
 )";
 
 std::string
@@ -51,30 +37,7 @@ ToBase64(const std::string& bytes)
 }
 
 std::string
-ToHtml(const Table& table)
-{
-    std::string html = "<div class=\"wide\"><table>\n";
-    for (const auto& row : table.rows)
-    {
-        const char* cell = &row == table.rows.data() ? "th" : "td";
-        html += "<tr>";
-        for (size_t c = 0; c < row.size(); ++c)
-        {
-            html += Concat("<",
-                           cell,
-                           c < table.labelColumns ? ">" : " class=\"number\">",
-                           EscapeForHtml(row[c]),
-                           "</",
-                           cell,
-                           ">");
-        }
-        html += "</tr>\n";
-    }
-    return html + "</table></div>\n";
-}
-
-std::string
-ToHtml(const Figure& figure, const std::filesystem::path& folder)
+ShowFigure(const Figure& figure, const std::filesystem::path& folder)
 {
     const std::string image = ReadFile(folder / (figure.name + ".png"));
     const std::string caption = EscapeForHtml(figure.caption);
@@ -96,19 +59,71 @@ ToHtml(const Figure& figure, const std::filesystem::path& folder)
                   "</figcaption></figure>\n");
 }
 
-} // namespace
+std::string
+ShowFailures(const Results& results)
+{
+    std::string html;
+    for (const RunResult& run : results.GetRuns())
+    {
+        if (!run.ok)
+        {
+            html += Wrap("details class=\"failed\"",
+                         WrapText("summary", "Why " + NameRun(results, run) + " failed") +
+                             WrapText("pre", results.DescribeFailure(run))) +
+                    "\n";
+        }
+    }
+    return html.empty() ? "" : Wrap("div class=\"failures\"", html);
+}
+
+/// \return nothing if no run has finished
+std::string
+ShowLimits(const Table& limits)
+{
+    return limits.rows.size() == 1
+               ? ""
+               : ToHtml(limits) +
+                     Wrap("p class=\"aside\"",
+                          "If even the busiest dimension is far from full, latency or the order of "
+                          "stages set the time. The prediction has no contention, ACKs or jitter, "
+                          "so the gap is what those added. Under nccl it is NCCL's own forecast, "
+                          "which the simulation does not follow.");
+}
 
 std::string
-EscapeForHtml(const std::string& text)
+ShowFigures(const std::vector<Figure>& figures, const std::filesystem::path& folder)
 {
-    std::string escaped;
-    for (char c : text)
+    std::string html;
+    for (const Figure& figure : figures)
     {
-        const bool special = c == '&' || c == '<' || c == '>' || c == '"' || c == '\'';
-        escaped += special ? Concat("&#", int{c}, ";") : std::string(1, c);
+        html += ShowFigure(figure, folder);
     }
-    return escaped;
+    return html.empty() ? ""
+                        : Wrap("div class=\"figures\"", html) +
+                              Wrap("p class=\"aside\"",
+                                   "Each is also beside this page as PDF, SVG and PNG, with its "
+                                   "gnuplot script and data.");
 }
+
+/// The sections of a page, and the links to them.
+struct Contents
+{
+    /// Leaves out a section that has nothing in it.
+    void Add(const std::string& id, const std::string& heading, const std::string& html)
+    {
+        if (!html.empty())
+        {
+            links += WrapText("a href=\"#" + id + "\"", heading) + "\n";
+            sections +=
+                Wrap("section id=\"" + id + "\"", WrapText("h2", heading) + "\n" + html) + "\n";
+        }
+    }
+
+    std::string links;
+    std::string sections;
+};
+
+} // namespace
 
 std::string
 MakeReport(const Results& results,
@@ -117,58 +132,67 @@ MakeReport(const Results& results,
            const std::vector<std::string>& notes,
            const std::string& command)
 {
-    const std::vector<Table> tables = MakeTables(results);
-    const Table& table = tables[0];
-    std::ostringstream html;
-    html << HEAD << "<title>" << EscapeForHtml(table.title) << "</title>\n<h1>"
-         << EscapeForHtml(table.title) << "</h1>\n";
-    for (const RunResult& run : results.GetRuns())
-    {
-        if (!run.ok)
-        {
-            const std::string report = results.DescribeFailure(run);
-            html << "<details class=\"failed\"><summary>"
-                 << EscapeForHtml(report.substr(0, report.find('\n'))) << "</summary><pre>"
-                 << EscapeForHtml(report) << "</pre></details>\n";
-        }
-    }
-    for (const Table& each : tables)
-    {
-        html << (&each == &table ? "" : "<h2>" + EscapeForHtml(each.title) + "</h2>\n")
-             << ToHtml(each)
-             << (each.note.empty() ? "" : "<p class=\"aside\">" + each.note + "</p>\n");
-    }
+    const Answer answer = FindAnswer(results);
+    std::vector<Table> tables = MakeTables(results);
     if (HasRepetitions(results))
     {
-        const Table means = MakeMeansTable(results);
-        html << "<h2>" << means.title << "</h2>\n" << ToHtml(means);
+        tables.push_back(MakeMeansTable(results));
     }
-    const Table limits = MakeLimitsTable(results);
-    html << "<h2>" << limits.title << "</h2>\n"
-         << ToHtml(limits)
-         << "<p class=\"aside\">If even the busiest dimension is far from full, latency or the "
-            "order of stages set the time. "
-            "The prediction has no contention, ACKs or jitter, so the gap is what those "
-            "added. Under nccl it is NCCL's own forecast, which the simulation does not "
-            "follow.</p>\n";
-    if (!figures.empty())
+    std::string runs;
+    for (const Table& table : tables)
     {
-        html << "<h2>Figures</h2>\n<div class=\"figures\">\n";
-        for (const Figure& figure : figures)
-        {
-            html << ToHtml(figure, folder);
-        }
-        html << "</div>\n<p class=\"aside\">Each is also beside this page as PDF, SVG and PNG, "
-                "with its gnuplot script and data.</p>\n";
+        runs += (runs.empty() ? "" : WrapText("h3", table.title)) + ToHtml(table);
     }
+    std::string remarks;
     for (const std::string& note : notes)
     {
-        html << "<p class=\"aside\">Note: " << EscapeForHtml(note) << "</p>\n";
+        remarks += WrapText("p class=\"aside\"", "Note: " + note) + "\n";
     }
-    html << "<h2>To repeat this</h2>\n<pre>" << EscapeForHtml(command)
-         << "</pre>\n<p class=\"aside\">themis " << THEMIS_RELEASE << " (source " << SOURCE_HASH
-         << ") on ns-" << NS3_RELEASE << "</p>\n</html>\n";
-    return html.str();
+    const std::string explanations = ShowExplanations(results, answer.run);
+    const Table limitsTable = MakeLimitsTable(results);
+    const std::string limits = ShowLimits(limitsTable);
+
+    Contents contents;
+    contents.Add("why", "Where the time went", explanations);
+    if (explanations.empty() && !limits.empty())
+    {
+        contents.Add(
+            "limits",
+            limitsTable.title,
+            limits + Wrap("p",
+                          "To see where the time went, and which links and ranks cost most, add "
+                          "<code>--explain</code> to the command at the end of this page."));
+    }
+    contents.Add("network", "The network", ShowLinkMaps(results, answer.run, folder));
+    contents.Add("runs", "The runs", runs + remarks);
+    contents.Add("limits", limitsTable.title, explanations.empty() ? "" : limits);
+    contents.Add("figures", "Figures", ShowFigures(figures, folder));
+    contents.Add("repeat",
+                 "To repeat this",
+                 WrapText("pre", command) + "\n" +
+                     WrapText("p class=\"aside\"",
+                              Concat("themis ",
+                                     THEMIS_RELEASE,
+                                     " (source ",
+                                     SOURCE_HASH,
+                                     ") on ns-",
+                                     NS3_RELEASE)));
+
+    const std::string& title = tables[0].title;
+    const std::string top = WrapText("h1", title) + "\n" +
+                            WrapText("p id=\"answer\"", answer.text) + "\n" +
+                            ShowFailures(results) + Wrap("nav", contents.links);
+    return Concat(HEAD,
+                  WrapText("title", title),
+                  "\n",
+                  Wrap("style", PAGE_STYLE),
+                  "\n",
+                  Wrap("header", top),
+                  "\n",
+                  Wrap("main", contents.sections),
+                  "\n",
+                  Wrap("script", PAGE_SCRIPT),
+                  "\n</html>\n");
 }
 
 } // namespace ns3::themis

@@ -9,12 +9,9 @@
 namespace ns3::themis
 {
 
-/// \return any text as the content of an HTML element or attribute
-std::string EscapeForHtml(const std::string& text);
-
 /**
  * \return report.html, which needs no other file
- * \param folder where the figures' PNG files are, if they were drawn
+ * \param folder the results folder, with the runs' folders and any PNG files of the figures
  * \param command repeats the runs
  */
 std::string MakeReport(const Results& results,

@@ -3,6 +3,7 @@
 #include "simulate.h"
 
 #include "folding.h"
+#include "helper/results/report/link-mapper.h"
 #include "huge-pages.h"
 #include "model/cluster/offline-search.h"
 #include "model/core/hash.h"
@@ -62,8 +63,12 @@ ChooseShortcuts(const RunSettings& settings, bool traced)
 
 /// Runs with what shortcuts hold, and again with fewer if one proves not to.
 /// \param prepare may add to the simulation before it runs
+/// \param files get the map of the links
 Outcome
-RunOnce(const RunSettings& settings, bool traced, const std::function<void(Simulation&)>& prepare)
+RunOnce(const RunSettings& settings,
+        bool traced,
+        const std::function<void(Simulation&)>& prepare,
+        RunFiles* files = nullptr)
 {
     for (Simulation::Shortcuts shortcuts = ChooseShortcuts(settings, traced);;)
     {
@@ -85,6 +90,10 @@ RunOnce(const RunSettings& settings, bool traced, const std::function<void(Simul
         RunResult result = simulation.Finish();
         if (order == 1 || (result.ok && !simulation.GetBreach()))
         {
+            if (files)
+            {
+                WriteLinkMap(settings, simulation.nodes, result, *files);
+            }
             return {std::move(result), simulation.GetOutcomes()};
         }
         shortcuts.symmetry = {};
@@ -221,10 +230,14 @@ Simulate(const RunSettings& settings,
     };
     RunSettings placed = settings;
     const auto learned = learns ? LearnPlacement(placed, getPart(0)) : std::nullopt;
-    Outcome outcome = RunOnce(placed, traces.IsAnythingOn(), [&](Simulation& simulation) {
-        simulation.Record(traces, files);
-        simulation.ReportProgress(getPart(learns));
-    });
+    Outcome outcome = RunOnce(
+        placed,
+        traces.IsAnythingOn(),
+        [&](Simulation& simulation) {
+            simulation.Record(traces, files);
+            simulation.ReportProgress(getPart(learns));
+        },
+        &files);
     if (!outcome.result.jobs.empty() && settings.timesAlone)
     {
         AddSlowdowns(outcome, placed, getPart(learns + 1));

@@ -2,8 +2,8 @@
 
 #include "helper/files/csv.h"
 #include "helper/results/figures/drawing.h"
-#include "helper/results/html-report.h"
 #include "helper/results/manifest.h"
+#include "helper/results/report/html.h"
 #include "helper/results/statistics.h"
 #include "model/core/text.h"
 

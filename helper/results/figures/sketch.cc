@@ -52,7 +52,7 @@ Sketch::AddText(Point place, const std::string& text, const std::string& style)
 }
 
 void
-Sketch::AddHeading(const std::string& text, bool bold)
+Sketch::AddLines(const std::string& text, const std::string& style)
 {
     for (size_t start = 0, end = 0; start < text.size(); start = end)
     {
@@ -60,11 +60,27 @@ Sketch::AddHeading(const std::string& text, bool bold)
         end = text.size() - start <= HEADING_COLUMNS || split == std::string::npos || split < start
                   ? text.size()
                   : split + 1;
-        AddText({TEXT_MARGIN, TEXT_LINE / 2},
-                text.substr(start, end - start),
-                bold ? "font \"Helvetica:Bold,10\"" : "");
+        AddText({TEXT_MARGIN, TEXT_LINE / 2}, text.substr(start, end - start), style);
         m_top += TEXT_LINE;
     }
+}
+
+void
+Sketch::AddTitle(const std::string& text)
+{
+    AddLines(text, "font \"Helvetica:Bold,10\"");
+}
+
+void
+Sketch::AddHeading(const std::string& text)
+{
+    AddLines(text, "");
+}
+
+bool
+Sketch::Stretches() const
+{
+    return false;
 }
 
 Sketch::Links&

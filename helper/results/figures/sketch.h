@@ -3,8 +3,8 @@
 #ifndef THEMIS_SKETCH_H
 #define THEMIS_SKETCH_H
 
+#include "canvas.h"
 #include "drawing.h"
-#include "model/topology/network-graph.h"
 
 #include <map>
 
@@ -13,34 +13,25 @@ namespace ns3::themis
 
 /// A picture of nodes and links, in panels one below another. Each panel ends in a key that counts
 /// its links by their rates and delays.
-class Sketch
+class Sketch : public Canvas
 {
   public:
-    static constexpr double WIDTH = 7; ///< inches
+    /// Adds lines of any text, in bold.
+    void AddTitle(const std::string& text);
 
-    /// Inches from the left, and down from the panel's heading.
-    struct Point
-    {
-        double x;
-        double y;
-    };
-
-    /// Adds lines of any text above what follows.
-    void AddHeading(const std::string& text, bool bold = false);
-
-    /// \param role what the link joins, such as "from NPUs to leaves"
-    void Count(const GraphLink& link, const std::string& role);
-    /// Shows a link that was counted. \param bend how far its middle lies to the left of its way
-    void AddLink(const GraphLink& link, const std::string& role, Point a, Point b, double bend = 0);
-
-    void AddNpu(Point place, uint32_t npu);
-    void AddBox(Point place, const std::string& label);
-    /// Stands for nodes that are left out.
-    void AddGap(Point place);
-    void AddRowLabel(double y, const std::string& text);
-
-    /// \param height of what was drawn since the heading
-    void EndPanel(double height);
+    bool Stretches() const override;
+    void AddHeading(const std::string& text) override;
+    void Count(const GraphLink& link, const std::string& role) override;
+    void AddLink(const GraphLink& link,
+                 const std::string& role,
+                 Point a,
+                 Point b,
+                 double bend) override;
+    void AddNpu(Point place, uint32_t npu) override;
+    void AddBox(Point place, const std::string& label) override;
+    void AddGap(Point place) override;
+    void AddRowLabel(double y, const std::string& text) override;
+    void EndPanel(double height) override;
 
     Figure Finish(const std::string& name, const std::string& caption) const;
 
@@ -56,6 +47,7 @@ class Sketch
 
     Links& Find(const GraphLink& link, const std::string& role);
     void AddText(Point place, const std::string& text, const std::string& style);
+    void AddLines(const std::string& text, const std::string& style);
 
     double m_top = 0.1;
     std::vector<std::string> m_roles;  ///< of this panel

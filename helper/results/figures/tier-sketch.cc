@@ -3,6 +3,7 @@
 #include "tier-sketch.h"
 
 #include "model/core/text.h"
+#include "sketch.h"
 
 #include <algorithm>
 #include <cmath>
@@ -14,16 +15,26 @@ namespace ns3::themis
 namespace
 {
 
-// The most that a row shows.
-constexpr size_t ROW_NPUS = 20;
-constexpr size_t ROW_SWITCHES = 12;
-constexpr size_t ABRIDGED_LEAVES = 4; ///< so that the two planes of an NPU come together
+/// The most that a row shows.
+struct RowLimits
+{
+    size_t npus;
+    size_t switches;
+    size_t leaves;         ///< if all are shown, though some of their NPUs are not
+    size_t abridgedLeaves; ///< a multiple of 4, so that the two planes of an NPU come together
+};
+
+constexpr RowLimits FIXED_ROWS{20, 12, 6, 4};
+constexpr RowLimits STRETCHED_ROWS{48, 16, 16, 8};
+
 /// Beyond so many rows, of a chain of switches, the rest are one.
 constexpr int HIGHEST_TIER = 6;
 
 // Inches.
 constexpr double ROW_LEFT = 1.15;
-constexpr double ROW_WIDTH = Sketch::WIDTH - ROW_LEFT - 0.1;
+constexpr double ROW_WIDTH = Canvas::WIDTH - ROW_LEFT - 0.1;
+constexpr double NPU_STEP = 0.28; ///< on a canvas that stretches
+constexpr double SWITCH_STEP = 0.5;
 constexpr double ROW_HEIGHT = 0.62;
 constexpr double HIGHEST_ARC = 0.4;
 
@@ -36,13 +47,23 @@ class TierLayout
         std::vector<uint32_t> neighbours;
         std::optional<int> tier;
         uint32_t anchor = ~0U; ///< a switch's lowest NPU; an NPU's is that of its first leaf
+        bool pinned = false;
         bool shown = false;
-        Sketch::Point place{};
+        Canvas::Point place{};
     };
 
-    TierLayout(const NetworkGraph& graph, const std::vector<const GraphLink*>& links, bool servers)
-        : m_graph(graph)
+    TierLayout(const NetworkGraph& graph,
+               const GraphLinks& links,
+               const GraphLinks& pinned,
+               const RowLimits& limits,
+               bool servers)
+        : m_graph(graph),
+          m_limits(limits)
     {
+        for (const GraphLink* link : pinned)
+        {
+            nodes[link->nodes[0]].pinned = nodes[link->nodes[1]].pinned = true;
+        }
         for (const GraphLink* link : links)
         {
             nodes[link->nodes[0]].neighbours.push_back(link->nodes[1]);
@@ -60,6 +81,33 @@ class TierLayout
             });
         }
         Abridge();
+    }
+
+    /// \return the places in their row of the nodes that are shown
+    std::vector<size_t> ListShown(int tier) const
+    {
+        const std::vector<uint32_t>& row = rows.at(tier);
+        std::vector<size_t> shown;
+        for (size_t i = 0; i < row.size(); ++i)
+        {
+            shown.resize(shown.size() + nodes.at(row[i]).shown, i);
+        }
+        return shown;
+    }
+
+    /// \return the inches that the fullest row needs
+    double MeasureWidth() const
+    {
+        double width = 0;
+        for (const auto& [tier, row] : rows)
+        {
+            std::vector<double> gaps;
+            const size_t count = SpreadOut(ListShown(tier), row.size(), gaps).size();
+            width = std::max(width,
+                             (tier == 0 ? NPU_STEP : SWITCH_STEP) *
+                                 static_cast<double>(count + gaps.size()));
+        }
+        return width;
     }
 
     std::map<uint32_t, Node> nodes;
@@ -131,7 +179,7 @@ class TierLayout
                     return nodes[next].shown && nodes[next].tier == other;
                 });
             // A server's switch without any of its NPUs would seem to have no links.
-            node.shown = row.size() <= most && (linked || tier >= 0);
+            node.shown = node.pinned || (row.size() <= most && (linked || tier >= 0));
             if (linked)
             {
                 runs.resize(runs.size() + (runs.empty() || runs.back()[0]->anchor != node.anchor));
@@ -155,23 +203,28 @@ class TierLayout
         {
             const size_t count = leaves->second.size();
             const bool all =
-                count <= (rows[0].size() <= ROW_NPUS ? ROW_SWITCHES : ABRIDGED_LEAVES + 2);
-            for (const size_t i : PickEnds(count, all ? count : ABRIDGED_LEAVES))
+                count <= (rows[0].size() <= m_limits.npus ? m_limits.switches : m_limits.leaves);
+            for (const size_t i : PickEnds(count, all ? count : m_limits.abridgedLeaves))
             {
                 nodes[leaves->second[i]].shown = true;
             }
+            for (const uint32_t leaf : leaves->second)
+            {
+                nodes[leaf].shown = nodes[leaf].shown || nodes[leaf].pinned;
+            }
         }
-        ShowBeside(0, 1, ROW_NPUS);
+        ShowBeside(0, 1, m_limits.npus);
         for (const auto& [tier, row] : rows)
         {
             if (tier < 0 || tier > 1)
             {
-                ShowBeside(tier, tier < 0 ? 0 : tier - 1, ROW_SWITCHES);
+                ShowBeside(tier, tier < 0 ? 0 : tier - 1, m_limits.switches);
             }
         }
     }
 
     const NetworkGraph& m_graph;
+    RowLimits m_limits;
 };
 
 RowName
@@ -188,12 +241,18 @@ NameRow(int tier, const std::vector<RowName>& names)
 } // namespace
 
 void
-SketchTiers(Sketch& sketch,
+SketchTiers(Canvas& canvas,
             const NetworkGraph& graph,
-            const std::vector<const GraphLink*>& links,
+            const GraphLinks& links,
+            const GraphLinks& pinned,
             const std::vector<RowName>& names)
 {
-    TierLayout layout(graph, links, names.empty());
+    TierLayout layout(graph,
+                      links,
+                      pinned,
+                      canvas.Stretches() ? STRETCHED_ROWS : FIXED_ROWS,
+                      names.empty());
+    const double width = canvas.Stretches() ? layout.MeasureWidth() : ROW_WIDTH;
     const int top = layout.rows.rbegin()->first;
     const bool arcs = std::any_of(links.begin(), links.end(), [&](const GraphLink* link) {
         return layout.nodes[link->nodes[0]].tier == top && layout.nodes[link->nodes[1]].tier == top;
@@ -208,29 +267,25 @@ SketchTiers(Sketch& sketch,
     };
     for (const auto& [tier, row] : layout.rows)
     {
-        std::vector<size_t> shown;
-        for (size_t i = 0; i < row.size(); ++i)
-        {
-            shown.resize(shown.size() + layout.nodes[row[i]].shown, i);
-        }
+        const std::vector<size_t> shown = layout.ListShown(tier);
         std::vector<double> gaps;
         const std::vector<double> places = SpreadOut(shown, row.size(), gaps);
         for (size_t i = 0; i < shown.size(); ++i)
         {
             const uint32_t node = row[shown[i]];
-            const Sketch::Point place{ROW_LEFT + ROW_WIDTH * places[i], getY(tier)};
+            const Canvas::Point place{ROW_LEFT + width * places[i], getY(tier)};
             layout.nodes[node].place = place;
-            tier == 0 ? sketch.AddNpu(place, node)
-                      : sketch.AddBox(place, graph.GetName(node).substr(std::size("switch") - 1));
+            tier == 0 ? canvas.AddNpu(place, node)
+                      : canvas.AddBox(place, graph.GetName(node).substr(std::size("switch") - 1));
         }
         for (const double gap : gaps)
         {
-            sketch.AddGap({ROW_LEFT + ROW_WIDTH * gap, getY(tier)});
+            canvas.AddGap({ROW_LEFT + width * gap, getY(tier)});
         }
-        sketch.AddRowLabel(getY(tier), Concat(row.size(), " ", getName(tier, true)));
+        canvas.AddRowLabel(getY(tier), Concat(row.size(), " ", getName(tier, true)));
     }
 
-    std::map<std::pair<int, int>, std::vector<const GraphLink*>> byTiers;
+    std::map<std::pair<int, int>, GraphLinks> byTiers;
     for (const GraphLink* link : links)
     {
         byTiers[std::minmax(*layout.nodes[link->nodes[0]].tier, *layout.nodes[link->nodes[1]].tier)]
@@ -244,18 +299,18 @@ SketchTiers(Sketch& sketch,
                         : Concat("between ", getName(low, false), " and ", getName(high, false));
         for (const GraphLink* link : own)
         {
-            sketch.Count(*link, role);
+            canvas.Count(*link, role);
             const TierLayout::Node& a = layout.nodes[link->nodes[0]];
             const TierLayout::Node& b = layout.nodes[link->nodes[1]];
             if (a.shown && b.shown)
             {
-                const double across = (b.place.x - a.place.x) / ROW_WIDTH;
+                const double across = (b.place.x - a.place.x) / width;
                 const double bend = std::copysign(0.1, across) + (HIGHEST_ARC - 0.05) * across;
-                sketch.AddLink(*link, role, a.place, b.place, low == high ? bend : 0);
+                canvas.AddLink(*link, role, a.place, b.place, low == high ? bend : 0);
             }
         }
     }
-    sketch.EndPanel(getY(layout.rows.begin()->first) + 0.2);
+    canvas.EndPanel(getY(layout.rows.begin()->first) + 0.2);
 }
 
 } // namespace ns3::themis

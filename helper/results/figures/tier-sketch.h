@@ -3,7 +3,7 @@
 #ifndef THEMIS_TIER_SKETCH_H
 #define THEMIS_TIER_SKETCH_H
 
-#include "sketch.h"
+#include "canvas.h"
 
 namespace ns3::themis
 {
@@ -14,12 +14,14 @@ using RowName = std::pair<std::string, std::string>;
 /**
  * Draws a panel with the NPUs in a row, and the switches in rows above them by their distance. Of a
  * long row it shows some of the first and the last, chosen so that their links remain.
+ * \param pinned those of the links that must be shown
  * \param names of the rows of switches, upwards. If there are none, the rows are numbered, and the
  *        switches within servers go below the NPUs.
  */
-void SketchTiers(Sketch& sketch,
+void SketchTiers(Canvas& canvas,
                  const NetworkGraph& graph,
-                 const std::vector<const GraphLink*>& links,
+                 const GraphLinks& links,
+                 const GraphLinks& pinned,
                  const std::vector<RowName>& names);
 
 } // namespace ns3::themis

@@ -25,47 +25,64 @@ ChromeTrace::ChromeTrace(const TracedRun& run)
 }
 
 void
-ChromeTrace::AddSpan(uint32_t npu,
-                     uint32_t order,
-                     const std::string& track,
-                     const std::string& name,
-                     int64_t beginPs,
-                     int64_t endPs,
-                     const Json& details)
+ChromeTrace::AddSpan(const Span& span)
+{
+    if (m_limit.Admit())
+    {
+        WriteSpan(span);
+    }
+}
+
+void
+ChromeTrace::AddArrow(const Span& from, const Span& to)
 {
     if (!m_limit.Admit())
     {
         return;
     }
+    Json event = {{"ph", "s"}, {"name", "message"}, {"cat", "message"}, {"id", ++m_arrows}};
+    event.update(WriteSpan(from));
+    Write(event);
+    // Without "bp" the arrow would end at the next span of the thread.
+    event.update({{"ph", "f"}, {"bp", "e"}});
+    event.update(WriteSpan(to));
+    Write(event);
+}
+
+Json
+ChromeTrace::WriteSpan(const Span& span)
+{
     // Viewers give process and thread 0 to the system, and keep whole nanoseconds.
-    const uint32_t process = npu + 1;
-    const int64_t from = beginPs / 1000;
-    const int64_t to = endPs / 1000;
-    if (m_tracks.count(npu) == 0)
+    const uint32_t process = span.npu + 1;
+    const int64_t from = span.beginPs / 1000;
+    const int64_t to = span.endPs / 1000;
+    if (m_tracks.count(span.npu) == 0)
     {
         Write({{"ph", "M"},
                {"name", "process_name"},
                {"pid", process},
-               {"args", {{"name", Concat("NPU ", npu)}}}});
+               {"args", {{"name", Concat("NPU ", span.npu)}}}});
     }
-    Lanes<int64_t>& lanes = m_tracks[npu][order];
+    Lanes<int64_t>& lanes = m_tracks[span.npu][span.order];
     const size_t known = lanes.GetCount();
-    const uint64_t thread = (order + 1) * THREADS_PER_TRACK + lanes.Place(from, to);
+    // No two of a thread begin together, since an arrow finds its span by that time.
+    const uint64_t thread =
+        (span.order + 1) * THREADS_PER_TRACK + lanes.Place(from, std::max(to, from + 1));
     if (lanes.GetCount() > known)
     {
         Write({{"ph", "M"},
                {"name", "thread_name"},
                {"pid", process},
                {"tid", thread},
-               {"args", {{"name", track}}}});
+               {"args", {{"name", span.track}}}});
     }
-    Write({{"ph", "X"},
-           {"name", name},
-           {"pid", process},
-           {"tid", thread},
-           {"ts", static_cast<double>(from) / 1e3},
-           {"dur", static_cast<double>(to - from) / 1e3},
-           {"args", details}});
+    Json place = {{"pid", process}, {"tid", thread}, {"ts", static_cast<double>(from) / 1e3}};
+    Json event = {{"ph", "X"}, {"name", span.name}};
+    event.update(place);
+    event["dur"] = static_cast<double>(to - from) / 1e3;
+    event["args"] = span.details;
+    Write(event);
+    return place;
 }
 
 void

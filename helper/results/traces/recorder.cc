@@ -13,6 +13,12 @@ RunFiles::RunFiles(std::filesystem::path folder, uint64_t rowLimit)
 {
 }
 
+bool
+RunFiles::HasFolder() const
+{
+    return !m_folder.empty();
+}
+
 OutputFile&
 RunFiles::Open(const std::string& name)
 {

@@ -25,7 +25,10 @@ namespace ns3::themis
 class RunFiles
 {
   public:
+    /// \param folder empty for a run of which only the result is wanted
     RunFiles(std::filesystem::path folder, uint64_t rowLimit);
+
+    bool HasFolder() const;
 
     OutputFile& Open(const std::string& name);
     /// \param limited whether the limit on rows holds for it

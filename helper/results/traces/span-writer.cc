@@ -9,6 +9,14 @@
 namespace ns3::themis
 {
 
+namespace
+{
+
+/// An arrow must end in a span, so an arrival has the shortest that viewers keep.
+constexpr int64_t ARRIVAL_PS = 1000;
+
+} // namespace
+
 SpanWriter::SpanWriter(const TracedRun& run)
     : m_settings(run.settings),
       m_fabric(run.npus.Get(0)->GetObject<FabricSwitch>()->GetFabric()),
@@ -65,26 +73,26 @@ SpanWriter::Write(const SpanRecord& record, const std::string& name)
         WriteStage(record, name);
         break;
     case SpanRecord::COLLECTIVE:
-        m_chrome.AddSpan(record.npu,
-                         0,
-                         "collectives",
-                         name,
-                         record.startPs,
-                         record.timePs,
-                         {{"collective", record.collective}, {"bytes", record.bytes}});
+        m_chrome.AddSpan({record.npu,
+                          0,
+                          "collectives",
+                          name,
+                          record.startPs,
+                          record.timePs,
+                          {{"collective", record.collective}, {"bytes", record.bytes}}});
         break;
     case SpanRecord::ACTIVITY:
         m_activity->WriteRow(Picoseconds{record.startPs},
                              Picoseconds{record.timePs},
                              record.npu,
                              name);
-        m_chrome.AddSpan(record.npu,
-                         2 * MAX_DIMENSIONS + 1,
-                         "activity",
-                         name,
-                         record.startPs,
-                         record.timePs,
-                         Json::object());
+        m_chrome.AddSpan({record.npu,
+                          2 * MAX_DIMENSIONS + 1,
+                          "activity",
+                          name,
+                          record.startPs,
+                          record.timePs,
+                          Json::object()});
         break;
     case SpanRecord::FINISHED:
         if (--m_unfinished == 0)
@@ -121,13 +129,13 @@ SpanWriter::WriteStage(const SpanRecord& stage, const std::string& phase)
                        stage.dimension,
                        phase,
                        stage.bytes);
-    m_chrome.AddSpan(stage.npu,
-                     stage.dimension,
-                     Concat("dimension ", stage.dimension, " stages"),
-                     Concat(phase, " of chunk ", stage.chunk),
-                     stage.startPs,
-                     stage.timePs,
-                     {{"collective", stage.collective}, {"bytes", stage.bytes}});
+    m_chrome.AddSpan({stage.npu,
+                      stage.dimension,
+                      Concat("dimension ", stage.dimension, " stages"),
+                      Concat(phase, " of chunk ", stage.chunk),
+                      stage.startPs,
+                      stage.timePs,
+                      {{"collective", stage.collective}, {"bytes", stage.bytes}}});
 }
 
 void
@@ -157,13 +165,27 @@ SpanWriter::WriteMessage(const SpanRecord& message, int64_t endPs, bool arrived)
                           elapsed);
     };
     arrived ? write(Picoseconds{endPs}, static_cast<double>(elapsed.count) / ideal) : write("", "");
-    m_chrome.AddSpan(message.npu,
-                     MAX_DIMENSIONS + message.dimension,
-                     Concat("dimension ", message.dimension, " messages"),
-                     Concat("to NPU ", message.destination, arrived ? "" : " (unfinished)"),
-                     message.startPs,
-                     endPs,
-                     {{"chunk", toText(message.chunk)}, {"bytes", message.bytes}});
+    const ChromeTrace::Span sent{
+        message.npu,
+        MAX_DIMENSIONS + message.dimension,
+        Concat("dimension ", message.dimension, " messages"),
+        Concat("to NPU ", message.destination, arrived ? "" : " (unfinished)"),
+        message.startPs,
+        endPs,
+        {{"chunk", toText(message.chunk)}, {"bytes", message.bytes}}};
+    if (!arrived)
+    {
+        m_chrome.AddSpan(sent);
+        return;
+    }
+    m_chrome.AddArrow(sent,
+                      {message.destination,
+                       2 * MAX_DIMENSIONS + 2,
+                       "arrivals",
+                       Concat("from NPU ", message.npu),
+                       endPs,
+                       endPs + ARRIVAL_PS,
+                       sent.details});
 }
 
 } // namespace ns3::themis
