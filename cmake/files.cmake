@@ -55,11 +55,23 @@ set(themis_sources
     helper/results/figures/sketch.cc
     helper/results/figures/tier-sketch.cc
     helper/results/figures/topology-figure.cc
+    helper/results/figures/topology-painter.cc
     helper/results/figures/utilization-figures.cc
     helper/results/figures/workload-figures.cc
     helper/results/html-report.cc
     helper/results/manifest.cc
     helper/results/record.cc
+    helper/results/report/answer.cc
+    helper/results/report/explanation-section.cc
+    helper/results/report/html.cc
+    helper/results/report/link-map.cc
+    helper/results/report/link-mapper.cc
+    helper/results/report/link-totals.cc
+    helper/results/report/map-canvas.cc
+    helper/results/report/map-picture.cc
+    helper/results/report/map-section.cc
+    helper/results/report/page-script.cc
+    helper/results/report/page-style.cc
     helper/results/result-fields.cc
     helper/results/results.cc
     helper/results/serving-results.cc
