@@ -145,9 +145,42 @@ class TracesTest(ProgramTest):
                 threads[event["pid"], event["tid"]].append(span)
         named = {(e["pid"], e["tid"]) for e in events if e["name"] == "thread_name"}
         self.assertEqual(set(threads), named)
-        self.assertEqual(sum(map(len, threads.values())), len(read("chunks") + read("flows")) + 16)
+        self.assertEqual(sum(map(len, threads.values())),
+                         len(read("chunks")) + 2 * len(read("flows")) + 16)
         for spans in threads.values():
             self.assertTrue(all(a[1] <= b[0] for a, b in zip(spans, spans[1:])))
+
+    def list_arrows(self):
+        """The spans at both ends of each, which a viewer finds by their thread and their start."""
+        text = (self.results / self.run_["folder"] / "trace.json").read_text()
+        spans, ends = {}, collections.defaultdict(list)
+        for event in json.loads(text)["traceEvents"]:
+            place = event["pid"], event.get("tid"), event.get("ts")
+            if event["ph"] == "X":
+                self.assertIs(spans.setdefault(place, event), event)
+            elif event["ph"] != "M":
+                ends[event["cat"], event["name"], event["id"]].append(
+                    ((event["ph"], event.get("bp")), spans[place]))
+        for pair in ends.values():
+            self.assertEqual([kind for kind, _ in pair], [("s", None), ("f", "e")])
+        return [(sent, arrived) for (_, sent), (_, arrived) in ends.values()]
+
+    def test_an_arrow_leads_from_each_send_to_its_arrival(self):
+        for flags in (CONGESTED, ["--topology=FC(4,9000Gbps,0ns)", "--size=16", "--iterations=9"],
+                      [SMALL, "--size=64KiB", "--trace-npus=5",
+                       "--background=incast(to=0,senders=15,size=1GB,class=1)"]):
+            read = self.trace(*flags, "--trace=flows")
+            arrows = [(sent["pid"] - 1, arrived["pid"] - 1, round(1000 * sent["ts"]),
+                       round(1000 * arrived["ts"]), sent["args"]["bytes"])
+                      for sent, arrived in self.list_arrows()]
+            keys = "source", "destination", "start_ns", "end_ns", "size_bytes"
+            self.assertEqual(arrows, [tuple(int(float(row[key])) for key in keys)
+                                      for row in read("flows") if row["end_ns"]])
+            self.assertGreater(len(arrows), 9)
+
+    def test_the_limit_on_rows_cuts_no_arrow_in_half(self):
+        self.trace(*CONGESTED, "--trace=flows", "--trace-rows=7")
+        self.assertEqual(len(self.list_arrows()), 7)
 
 
 if __name__ == "__main__":

@@ -69,7 +69,7 @@ DoTheSameWork(const std::vector<RunResult>& runs)
 std::string
 SpellEstimate(const Estimate& time)
 {
-    return SpellTime(time.mean) + (time.margin > 0 ? " ± " + SpellTime(time.margin) : "");
+    return PhraseTime(time.mean) + (time.margin > 0 ? " ± " + PhraseTime(time.margin) : "");
 }
 
 std::string
@@ -102,25 +102,25 @@ DescribeAlone(const RunResult& run)
         return Concat(" Of ",
                       run.serving->requests,
                       " requests, ",
-                      SpellShare(run.serving->attainment),
+                      PhraseShare(run.serving->attainment),
                       " were on target, at ",
                       FormatFixed(run.serving->tokensPerSecond, 0),
                       " tokens a second.");
     }
     if (!run.jobs.empty())
     {
-        return Concat(" The last job ended at ", SpellTime(run.completionNs.value_or(0)), ".");
+        return Concat(" The last job ended at ", PhraseTime(run.completionNs.value_or(0)), ".");
     }
     if (run.workload)
     {
         return Concat(" The mean rank computed for ",
-                      SpellTime(run.workload->computeNs),
+                      PhraseTime(run.workload->computeNs),
                       ", and waited for communication for ",
-                      SpellTime(run.workload->exposedTotalNs),
+                      PhraseTime(run.workload->exposedTotalNs),
                       ".");
     }
     return run.utilization
-               ? Concat(" It used ", SpellShare(*run.utilization), " of the network's bandwidth.")
+               ? Concat(" It used ", PhraseShare(*run.utilization), " of the network's bandwidth.")
                : "";
 }
 

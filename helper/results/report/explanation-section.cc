@@ -64,7 +64,7 @@ ShowExplanation(const std::string& name,
         {
             std::replace(part.begin(), part.end(), '_', ' ');
             const std::string label = EscapeForHtml(
-                Concat(part, " ", SpellTime(timeNs), " (", SpellShare(timeNs / total), ")"));
+                Concat(part, " ", PhraseTime(timeNs), " (", PhraseShare(timeNs / total), ")"));
             bar += Wrap(Concat("span class=\"",
                                colour,
                                "\" style=\"width:",
@@ -83,7 +83,7 @@ ShowExplanation(const std::string& name,
     }
     return Wrap(open ? "details open" : "details",
                 Wrap("summary",
-                     WrapText("b", name) + " " + SpellTime(total) +
+                     WrapText("b", name) + " " + PhraseTime(total) +
                          Wrap(R"(span class="bar" aria-hidden="true")", bar)) +
                     Wrap("ul class=\"parts\"", parts) + Wrap("ol", causes)) +
            "\n";

@@ -76,19 +76,19 @@ ToHtml(const Table& table)
 }
 
 std::string
-SpellTime(double nanoseconds)
+PhraseTime(double nanoseconds)
 {
     return SpellWithUnit(nanoseconds, 1000, {"ns", "µs", "ms", "s"}, 4);
 }
 
 std::string
-SpellSize(double bytes)
+PhraseSize(double bytes)
 {
     return SpellWithUnit(bytes, 1024, {"B", "KiB", "MiB", "GiB", "TiB", "PiB"}, 3);
 }
 
 std::string
-SpellShare(double share)
+PhraseShare(double share)
 {
     return share > 0 && share < 0.0005 ? "under 0.1 %" : FormatFixed(100 * share, 1) + " %";
 }

@@ -22,10 +22,10 @@ std::string ToHtml(const Table& table);
 
 // Numbers as sentences have them, with their units.
 
-std::string SpellTime(double nanoseconds);
-std::string SpellSize(double bytes);
+std::string PhraseTime(double nanoseconds);
+std::string PhraseSize(double bytes);
 /// \param share from 0 to 1
-std::string SpellShare(double share);
+std::string PhraseShare(double share);
 
 /// \return what tells a run from the others of its sweep
 std::string NameRun(const Results& results, const RunResult& run);

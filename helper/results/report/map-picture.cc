@@ -175,11 +175,11 @@ DescribeWay(const LinkMap::Way& way)
                   " to ",
                   way.to,
                   ": load ",
-                  SpellShare(way.load),
+                  PhraseShare(way.load),
                   ", sent ",
-                  SpellSize(static_cast<double>(way.bytes)),
+                  PhraseSize(static_cast<double>(way.bytes)),
                   ", queue ",
-                  SpellSize(static_cast<double>(way.queue)));
+                  PhraseSize(static_cast<double>(way.queue)));
 }
 
 std::string

@@ -64,7 +64,7 @@ ShowLegend(const MapScale& scale)
                          "0 " + steps + " " +
                              Wrap("span class=\"for-load\"",
                                   Concat(100 * scale.fullLoad, " % of the time")) +
-                             Wrap("span class=\"for-queue\"", SpellSize(scale.fullQueue))) +
+                             Wrap("span class=\"for-queue\"", PhraseSize(scale.fullQueue))) +
                     Wrap("span", "◇ the worst"));
 }
 
@@ -98,11 +98,11 @@ ShowSpread(const LinkMap::Spread& spread, bool named, const MapScale& scale)
                                 ", sorted: ") +
                              Wrap("span class=\"for-load\"",
                                   Concat("the highest load is ",
-                                         SpellShare(spread.loads[0]),
+                                         PhraseShare(spread.loads[0]),
                                          ", and the mean ",
-                                         SpellShare(spread.meanLoad))) +
+                                         PhraseShare(spread.meanLoad))) +
                              Wrap("span class=\"for-queue\"",
-                                  Concat("the deepest queue is ", SpellSize(spread.queues[0]))) +
+                                  Concat("the deepest queue is ", PhraseSize(spread.queues[0]))) +
                              "."));
 }
 
