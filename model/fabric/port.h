@@ -97,6 +97,20 @@ struct alignas(64) Port
         uint64_t acks;
     };
 
+    /// What the port has sent, or would have in a run without shortcuts.
+    struct Work
+    {
+        Tick busyTicks = 0;
+        uint64_t wireBytes = 0;
+
+        /// Adds so many times what was sent between two readings.
+        void Add(const Work& before, const Work& after, uint64_t times = 1)
+        {
+            busyTicks += (after.busyTicks - before.busyTicks) * static_cast<Tick>(times);
+            wireBytes += (after.wireBytes - before.wireBytes) * times;
+        }
+    };
+
     // The members are grouped by when they are used, so that a packet touches few cache lines.
 
     // For every frame, coming or going.
@@ -184,9 +198,14 @@ struct alignas(64) Port
     uint64_t trims = 0;
     uint64_t droppedBytes = 0; ///< the payload of data that was dropped or trimmed
     uint64_t linkRetries = 0;
+    /// Spent on packets that are sent again; counted when they are handed to the port.
+    Tick resentTicks = 0;
+    /// The port of this node with the longest queue that packets from here met while it paused.
+    const Port* blocker = nullptr;
     uint64_t watchdogTrips = 0;
     uint64_t marks = 0;
     uint64_t bareIpPackets = 0; ///< sent, of TCP without payload
+    Work spared; ///< by collectives that were reused, and iterations that were skipped
     /// Of each data class: the bytes that it sent while others waited, over its weight.
     std::array<double, DATA_CLASSES> service{};
 
@@ -235,6 +254,12 @@ struct alignas(64) Port
         return all;
     }
 
+    Work GetWork(Tick now) const
+    {
+        const Sent all = GetSent(now);
+        return {all.busyTicks + spared.busyTicks, all.wireBytes + spared.wireBytes};
+    }
+
     /// \pre `reservations` is not null
     void NoteReservation(const Train& reservation, Tick now) const
     {
@@ -267,10 +292,24 @@ struct alignas(64) Port
         return std::exchange(recentMaxQueuedBytes, GetQueuedBytes(now));
     }
 
+    Tick GetPausedTicks(Tick now) const
+    {
+        return pausedTicks + (paused != 0 ? now - pausedSince : 0);
+    }
+
+    /// A packet that came in here has been queued at another port.
+    void NoteBlocker(const Port& egress)
+    {
+        const auto getWait = [](const Port& port) {
+            return static_cast<double>(port.queuedBytes) * port.ticksPerByte;
+        };
+        blocker = blocker && getWait(*blocker) > getWait(egress) ? blocker : &egress;
+    }
+
     /// Takes in a pause frame's classes.
     void SetPaused(uint8_t classes, Tick now)
     {
-        pausedTicks += paused != 0 ? now - pausedSince : 0;
+        pausedTicks = GetPausedTicks(now);
         pausedSince = now;
         paused = classes;
         for (unsigned c = 0; c < DATA_CLASSES; ++c)
