@@ -11,7 +11,12 @@ set(themis_sources
     helper/explain/reasons.cc
     helper/explain/wording.cc
     helper/export/plan-export.cc
+    helper/export/workload-chakra.cc
     helper/export/workload-export.cc
+    helper/export/workload-goal-text.cc
+    helper/export/workload-goal.cc
+    helper/export/workload-lowering.cc
+    helper/export/workload-unrolled.cc
     helper/files/csv.cc
     helper/files/folder-lock.cc
     helper/files/folder-turn.cc
@@ -20,6 +25,7 @@ set(themis_sources
     helper/files/results-folder.cc
     helper/formats/astra-sim.cc
     helper/formats/background.cc
+    helper/formats/chakra-extras.cc
     helper/formats/chakra-file.cc
     helper/formats/chakra-groups.cc
     helper/formats/chakra.cc
@@ -27,6 +33,9 @@ set(themis_sources
     helper/formats/collective-names.cc
     helper/formats/csv-file.cc
     helper/formats/flow-file.cc
+    helper/formats/goal-check.cc
+    helper/formats/goal-words.cc
+    helper/formats/goal.cc
     helper/formats/hugging-face.cc
     helper/formats/job-columns.cc
     helper/formats/kernel-table.cc
@@ -46,6 +55,8 @@ set(themis_sources
     helper/nccl/nccl-program.cc
     helper/nccl/nccl-run.cc
     helper/nccl/network-fit.cc
+    helper/results/detail-tables.cc
+    helper/results/figures/bars.cc
     helper/results/figures/curve-figures.cc
     helper/results/figures/drawing.cc
     helper/results/figures/explanation-figure.cc
@@ -55,16 +66,23 @@ set(themis_sources
     helper/results/figures/flow-figures.cc
     helper/results/figures/gantt-figure.cc
     helper/results/figures/job-figures.cc
+    helper/results/figures/key.cc
     helper/results/figures/link-figures.cc
+    helper/results/figures/queue-figures.cc
     helper/results/figures/serving-figures.cc
     helper/results/figures/sketch.cc
     helper/results/figures/tier-sketch.cc
     helper/results/figures/topology-figure.cc
     helper/results/figures/topology-painter.cc
     helper/results/figures/utilization-figures.cc
+    helper/results/figures/windows.cc
     helper/results/figures/workload-figures.cc
     helper/results/html-report.cc
+    helper/results/labels.cc
+    helper/results/latex.cc
     helper/results/manifest.cc
+    helper/results/metrics.cc
+    helper/results/part-fields.cc
     helper/results/record.cc
     helper/results/report/answer.cc
     helper/results/report/explanation-section.cc
@@ -79,9 +97,11 @@ set(themis_sources
     helper/results/report/page-style.cc
     helper/results/result-fields.cc
     helper/results/results.cc
+    helper/results/run-fields.cc
     helper/results/serving-results.cc
     helper/results/statistics.cc
     helper/results/summary-csv.cc
+    helper/results/table-cells.cc
     helper/results/table.cc
     helper/results/traces/chrome-trace.cc
     helper/results/traces/fct-recorder.cc
@@ -110,13 +130,16 @@ set(themis_sources
     helper/settings/network-settings.cc
     helper/settings/number-lists.cc
     helper/settings/options.cc
+    helper/settings/quantity.cc
     helper/settings/run-facts.cc
     helper/settings/run-settings.cc
     helper/settings/scenario-file.cc
     helper/settings/setting.cc
+    helper/settings/swept-columns.cc
     helper/settings/themis-scenario.cc
     helper/settings/trace-settings.cc
     helper/settings/traffic.cc
+    helper/settings/value-list.cc
     helper/settings/workload-settings.cc
     helper/studies/cluster-loads.cc
     helper/studies/cluster-study.cc
@@ -284,6 +307,8 @@ set(themis_sources
     model/transport/congestion/swift.cc
     model/transport/congestion/timely.cc
     model/transport/early-data.cc
+    model/transport/flow-meter.cc
+    model/transport/flow-tally.cc
     model/transport/journeys/blame-finder.cc
     model/transport/journeys/journey-log.cc
     model/transport/mailbox.cc
@@ -315,6 +340,9 @@ set(themis_sources
     model/workload/graph/backlog.cc
     model/workload/graph/block-gauge.cc
     model/workload/graph/collective-reuse.cc
+    model/workload/graph/cpu-lanes.cc
+    model/workload/graph/goal-messages.cc
+    model/workload/graph/goal-schedule.cc
     model/workload/graph/graph-binding.cc
     model/workload/graph/graph-replay.cc
     model/workload/graph/graph-symmetry.cc
