@@ -67,13 +67,13 @@ ShowFailures(const Results& results)
     {
         if (!run.ok)
         {
-            html += Wrap("details class=\"failed\"",
-                         WrapText("summary", "Why " + NameRun(results, run) + " failed") +
-                             WrapText("pre", results.DescribeFailure(run))) +
+            html += Enclose("details class=\"failed\"",
+                            EncloseText("summary", "Why " + NameRun(results, run) + " failed") +
+                                EncloseText("pre", results.DescribeFailure(run))) +
                     "\n";
         }
     }
-    return html.empty() ? "" : Wrap("div class=\"failures\"", html);
+    return html.empty() ? "" : Enclose("div class=\"failures\"", html);
 }
 
 /// \return nothing if no run has finished
@@ -83,11 +83,12 @@ ShowLimits(const Table& limits)
     return limits.rows.size() == 1
                ? ""
                : ToHtml(limits) +
-                     Wrap("p class=\"aside\"",
-                          "If even the busiest dimension is far from full, latency or the order of "
-                          "stages set the time. The prediction has no contention, ACKs or jitter, "
-                          "so the gap is what those added. Under nccl it is NCCL's own forecast, "
-                          "which the simulation does not follow.");
+                     Enclose(
+                         "p class=\"aside\"",
+                         "If even the busiest dimension is far from full, latency or the order of "
+                         "stages set the time. The prediction has no contention, ACKs or jitter, "
+                         "so the gap is what those added. Under nccl it is NCCL's own forecast, "
+                         "which the simulation does not follow.");
 }
 
 std::string
@@ -99,10 +100,10 @@ ShowFigures(const std::vector<Figure>& figures, const std::filesystem::path& fol
         html += ShowFigure(figure, folder);
     }
     return html.empty() ? ""
-                        : Wrap("div class=\"figures\"", html) +
-                              Wrap("p class=\"aside\"",
-                                   "Each is also beside this page as PDF, SVG and PNG, with its "
-                                   "gnuplot script and data.");
+                        : Enclose("div class=\"figures\"", html) +
+                              Enclose("p class=\"aside\"",
+                                      "Each is also beside this page as PDF, SVG and PNG, with its "
+                                      "gnuplot script and data.");
 }
 
 /// The sections of a page, and the links to them.
@@ -113,9 +114,10 @@ struct Contents
     {
         if (!html.empty())
         {
-            links += WrapText("a href=\"#" + id + "\"", heading) + "\n";
+            links += EncloseText("a href=\"#" + id + "\"", heading) + "\n";
             sections +=
-                Wrap("section id=\"" + id + "\"", WrapText("h2", heading) + "\n" + html) + "\n";
+                Enclose("section id=\"" + id + "\"", EncloseText("h2", heading) + "\n" + html) +
+                "\n";
         }
     }
 
@@ -138,15 +140,20 @@ MakeReport(const Results& results,
     {
         tables.push_back(MakeMeansTable(results));
     }
+    for (const Table& table : {MakeExposedTable(results), MakeFlowTable(results)})
+    {
+        tables.resize(tables.size() + (table.rows.size() > 1), table);
+    }
     std::string runs;
     for (const Table& table : tables)
     {
-        runs += (runs.empty() ? "" : WrapText("h3", table.title)) + ToHtml(table);
+        runs += runs.empty() ? Enclose("div id=\"main-table\"", ToHtml(table))
+                             : EncloseText("h3", table.title) + ToHtml(table);
     }
     std::string remarks;
     for (const std::string& note : notes)
     {
-        remarks += WrapText("p class=\"aside\"", "Note: " + note) + "\n";
+        remarks += EncloseText("p class=\"aside\"", "Note: " + note) + "\n";
     }
     const std::string explanations = ShowExplanations(results, answer.run);
     const Table limitsTable = MakeLimitsTable(results);
@@ -159,9 +166,9 @@ MakeReport(const Results& results,
         contents.Add(
             "limits",
             limitsTable.title,
-            limits + Wrap("p",
-                          "To see where the time went, and which links and ranks cost most, add "
-                          "<code>--explain</code> to the command at the end of this page."));
+            limits + Enclose("p",
+                             "To see where the time went, and which links and ranks cost most, add "
+                             "<code>--explain</code> to the command at the end of this page."));
     }
     contents.Add("network", "The network", ShowLinkMaps(results, answer.run, folder));
     contents.Add("runs", "The runs", runs + remarks);
@@ -169,29 +176,29 @@ MakeReport(const Results& results,
     contents.Add("figures", "Figures", ShowFigures(figures, folder));
     contents.Add("repeat",
                  "To repeat this",
-                 WrapText("pre", command) + "\n" +
-                     WrapText("p class=\"aside\"",
-                              Concat("themis ",
-                                     THEMIS_RELEASE,
-                                     " (source ",
-                                     SOURCE_HASH,
-                                     ") on ns-",
-                                     NS3_RELEASE)));
+                 EncloseText("pre", command) + "\n" +
+                     EncloseText("p class=\"aside\"",
+                                 Concat("themis ",
+                                        THEMIS_RELEASE,
+                                        " (source ",
+                                        SOURCE_HASH,
+                                        ") on ns-",
+                                        NS3_RELEASE)));
 
     const std::string& title = tables[0].title;
-    const std::string top = WrapText("h1", title) + "\n" +
-                            WrapText("p id=\"answer\"", answer.text) + "\n" +
-                            ShowFailures(results) + Wrap("nav", contents.links);
+    const std::string top = EncloseText("h1", title) + "\n" +
+                            EncloseText("p id=\"answer\"", answer.text) + "\n" +
+                            ShowFailures(results) + Enclose("nav", contents.links);
     return Concat(HEAD,
-                  WrapText("title", title),
+                  EncloseText("title", title),
                   "\n",
-                  Wrap("style", PAGE_STYLE),
+                  Enclose("style", PAGE_STYLE),
                   "\n",
-                  Wrap("header", top),
+                  Enclose("header", top),
                   "\n",
-                  Wrap("main", contents.sections),
+                  Enclose("main", contents.sections),
                   "\n",
-                  Wrap("script", PAGE_SCRIPT),
+                  Enclose("script", PAGE_SCRIPT),
                   "\n</html>\n");
 }
 

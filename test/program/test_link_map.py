@@ -72,6 +72,9 @@ class LinkMapTest(ProgramTest):
                     self.assertEqual(list_drawn(short), list_drawn(full))
                     self.assertEqual([part["spreads"] for part in short["parts"]],
                                      [part["spreads"] for part in full["parts"]])
+                    for worst in "busiest", "deepest":
+                        self.assertEqual(*([one["others"] for one in link_map[worst]]
+                                           for link_map in (short, full)))
 
     def test_the_worst_link_is_drawn_wherever_it_is(self):
         # NPU 77 is in the middle of a row, a circle or a grid, or in a copy other than the first.
@@ -91,7 +94,7 @@ class LinkMapTest(ProgramTest):
                 drawn = list_drawn(link_map)
                 self.assertEqual(max(way["queue"] for way in drawn.values()),
                                  self.runs()[0]["max_queue_bytes"])
-                self.assertIn(link_map["busiest"][0], drawn.values())
+                self.assertIn(link_map["busiest"][0]["way"], drawn.values())
                 self.assertTrue(any(way["bytes"] > 100000 for (_, to), way in drawn.items()
                                     if to == "npu77"))
                 self.assertLess(self.paths[0].stat().st_size, 100_000)
@@ -106,7 +109,7 @@ class LinkMapTest(ProgramTest):
     def test_a_run_that_fails_has_its_map(self):
         (link_map,) = self.maps("--topology=Switch(4,100Gbps,1us)", "--size=1MiB",
                                 "--fault=dead(rank=3,at=5us)", status=3)
-        self.assertTrue(0 < link_map["busiest"][0]["load"] <= 1)
+        self.assertTrue(0 < link_map["busiest"][0]["way"]["load"] <= 1)
 
     def test_adding_traces_keeps_no_earlier_copy(self):
         self.maps(SMALL, "--size=4KiB")

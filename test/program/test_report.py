@@ -14,12 +14,13 @@ HERE = pathlib.Path(__file__).resolve().parent
 SWEEP = [SMALL, "--size=2MiB,64KiB,12MiB", "--chunks=4", "--plot-curves=completion_ns:size"]
 # Three NPUs send to a fourth, so the deepest queue and the highest load are on the way to it.
 INCAST = "3\n0 3 3 100 400000 0\n1 3 3 100 400000 0\n2 3 3 100 400000 0\n"
-NANOSECONDS = {"ns": 1, "µs": 1e3, "ms": 1e6, "s": 1e9}
+DIGITS = 5e-3  # Sentences have three.
+NANOSECONDS = {"ns": 1, "us": 1e3, "ms": 1e6, "s": 1e9}
 
 
 def list_times(text):
     return [float(number) * NANOSECONDS[unit]
-            for number, unit in re.findall(r"([\d.]+) (ns|µs|ms|s)\b", text)]
+            for number, unit in re.findall(r"([\d.]+) (ns|us|ms|s)\b", text)]
 
 
 class ReportTest(ProgramTest):
@@ -41,7 +42,7 @@ class ReportTest(ProgramTest):
         self.page.show(self.results / "report.html", **options)
 
     def column(self, number):
-        return self.page.list_shown(f"#runs table:first-child td:nth-child({number})")
+        return self.page.list_shown(f"#main-table td:nth-child({number})")
 
     def assert_fits_and_needs_nothing(self):
         for width in 360, 1280:
@@ -57,17 +58,34 @@ class ReportTest(ProgramTest):
         self.assertRegex(answer, f"^The fastest is themis, .* {themis['speedup']:.2f} times as "
                                  "fast as the slowest, baseline, ")
         for time, run in zip(list_times(answer), (themis, baseline), strict=True):
-            self.assert_near(time, run["completion_ns"], 1e-3)
+            self.assert_near(time, run["completion_ns"], DIGITS)
         self.assertEqual(self.page.list_shown("h2")[:3],
                          ["What limited each run", "The network", "The runs"])
         self.assertIn("--explain", self.page.find("#limits").text)
+
+    def test_the_explanation_follows_the_answer(self):
+        self.report(SMALL, "--size=1MiB", "--explain", "--fault=slow(dim=2,rank=5,factor=0.1)")
+        self.assertEqual(self.page.list_shown("h2")[0], "Where the time went")
+        self.assertIn("longer than with", self.page.find("#why p").text)
+        explanations = [run["explanation"] for run in self.runs()]
+        self.assertEqual(self.page.list_shown("#why ol li"),
+                         [cause["text"] for one in explanations for cause in one["causes"]])
+        widths, full = self.page.execute_script(
+            "const measure = one => one.getBoundingClientRect().width;"
+            "return [[...document.querySelectorAll('.bar span')].map(measure),"
+            "        measure(document.querySelector('.bar'))]")
+        longest = max(run["completion_ns"] for run in self.runs())
+        times = [time for one in explanations for time in one["parts_ns"].values() if time > 0]
+        for width, time in zip(widths, times, strict=True):
+            self.assertAlmostEqual(width, full * time / longest, delta=1)
+        self.assert_fits_and_needs_nothing()
 
     def test_runs_that_do_other_work_have_no_best(self):
         answer = self.report(*SWEEP)
         times = [run["completion_ns"] for run in self.runs()]
         self.assertNotIn("fastest", answer)
         for time, expected in zip(list_times(answer), (min(times), max(times)), strict=True):
-            self.assert_near(time, expected, 1e-3)
+            self.assert_near(time, expected, DIGITS)
         self.assertIn(f"baseline is {max(run['speedup'] for run in self.runs()):.2f}", answer)
         self.assert_fits_and_needs_nothing()
 
@@ -75,7 +93,7 @@ class ReportTest(ProgramTest):
         answer = self.report(SMALL, "--size=64KiB", "--jitter=20us", "--RngRun=1,2,3",
                              "--scheduler=themis")
         mean = sum(run["completion_ns"] for run in self.runs()) / 3
-        self.assert_near(list_times(answer)[0], mean, 1e-3)
+        self.assert_near(list_times(answer)[0], mean, DIGITS)
         self.assertIn("±", answer)
 
     def test_a_failure_is_the_answer(self):
@@ -96,7 +114,7 @@ class ReportTest(ProgramTest):
         self.page.press(Keys.ENTER)
         self.assertEqual(self.column(1), given)
 
-        time = self.page.list_shown("#runs th").index("time us")
+        time = self.page.list_shown("#main-table th").index("time us")
         self.page.press(*[Keys.TAB] * time, Keys.ENTER)
         times = self.column(time + 1)
         self.assertEqual(times, sorted(times, key=float))
@@ -138,7 +156,7 @@ class ReportTest(ProgramTest):
         readout = self.page.find("#readout")
         self.page.press(Keys.TAB)
         queue = self.runs()[0]["max_queue_bytes"] / 1024
-        self.assertRegex(readout.text, f"{worst}: load 9.*, queue {queue:.0f} KiB")
+        self.assertRegex(readout.text, f"{worst}: load 9.*, queue {queue:.0f}KiB")
         self.page.press(Keys.ARROW_RIGHT)
         self.assertNotIn(worst, readout.text)
         self.page.point_at(self.page.find(".worst.for-queue"))
@@ -203,10 +221,10 @@ class ReportTest(ProgramTest):
         answer = self.report("--topology=Switch(8,400Gbps,1us)", "--scheduler=themis",
                              f"--job-file={HERE / 'jobs.yaml'}")
         jobs = [job["completion_ns"] for job in self.runs()[0]["jobs"]]
-        self.assert_near(list_times(answer)[0], sum(jobs) / len(jobs), 1e-3)
+        self.assert_near(list_times(answer)[0], sum(jobs) / len(jobs), DIGITS)
         answer = self.report("--topology=Switch(2,400Gbps,1us)", "--scheduler=themis", "--workload="
                              "serve(layers=2,hidden=512,heads=8,rate=500,count=4,prompt=9,output=3)")
-        self.assert_near(list_times(answer)[0], self.runs()[0]["ttft_ns"]["p99"], 1e-3)
+        self.assert_near(list_times(answer)[0], self.runs()[0]["ttft_ns"]["p99"], DIGITS)
 
 
 if __name__ == "__main__":

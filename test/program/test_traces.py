@@ -170,10 +170,11 @@ class TracesTest(ProgramTest):
                       [SMALL, "--size=64KiB", "--trace-npus=5",
                        "--background=incast(to=0,senders=15,size=1GB,class=1)"]):
             read = self.trace(*flags, "--trace=flows")
-            arrows = [(sent["pid"] - 1, arrived["pid"] - 1, round(1000 * sent["ts"]),
-                       round(1000 * arrived["ts"]), sent["args"]["bytes"])
-                      for sent, arrived in self.list_arrows()]
-            keys = "source", "destination", "start_ns", "end_ns", "size_bytes"
+            arrows = [(sent["pid"] - 1, arrived["pid"] - 1, int(1000 * sent["ts"]),
+                       int(1000 * sent["ts"]) + int(1000 * sent["dur"]),
+                       int(1000 * arrived["ts"]), sent["args"]["bytes"])
+                      for sent, arrived in self.list_arrows()]  # Perfetto cuts fractions off.
+            keys = "source", "destination", "start_ns", "end_ns", "end_ns", "size_bytes"
             self.assertEqual(arrows, [tuple(int(float(row[key])) for key in keys)
                                       for row in read("flows") if row["end_ns"]])
             self.assertGreater(len(arrows), 9)

@@ -2,6 +2,7 @@
 
 #include "sketch.h"
 
+#include "key.h"
 #include "model/core/text.h"
 
 #include <algorithm>
@@ -21,7 +22,7 @@ constexpr double NPU_RADIUS = 0.11;
 constexpr size_t HEADING_COLUMNS = 84;
 constexpr int ARC_SEGMENTS = 12;
 /// The line types that are dark enough for thin lines.
-constexpr int LINK_COLOURS[] = {1, 3, 6, 2, 8, 4};
+constexpr int LINK_COLOURS[] = {1, 3, 6, 2, 5, 4};
 
 std::string
 SpellQuantity(double least, double most, const std::vector<const char*>& units)
@@ -68,7 +69,7 @@ Sketch::AddLines(const std::string& text, const std::string& style)
 void
 Sketch::AddTitle(const std::string& text)
 {
-    AddLines(text, "font \"Helvetica:Bold,10\"");
+    AddLines(text, "font \"Helvetica:Bold,8\"");
 }
 
 void
@@ -120,22 +121,18 @@ Sketch::AddLink(const GraphLink& link, const std::string& role, Point a, Point b
 void
 Sketch::AddNpu(Point place, uint32_t npu)
 {
-    m_npus.push_back({place.x, m_top + place.y, NPU_RADIUS});
-    AddText(place,
-            Concat(npu),
-            Concat("center font \",",
-                   npu < 1000     ? 8
-                   : npu < 10'000 ? 6
-                                  : 5,
-                   "\""));
+    const std::string label = std::to_string(npu);
+    const double width = std::max(2 * NPU_RADIUS, MeasureText(label) + 0.05);
+    m_npus.push_back({place.x, m_top + place.y, width, 2 * NPU_RADIUS});
+    AddText(place, label, "center");
 }
 
 void
 Sketch::AddBox(Point place, const std::string& label)
 {
-    const double half = std::max(0.14, 0.04 + 0.03 * static_cast<double>(label.size()));
+    const double half = std::max(0.14, 0.03 + MeasureText(label) / 2);
     m_boxes.push_back({place.x, m_top + place.y, half, 0.085});
-    AddText(place, label, "center font \",8\"");
+    AddText(place, label, "center");
 }
 
 void
@@ -221,7 +218,11 @@ Sketch::Finish(const std::string& name, const std::string& caption) const
             " dt 1 lw 0.6");
     }
     const char* const outline = " fs solid border lc rgb '#333333' lw 0.4 dt 1";
-    add("NPUs", "x\ty\tradius", m_npus, " using 1:2:3 with circles fc rgb '#DDEEFF'", outline);
+    add("NPUs",
+        "x\ty\twidth\theight",
+        m_npus,
+        " using 1:2:3:4 with ellipses units xy fc rgb '#DDEEFF'",
+        outline);
     add("switches",
         "x\ty\tdx\tdy",
         m_boxes,

@@ -2,6 +2,7 @@
 
 #include "tier-sketch.h"
 
+#include "key.h"
 #include "model/core/text.h"
 #include "sketch.h"
 
@@ -33,8 +34,8 @@ constexpr int HIGHEST_TIER = 6;
 // Inches.
 constexpr double ROW_LEFT = 1.15;
 constexpr double ROW_WIDTH = Canvas::WIDTH - ROW_LEFT - 0.1;
-constexpr double NPU_STEP = 0.28; ///< on a canvas that stretches
-constexpr double SWITCH_STEP = 0.5;
+constexpr double LEAST_NPU_STEP = 0.28;
+constexpr double SWITCH_STEP = 0.5; ///< on a canvas that stretches
 constexpr double ROW_HEIGHT = 0.62;
 constexpr double HIGHEST_ARC = 0.4;
 
@@ -96,7 +97,7 @@ class TierLayout
     }
 
     /// \return the inches that the fullest row needs
-    double MeasureWidth() const
+    double MeasureWidth(double npuStep) const
     {
         double width = 0;
         for (const auto& [tier, row] : rows)
@@ -104,7 +105,7 @@ class TierLayout
             std::vector<double> gaps;
             const size_t count = SpreadOut(ListShown(tier), row.size(), gaps).size();
             width = std::max(width,
-                             (tier == 0 ? NPU_STEP : SWITCH_STEP) *
+                             (tier == 0 ? npuStep : SWITCH_STEP) *
                                  static_cast<double>(count + gaps.size()));
         }
         return width;
@@ -247,18 +248,30 @@ SketchTiers(Canvas& canvas,
             const GraphLinks& pinned,
             const std::vector<RowName>& names)
 {
+    uint32_t lastNpu = 0;
+    for (const GraphLink* link : links)
+    {
+        for (const uint32_t node : link->nodes)
+        {
+            lastNpu = std::max(lastNpu, node < graph.npus ? node : 0);
+        }
+    }
+    const double npuStep = std::max(LEAST_NPU_STEP, MeasureText(std::to_string(lastNpu)) + 0.06);
+    RowLimits fixed = FIXED_ROWS;
+    fixed.npus = std::min(fixed.npus, static_cast<size_t>(ROW_WIDTH / npuStep));
     TierLayout layout(graph,
                       links,
                       pinned,
-                      canvas.Stretches() ? STRETCHED_ROWS : FIXED_ROWS,
+                      canvas.Stretches() ? STRETCHED_ROWS : fixed,
                       names.empty());
-    const double width = canvas.Stretches() ? layout.MeasureWidth() : ROW_WIDTH;
+    const double width = canvas.Stretches() ? layout.MeasureWidth(npuStep) : ROW_WIDTH;
+    const double rowHeight = canvas.Stretches() ? std::max(ROW_HEIGHT, width / 12) : ROW_HEIGHT;
     const int top = layout.rows.rbegin()->first;
     const bool arcs = std::any_of(links.begin(), links.end(), [&](const GraphLink* link) {
         return layout.nodes[link->nodes[0]].tier == top && layout.nodes[link->nodes[1]].tier == top;
     });
     const auto getY = [&](int tier) {
-        return 0.18 + (arcs ? HIGHEST_ARC : 0) + ROW_HEIGHT * (top - tier);
+        return 0.18 + (arcs ? HIGHEST_ARC : 0) + rowHeight * (top - tier);
     };
     const auto getName = [&](int tier, bool counted) {
         const auto [one, several] = NameRow(tier, names);

@@ -186,7 +186,8 @@ TopologyPainter::ArrangeInCircle(uint32_t count,
                                  double& height) const
 {
     const std::vector<size_t> shown = PickWithPinned(count, CIRCLE_NODES, 12, pinned);
-    const double radius = std::max(0.4, 0.06 * static_cast<double>(shown.size()));
+    const double radius =
+        std::max(0.4, (m_canvas.Stretches() ? 0.075 : 0.06) * static_cast<double>(shown.size()));
     height = 2 * radius + 0.4;
     std::vector<double> gaps;
     const std::vector<double> parts = SpreadOut(shown, count, gaps);

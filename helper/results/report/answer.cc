@@ -2,6 +2,7 @@
 
 #include "answer.h"
 
+#include "helper/explain/wording.h"
 #include "helper/results/statistics.h"
 #include "html.h"
 #include "model/core/text.h"
@@ -69,7 +70,7 @@ DoTheSameWork(const std::vector<RunResult>& runs)
 std::string
 SpellEstimate(const Estimate& time)
 {
-    return PhraseTime(time.mean) + (time.margin > 0 ? " ± " + PhraseTime(time.margin) : "");
+    return SpellTime(time.mean) + (time.margin > 0 ? " ± " + SpellTime(time.margin) : "");
 }
 
 std::string
@@ -102,25 +103,25 @@ DescribeAlone(const RunResult& run)
         return Concat(" Of ",
                       run.serving->requests,
                       " requests, ",
-                      PhraseShare(run.serving->attainment),
+                      SpellPercent(run.serving->attainment),
                       " were on target, at ",
                       FormatFixed(run.serving->tokensPerSecond, 0),
                       " tokens a second.");
     }
     if (!run.jobs.empty())
     {
-        return Concat(" The last job ended at ", PhraseTime(run.completionNs.value_or(0)), ".");
+        return Concat(" The last job ended at ", SpellTime(run.completionNs.value_or(0)), ".");
     }
     if (run.workload)
     {
         return Concat(" The mean rank computed for ",
-                      PhraseTime(run.workload->computeNs),
+                      SpellTime(run.workload->computeNs),
                       ", and waited for communication for ",
-                      PhraseTime(run.workload->exposedTotalNs),
+                      SpellTime(run.workload->exposedTotalNs),
                       ".");
     }
     return run.utilization
-               ? Concat(" It used ", PhraseShare(*run.utilization), " of the network's bandwidth.")
+               ? Concat(" It used ", SpellPercent(*run.utilization), " of the network's bandwidth.")
                : "";
 }
 
@@ -226,10 +227,10 @@ FindAnswer(const Results& results)
     else
     {
         text = (yardstick.name.empty() ? "" : "by " + yardstick.name + ", ") +
-               (best->time.mean == worst->time.mean
+               (SpellTime(best->time.mean) == SpellTime(worst->time.mean)
                     ? Concat("all runs",
                              failures.empty() ? "" : " that finished",
-                             " take ",
+                             " take about ",
                              SpellEstimate(best->time),
                              ".")
                     : DescribeRanking(*best, *worst, DoTheSameWork(runs))) +

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
 #include "helper/explain/differences.h"
+#include "helper/explain/wording.h"
 #include "html.h"
 #include "model/core/text.h"
 #include "sections.h"
@@ -14,8 +15,6 @@ namespace ns3::themis
 namespace
 {
 
-/// The style has so many colours.
-constexpr size_t PART_COLOURS = 9;
 /// Up to so many runs all show their causes at once.
 constexpr size_t OPEN_EXPLANATIONS = 3;
 /// Bars share a scale unless one would be so many times as long as another.
@@ -30,62 +29,50 @@ SumParts(const Explanation& explanation)
                            [](double sum, const auto& part) { return sum + part.second; });
 }
 
-/// Gives each part the same colour in all runs.
-class PartKey
+/// \return the class that colours a part; one that this release does not know has its own
+std::string
+ClassifyPart(const std::string& key)
 {
-  public:
-    /// \return the class that colours it
-    std::string GetClass(const std::string& name)
-    {
-        const size_t number = std::find(m_names.begin(), m_names.end(), name) - m_names.begin();
-        m_names.resize(std::max(m_names.size(), number + 1), name);
-        return Concat("p", number % PART_COLOURS);
-    }
-
-  private:
-    std::vector<std::string> m_names;
-};
+    const auto isIt = [&](const PartName& name) { return key == name.key; };
+    return Concat("p",
+                  std::find_if(PART_NAMES.begin(), PART_NAMES.end(), isIt) - PART_NAMES.begin());
+}
 
 /// \param fullNs the time of a bar of full length
 std::string
-ShowExplanation(const std::string& name,
-                const Explanation& explanation,
-                double fullNs,
-                bool open,
-                PartKey& key)
+ShowExplanation(const std::string& name, const Explanation& explanation, double fullNs, bool open)
 {
     const double total = SumParts(explanation);
     std::string bar;
     std::string parts;
-    for (auto [part, timeNs] : explanation.partsNs)
+    for (const auto& [key, timeNs] : explanation.partsNs)
     {
-        const std::string colour = key.GetClass(part);
         if (timeNs > 0 && total > 0)
         {
-            std::replace(part.begin(), part.end(), '_', ' ');
-            const std::string label = EscapeForHtml(
-                Concat(part, " ", PhraseTime(timeNs), " (", PhraseShare(timeNs / total), ")"));
-            bar += Wrap(Concat("span class=\"",
-                               colour,
-                               "\" style=\"width:",
-                               FormatFixed(100 * timeNs / fullNs, 2),
-                               "%\" title=\"",
-                               label,
-                               "\""),
-                        timeNs > fullNs / 5 ? EscapeForHtml(part) : "");
-            parts += Wrap("li", Wrap("i class=\"" + colour + "\"", "") + label);
+            const std::string colour = ClassifyPart(key);
+            const std::string part = NamePart(key);
+            const std::string label = EscapeForHtml(part + " " + SpellShare(timeNs, total));
+            bar += Enclose(Concat("span class=\"",
+                                  colour,
+                                  "\" style=\"width:",
+                                  FormatFixed(100 * timeNs / fullNs, 2),
+                                  "%\" title=\"",
+                                  label,
+                                  "\""),
+                           timeNs > fullNs / 5 ? EscapeForHtml(part) : "");
+            parts += Enclose("li", Enclose("i class=\"" + colour + "\"", "") + label);
         }
     }
     std::string causes;
     for (const Explanation::Reason& cause : explanation.causes)
     {
-        causes += WrapText("li", cause.text);
+        causes += EncloseText("li", cause.text);
     }
-    return Wrap(open ? "details open" : "details",
-                Wrap("summary",
-                     WrapText("b", name) + " " + PhraseTime(total) +
-                         Wrap(R"(span class="bar" aria-hidden="true")", bar)) +
-                    Wrap("ul class=\"parts\"", parts) + Wrap("ol", causes)) +
+    return Enclose(open ? "details open" : "details",
+                   Enclose("summary",
+                           EncloseText("b", name) + " " + SpellTime(total) +
+                               Enclose(R"(span class="bar" aria-hidden="true")", bar)) +
+                       Enclose("ul class=\"parts\"", parts) + Enclose("ol", causes)) +
            "\n";
 }
 
@@ -112,9 +99,9 @@ ShowExplanations(const Results& results, size_t featured)
     std::string html;
     for (const std::string& sentence : ExplainDifferences(results))
     {
-        html += WrapText("p", sentence) + "\n";
+        html += EncloseText("p", sentence) + "\n";
     }
-    PartKey key;
+
     std::string bars;
     for (size_t i = 0; i < runs.size(); ++i)
     {
@@ -123,14 +110,13 @@ ShowExplanations(const Results& results, size_t featured)
             bars += ShowExplanation(NameRun(results, runs[i]),
                                     *explanation,
                                     shared ? *most : SumParts(*explanation),
-                                    i == featured || totals.size() <= OPEN_EXPLANATIONS,
-                                    key);
+                                    i == featured || totals.size() <= OPEN_EXPLANATIONS);
         }
     }
-    return html + Wrap("div class=\"explanations\"", bars) +
-           WrapText("p class=\"aside\"",
-                    Concat("A bar divides a run's time along its critical path.",
-                           shared ? "" : " Each has its own scale."));
+    return html + Enclose("div class=\"explanations\"", bars) +
+           EncloseText("p class=\"aside\"",
+                       Concat("A bar divides a run's time along its critical path.",
+                              shared ? "" : " Each has its own scale."));
 }
 
 } // namespace ns3::themis

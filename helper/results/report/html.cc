@@ -2,31 +2,11 @@
 
 #include "html.h"
 
+#include "helper/results/figures/drawing.h"
 #include "model/core/text.h"
-
-#include <cmath>
 
 namespace ns3::themis
 {
-
-namespace
-{
-
-/// \param units each `step` times the one before
-std::string
-SpellWithUnit(double value, double step, const std::vector<const char*>& units, int digits)
-{
-    size_t unit = 0;
-    for (; value >= step && unit + 1 < units.size(); ++unit)
-    {
-        value /= step;
-    }
-    const int whole = value < 10 ? 1 : value < 100 ? 2 : value < 1000 ? 3 : 4;
-    const int decimals = value == std::round(value) ? 0 : std::max(digits - whole, 0);
-    return Concat(FormatFixed(value, decimals), " ", units[unit]);
-}
-
-} // namespace
 
 std::string
 EscapeForHtml(const std::string& text)
@@ -41,15 +21,15 @@ EscapeForHtml(const std::string& text)
 }
 
 std::string
-Wrap(const std::string& tag, const std::string& html)
+Enclose(const std::string& tag, const std::string& html)
 {
     return "<" + tag + ">" + html + "</" + tag.substr(0, tag.find(' ')) + ">";
 }
 
 std::string
-WrapText(const std::string& tag, const std::string& text)
+EncloseText(const std::string& tag, const std::string& text)
 {
-    return Wrap(tag, EscapeForHtml(text));
+    return Enclose(tag, EscapeForHtml(text));
 }
 
 std::string
@@ -63,32 +43,26 @@ ToHtml(const Table& table)
         std::string cells;
         for (size_t c = 0; c < row.size(); ++c)
         {
-            cells += WrapText(Concat(first ? "th scope=\"col\"" : "td",
-                                     c < table.labelColumns ? "" : " class=\"number\""),
-                              row[c]);
+            cells += EncloseText(Concat(first ? "th scope=\"col\"" : "td",
+                                        c < table.labelColumns ? "" : " class=\"number\""),
+                                 row[c]);
         }
-        (first ? head : body) += Wrap("tr", cells) + "\n";
+        (first ? head : body) += Enclose("tr", cells) + "\n";
     }
-    return Wrap(R"(div class="table" role="region" tabindex="0" aria-label=")" +
-                    EscapeForHtml(table.title) + "\"",
-                Wrap("table", Wrap("thead", head) + Wrap("tbody", body))) +
-           (table.note.empty() ? "" : WrapText("p class=\"aside lines\"", table.note)) + "\n";
+    return Enclose(R"(div class="table" role="region" tabindex="0" aria-label=")" +
+                       EscapeForHtml(table.title) + "\"",
+                   Enclose("table", Enclose("thead", head) + Enclose("tbody", body))) +
+           (table.note.empty() ? "" : EncloseText("p class=\"aside lines\"", table.note)) + "\n";
 }
 
 std::string
-PhraseTime(double nanoseconds)
+SpellBytes(double bytes)
 {
-    return SpellWithUnit(nanoseconds, 1000, {"ns", "µs", "ms", "s"}, 4);
+    return AbbreviateBytes(bytes) + "B";
 }
 
 std::string
-PhraseSize(double bytes)
-{
-    return SpellWithUnit(bytes, 1024, {"B", "KiB", "MiB", "GiB", "TiB", "PiB"}, 3);
-}
-
-std::string
-PhraseShare(double share)
+SpellPercent(double share)
 {
     return share > 0 && share < 0.0005 ? "under 0.1 %" : FormatFixed(100 * share, 1) + " %";
 }

@@ -12,20 +12,18 @@ namespace ns3::themis
 std::string EscapeForHtml(const std::string& text);
 
 /// \param tag with any attributes \param html as it is \return the element
-std::string Wrap(const std::string& tag, const std::string& html);
+std::string Enclose(const std::string& tag, const std::string& html);
 
 /// \return an element that holds any text
-std::string WrapText(const std::string& tag, const std::string& text);
+std::string EncloseText(const std::string& tag, const std::string& text);
 
 /// \return a table, which the page's script can sort and filter, with its note
 std::string ToHtml(const Table& table);
 
-// Numbers as sentences have them, with their units.
-
-std::string PhraseTime(double nanoseconds);
-std::string PhraseSize(double bytes);
+/// \return such as "3.88MiB"
+std::string SpellBytes(double bytes);
 /// \param share from 0 to 1
-std::string PhraseShare(double share);
+std::string SpellPercent(double share);
 
 /// \return what tells a run from the others of its sweep
 std::string NameRun(const Results& results, const RunResult& run);

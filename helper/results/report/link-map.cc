@@ -16,6 +16,7 @@ constexpr int LINK_MAP_FORMAT = 1;
 } // namespace
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LinkMap::Way, from, to, dimension, load, bytes, queue)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LinkMap::Worst, way, others)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LinkMap::Node, kind, label, place)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LinkMap::Line, ends, bend, links, ways)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LinkMap::Picture, caption, nodes, lines)

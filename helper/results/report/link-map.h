@@ -32,6 +32,13 @@ struct LinkMap
         uint64_t queue = 0;     ///< bytes, at its deepest
     };
 
+    /// The first of the ways that are equally bad by some measure.
+    struct Worst
+    {
+        Way way;
+        uint64_t others = 0;
+    };
+
     struct Node
     {
         std::string kind; ///< "npu", "box", or "gap" for nodes that are left out
@@ -79,8 +86,8 @@ struct LinkMap
 
     double spanNs = 0; ///< of which the loads are parts
     std::vector<Part> parts;
-    std::vector<Way> busiest; ///< of the whole network, the worst first
-    std::vector<Way> deepest;
+    std::vector<Worst> busiest; ///< of the whole network, the worst first
+    std::vector<Worst> deepest;
 };
 
 /// \return the text of its file

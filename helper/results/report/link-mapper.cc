@@ -71,18 +71,8 @@ class LinkMapper
         {
             map.parts.push_back(MapPart(part));
         }
-        const Totals all = Select([](const GraphLink&) { return true; });
-        for (auto [ways, badness] :
-             {std::pair(&map.busiest, &GetBusyTicks), {&map.deepest, &GetQueueBytes}})
-        {
-            for (const Total* total : ListWorst(all, badness, WORST_WAYS))
-            {
-                if (badness(*total) > 0)
-                {
-                    ways->push_back(Describe(*total));
-                }
-            }
-        }
+        map.busiest = ListWorstWays(GetBusyTicks);
+        map.deepest = ListWorstWays(GetQueueBytes);
         return map;
     }
 
@@ -116,6 +106,27 @@ class LinkMapper
                 ToLoad(total.work.busyTicks),
                 total.work.wireBytes,
                 total.maxQueueBytes};
+    }
+
+    std::vector<LinkMap::Worst> ListWorstWays(Badness badness) const
+    {
+        std::map<uint64_t, std::pair<const Total*, uint64_t>, std::greater<>> ties;
+        for (const Total& total : m_totals.ListSimulated())
+        {
+            ties.try_emplace(badness(total), &total, 0).first->second.second += m_order;
+            if (ties.size() > WORST_WAYS)
+            {
+                ties.erase(std::prev(ties.end()));
+            }
+        }
+        ties.erase(0);
+        std::vector<LinkMap::Worst> worst;
+        worst.reserve(ties.size());
+        for (const auto& [value, tie] : ties)
+        {
+            worst.push_back({Describe(*tie.first), tie.second - 1});
+        }
+        return worst;
     }
 
     LinkMap::Spread MakeSpread(const Totals& totals) const

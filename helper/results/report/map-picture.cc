@@ -17,9 +17,10 @@ namespace
 
 // Pixels.
 constexpr double PICTURE_MARGIN = 22;
-constexpr double NPU_MARK = 11; ///< radius
-constexpr double BOX_HEIGHT = 17;
-constexpr double DIGIT_WIDTH = 5.6;
+constexpr int NPU_HEIGHT = 22;
+constexpr int BOX_HEIGHT = 18;
+constexpr int BOX_WIDTH = 26; ///< at least
+constexpr int DIGIT_WIDTH = 6;
 
 /// A wide picture shrinks to this part of its size, and then scrolls.
 constexpr double LEAST_ZOOM = 0.7;
@@ -65,14 +66,22 @@ FindPeaks(const std::vector<LinkMap::Way>& ways)
     return peaks;
 }
 
+/// \return whether a line has the worst way, and at most one other, such as its reverse, is as bad
 bool
-HasFirstOf(const LinkMap::Line& line, const std::vector<LinkMap::Way>& worst)
+StandsOut(const LinkMap::Line& line, const std::vector<LinkMap::Worst>& worst)
 {
-    return !worst.empty() && std::any_of(line.ways.begin(), line.ways.end(), [&](const auto& ways) {
-        return std::any_of(ways.begin(), ways.end(), [&](const LinkMap::Way& way) {
-            return way.from == worst[0].from && way.to == worst[0].to;
-        });
-    });
+    if (worst.empty())
+    {
+        return false;
+    }
+    const LinkMap::Way& first = worst[0].way;
+    const auto isFirst = [&](const LinkMap::Way& way) {
+        return way.from == first.from && way.to == first.to;
+    };
+    const auto hasFirst = [&](const auto& ways) {
+        return std::any_of(ways.begin(), ways.end(), isFirst);
+    };
+    return worst[0].others <= 1 && std::any_of(line.ways.begin(), line.ways.end(), hasFirst);
 }
 
 /// Each half has the colour of the direction that leaves the node which it touches.
@@ -102,7 +111,7 @@ DrawLine(const LinkMap::Line& line, const LinkMap& map, const MapScale& scale)
     std::string marks;
     for (const auto& [worst, measure] : {std::pair(&map.busiest, "load"), {&map.deepest, "queue"}})
     {
-        if (HasFirstOf(line, *worst))
+        if (StandsOut(line, *worst))
         {
             marks += Concat("<path class=\"worst for-",
                             measure,
@@ -111,36 +120,37 @@ DrawLine(const LinkMap::Line& line, const LinkMap& map, const MapScale& scale)
                             "m0-6l6 6-6 6-6-6z\"/>");
         }
     }
-    return Wrap("g", WrapText("title", title) + halves + marks) + "\n";
+    return Enclose("g", EncloseText("title", title) + halves + marks) + "\n";
 }
 
 std::string
 DrawNode(const LinkMap::Node& node)
 {
     const auto [x, y] = node.place;
-    const double width = DIGIT_WIDTH * static_cast<double>(node.label.size());
-    const double box = std::max(width + 6, 26.0);
-    const std::string shape =
-        node.kind == "npu" ? Concat("<circle cx=\"", x, "\" cy=\"", y, "\" r=\"", NPU_MARK, "\"/>")
-        : node.kind == "box" ? Concat("<rect x=\"",
-                                      x - box / 2,
-                                      "\" y=\"",
-                                      y - BOX_HEIGHT / 2,
-                                      "\" width=\"",
-                                      box,
-                                      "\" height=\"",
-                                      BOX_HEIGHT,
-                                      "\" rx=\"3\"/>")
-                             : "";
-    const bool tight = node.kind == "npu" && width > 1.8 * NPU_MARK;
-    return shape +
-           WrapText(Concat("text x=\"",
-                           x,
-                           "\" y=\"",
-                           y,
-                           "\"",
-                           tight ? R"( textLength="19" lengthAdjust="spacingAndGlyphs")" : ""),
-                    shape.empty() ? "…" : node.label);
+    const std::string text = EncloseText(Concat("text x=\"", x, "\" y=\"", y, "\""),
+                                         node.kind == "gap" ? "…" : node.label);
+    if (node.kind == "gap")
+    {
+        return text;
+    }
+    const bool npu = node.kind == "npu";
+    const int height = npu ? NPU_HEIGHT : BOX_HEIGHT;
+    const int width = std::max(DIGIT_WIDTH * static_cast<int>(node.label.size()) + 2,
+                               npu ? NPU_HEIGHT : BOX_WIDTH);
+    return Concat("<rect",
+                  npu ? " class=\"npu\"" : "",
+                  " x=\"",
+                  x - width / 2.0,
+                  "\" y=\"",
+                  y - height / 2.0,
+                  "\" width=\"",
+                  width,
+                  "\" height=\"",
+                  height,
+                  "\" rx=\"",
+                  npu ? height / 2 : 3,
+                  "\"/>",
+                  text);
 }
 
 } // namespace
@@ -148,8 +158,8 @@ DrawNode(const LinkMap::Node& node)
 void
 MapScale::Fit(const LinkMap& map)
 {
-    const double load = FindPeaks(map.busiest).first;
-    const double queue = FindPeaks(map.deepest).second;
+    const double load = map.busiest.empty() ? 0 : map.busiest[0].way.load;
+    const double queue = map.deepest.empty() ? 0 : static_cast<double>(map.deepest[0].way.queue);
     double full = 1;
     for (const double round : {0.5, 0.2, 0.1, 0.05, 0.02, 0.01})
     {
@@ -175,11 +185,11 @@ DescribeWay(const LinkMap::Way& way)
                   " to ",
                   way.to,
                   ": load ",
-                  PhraseShare(way.load),
+                  SpellPercent(way.load),
                   ", sent ",
-                  PhraseSize(static_cast<double>(way.bytes)),
+                  SpellBytes(static_cast<double>(way.bytes)),
                   ", queue ",
-                  PhraseSize(static_cast<double>(way.queue)));
+                  SpellBytes(static_cast<double>(way.queue)));
 }
 
 std::string
@@ -206,7 +216,7 @@ DrawPicture(const LinkMap::Picture& picture, const LinkMap& map, const MapScale&
     for (const LinkMap::Line& line : picture.lines)
     {
         include(GetMiddle(line));
-        double badness = HasFirstOf(line, map.busiest) || HasFirstOf(line, map.deepest) ? 4 : 0;
+        double badness = StandsOut(line, map.busiest) || StandsOut(line, map.deepest) ? 4 : 0;
         for (const auto& ways : line.ways)
         {
             const auto [load, queue] = FindPeaks(ways);
@@ -232,13 +242,10 @@ DrawPicture(const LinkMap::Picture& picture, const LinkMap& map, const MapScale&
                                    "\" style=\"min-width:",
                                    std::lround(LEAST_ZOOM * size.real()),
                                    "px\"");
-    return Wrap("figure",
-                Wrap("div",
-                     Wrap(svg,
-                          Wrap("g class=\"links\"", links) +
-                              Wrap(R"(g class="nodes" aria-hidden="true")", nodes))) +
-                    WrapText("figcaption", picture.caption)) +
-           "\n";
+    return Enclose("div",
+                   Enclose(svg,
+                           Enclose("g class=\"links\"", links) +
+                               Enclose(R"(g class="nodes" aria-hidden="true")", nodes)));
 }
 
 } // namespace ns3::themis

@@ -26,7 +26,7 @@ struct MapScale
 /// \return its numbers in words
 std::string DescribeWay(const LinkMap::Way& way);
 
-/// \param map whose worst links are marked \return a figure element, with inline SVG
+/// \param map whose worst links are marked \return inline SVG
 std::string DrawPicture(const LinkMap::Picture& picture, const LinkMap& map, const MapScale& scale);
 
 } // namespace ns3::themis

@@ -56,16 +56,17 @@ ShowLegend(const MapScale& scale)
     std::string steps;
     for (int step = 1; step <= MapScale::STEPS; ++step)
     {
-        steps += Wrap(Concat("i class=\"l", step, " q", step, "\""), "");
+        steps += Enclose(Concat("i class=\"l", step, " q", step, "\""), "");
     }
-    return Wrap("div class=\"legend\"",
-                Wrap("span", Wrap("i class=\"l0 q0\"", "") + " none") +
-                    Wrap("span",
-                         "0 " + steps + " " +
-                             Wrap("span class=\"for-load\"",
-                                  Concat(100 * scale.fullLoad, " % of the time")) +
-                             Wrap("span class=\"for-queue\"", PhraseSize(scale.fullQueue))) +
-                    Wrap("span", "◇ the worst"));
+    return Enclose(
+        "div class=\"legend\"",
+        Enclose("span", Enclose("i class=\"l0 q0\"", "") + " none") +
+            Enclose("span",
+                    "0 " + steps + " " +
+                        Enclose("span class=\"for-load\"",
+                                Concat(100 * scale.fullLoad, " % of the time")) +
+                        Enclose("span class=\"for-queue\"", SpellBytes(scale.fullQueue))) +
+            Enclose("span", "◇ the worst, if one stands out"));
 }
 
 std::string
@@ -86,39 +87,74 @@ ShowSpread(const LinkMap::Spread& spread, bool named, const MapScale& scale)
         {
         }
         strip +=
-            Wrap(Concat("i class=\"", classify(first), "\" style=\"flex:", next - first, "\""), "");
+            Enclose(Concat("i class=\"", classify(first), "\" style=\"flex:", next - first, "\""),
+                    "");
     }
-    return Wrap("p class=\"spread aside\"",
-                Wrap("span class=\"strip\"", strip) +
-                    Wrap("span",
-                         Concat("All ",
-                                spread.ways / 2,
-                                spread.ways == 2 ? " link" : " links",
-                                named ? Concat(" of dimension ", spread.dimension) : "",
-                                ", sorted: ") +
-                             Wrap("span class=\"for-load\"",
-                                  Concat("the highest load is ",
-                                         PhraseShare(spread.loads[0]),
-                                         ", and the mean ",
-                                         PhraseShare(spread.meanLoad))) +
-                             Wrap("span class=\"for-queue\"",
-                                  Concat("the deepest queue is ", PhraseSize(spread.queues[0]))) +
-                             "."));
+    return Enclose(
+        "p class=\"spread aside\"",
+        Enclose("span class=\"strip\"", strip) +
+            Enclose("span",
+                    Concat("All ",
+                           spread.ways / 2,
+                           spread.ways == 2 ? " link" : " links",
+                           named ? Concat(" of dimension ", spread.dimension) : "",
+                           ", sorted: ") +
+                        Enclose("span class=\"for-load\"",
+                                Concat("the highest load is ",
+                                       SpellPercent(spread.loads[0]),
+                                       ", and the mean ",
+                                       SpellPercent(spread.meanLoad))) +
+                        Enclose("span class=\"for-queue\"",
+                                Concat("the deepest queue is ", SpellBytes(spread.queues[0]))) +
+                        "."));
 }
 
 std::string
-ShowWorstWays(const std::vector<LinkMap::Way>& ways,
+ShowWorstWays(const std::vector<LinkMap::Worst>& ways,
               const std::string& measure,
               const std::string& heading)
 {
     std::string items;
-    for (const LinkMap::Way& way : ways)
+    for (const auto& [way, others] : ways)
     {
-        items += WrapText("li", Concat(DescribeWay(way), " (dimension ", way.dimension, ")"));
+        items += EncloseText(
+            "li",
+            Concat(DescribeWay(way),
+                   ", in dimension ",
+                   way.dimension,
+                   others > 0 ? Concat("; ", others, " more with that ", measure) : ""));
     }
     return ways.empty() ? ""
-                        : Wrap("div class=\"worst-ways for-" + measure + "\"",
-                               Wrap("h3", heading) + Wrap("ol", items));
+                        : Enclose("div class=\"worst-ways for-" + measure + "\"",
+                                  Enclose("h3", heading) + Enclose("ol", items));
+}
+
+std::string
+ShowPictures(const LinkMap::Part& part, const LinkMap& map, const MapScale& scale)
+{
+    const std::vector<LinkMap::Picture>& all = part.pictures;
+    const bool alike = all.size() > 1 && std::all_of(all.begin(), all.end(), [&](const auto& one) {
+                           return one.caption == all[0].caption;
+                       });
+    std::string html;
+    for (const LinkMap::Picture& picture : all)
+    {
+        html += Enclose("figure",
+                        DrawPicture(picture, map, scale) +
+                            (alike ? "" : EncloseText("figcaption", picture.caption))) +
+                "\n";
+    }
+    const std::string note =
+        Concat(alike ? "Each has " + all[0].caption + ". " : "",
+               part.shownCopies < part.copies
+                   ? Concat("Of ",
+                            part.copies,
+                            " separate copies, ",
+                            part.shownCopies == 1 ? "this one has" : "these have",
+                            " the worst links.")
+                   : "");
+    return Enclose("div class=\"pictures\"", html) +
+           (note.empty() ? "" : EncloseText("p class=\"aside\"", note));
 }
 
 std::string
@@ -130,30 +166,16 @@ ShowMap(const LinkMap& map, const MapScale& scale)
         std::string own;
         for (const std::string& title : part.titles)
         {
-            own += WrapText("h3", title);
+            own += EncloseText("h3", title);
         }
-        std::string pictures;
-        for (const LinkMap::Picture& picture : part.pictures)
-        {
-            pictures += DrawPicture(picture, map, scale);
-        }
-        own += Wrap("div class=\"pictures\"", pictures);
-        if (part.shownCopies < part.copies)
-        {
-            own += WrapText("p class=\"aside\"",
-                            Concat("Of ",
-                                   part.copies,
-                                   " separate copies, ",
-                                   part.shownCopies == 1 ? "this one has" : "these have",
-                                   " the worst links."));
-        }
+        own += ShowPictures(part, map, scale);
         for (const LinkMap::Spread& spread : part.spreads)
         {
             own += ShowSpread(spread, part.spreads.size() > 1, scale);
         }
-        html += Wrap("div class=\"part\"", own) + "\n";
+        html += Enclose("div class=\"part\"", own) + "\n";
     }
-    return Wrap("div class=\"network\"", html) +
+    return Enclose("div class=\"network\"", html) +
            ShowWorstWays(map.busiest, "load", "The busiest links") +
            ShowWorstWays(map.deepest, "queue", "The deepest queues");
 }
@@ -192,18 +214,18 @@ ShowLinkMaps(const Results& results, size_t featured, const std::filesystem::pat
     std::string notes;
     if (lacking > 0)
     {
-        notes +=
-            WrapText("p class=\"aside\"",
-                     Concat(maps.empty() ? "There is no map"
-                                         : Concat("There is no map of ", lacking, " of the runs"),
-                            ", since ",
-                            LINK_MAP_FILE,
-                            " is missing from the run's folder or was changed. The command at the "
-                            "end of this page makes it, if you give it a new --out."));
+        notes += EncloseText(
+            "p class=\"aside\"",
+            Concat(maps.empty() ? "There is no map"
+                                : Concat("There is no map of ", lacking, " of the runs"),
+                   ", since ",
+                   LINK_MAP_FILE,
+                   " is missing from the run's folder or was changed. The command at the "
+                   "end of this page makes it, if you give it a new --out."));
     }
     if (const size_t left = runs.size() - maps.size() - lacking; left > 0)
     {
-        notes += WrapText(
+        notes += EncloseText(
             "p class=\"aside\"",
             Concat(
                 "To keep the page small, it lacks the maps of ",
@@ -218,18 +240,19 @@ ShowLinkMaps(const Results& results, size_t featured, const std::filesystem::pat
     std::string html;
     for (const auto& [i, map] : maps)
     {
-        html +=
-            Wrap(i == open ? "details open" : "details",
-                 WrapText("summary", NameRun(results, runs[i]) + (runs[i].ok ? "" : " (failed)")) +
-                     ShowMap(map, scale)) +
-            "\n";
+        html += Enclose(i == open ? "details open" : "details",
+                        EncloseText("summary",
+                                    NameRun(results, runs[i]) + (runs[i].ok ? "" : " (failed)")) +
+                            ShowMap(map, scale)) +
+                "\n";
     }
-    return MEASURE_SWITCH + ShowLegend(scale) + Wrap("div id=\"maps\"", html) +
-           WrapText("p class=\"aside\"",
-                    "Each half of a line has the colour of the direction that leaves the node "
-                    "which it touches. The load is the part of the run for which it was sending, "
-                    "and the queue is the deepest that it had. Where nodes are left out, those of "
-                    "the worst links never are.") +
+    return MEASURE_SWITCH + ShowLegend(scale) + Enclose("div id=\"maps\"", html) +
+           EncloseText(
+               "p class=\"aside\"",
+               "Each half of a line has the colour of the direction that leaves the node "
+               "which it touches. The load is the part of the run for which it was sending, "
+               "and the queue is the deepest that it had. Where nodes are left out, those of "
+               "the worst links never are.") +
            notes;
 }
 

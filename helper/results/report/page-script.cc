@@ -90,7 +90,7 @@ for (const table of document.querySelectorAll("table")) {
     cells: [...element.cells].map(cell => ({text: cell.textContent.toLowerCase(), number: readNumber(cell.textContent)})),
   }));
   if (rows.length > 1) {
-    if (table.closest("#runs") || rows.length > 8) addFilter(table, rows);
+    if (table.closest("#main-table") || rows.length > 8) addFilter(table, rows);
     addSorting(table, rows);
   }
 }

@@ -78,6 +78,7 @@ th[aria-sort=descending] button::after { content: " ↓" / ""; color: #0b5394 }
 [name=measure]:checked + label { background: #1c2026; border-color: #1c2026; color: white }
 [name=measure]:focus-visible + label { outline: 2px solid #0b5394; outline-offset: 2px }
 .legend { display: inline-flex; flex-wrap: wrap; gap: 0 1.2em; margin: .5em 0; font-size: .87em }
+.legend > span { white-space: nowrap }
 .legend i { display: inline-block; width: 1.1em; height: .8em }
 .network { display: flex; flex-wrap: wrap; gap: .8em; margin-top: .5em }
 .part { flex: 1 1 auto; min-width: min(20em, 100%); max-width: 100%; padding: 0 .8em; border: 1px solid #dde1e6; border-radius: 6px }
@@ -90,9 +91,10 @@ th[aria-sort=descending] button::after { content: " ↓" / ""; color: #0b5394 }
 .links .reach { --l: transparent; --q: transparent; --lw: 9; --qw: 9; stroke-linecap: round }
 .links .chosen .reach { --l: #3aa0ff70; --q: #3aa0ff70 }
 .nodes { pointer-events: none }
-.nodes circle, .nodes rect { fill: #eef1f4; stroke: #555c66; stroke-width: .7 }
-.nodes circle { fill: #ddeeff }
+.nodes rect { fill: #eef1f4; stroke: #555c66; stroke-width: .7 }
+.nodes .npu { fill: #ddeeff }
 .nodes text { font-size: 9px; text-anchor: middle; dominant-baseline: central }
+.part h3 + h3 { margin-top: 0 }
 .part > p { margin: .5em 0; width: 0; min-width: 100% }
 .strip { display: flex; height: .7em; max-width: 30em; margin-bottom: .2em }
 .worst-ways ol { margin: 0; padding-left: 1.5em; font-size: .87em }

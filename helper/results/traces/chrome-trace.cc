@@ -2,6 +2,7 @@
 
 #include "chrome-trace.h"
 
+#include <cmath>
 #include <utility>
 
 namespace ns3::themis
@@ -13,6 +14,15 @@ namespace
 const char* const NAME = "trace.json";
 /// More than the stages or messages that a dimension can have in flight in any useful trace.
 constexpr uint64_t THREADS_PER_TRACK = 1'000'000;
+
+/// Perfetto multiplies by 1000 and cuts the fraction off, so the product must not fall short.
+double
+ToMicroseconds(int64_t nanoseconds)
+{
+    const auto whole = static_cast<double>(nanoseconds);
+    const double micros = whole / 1e3;
+    return micros * 1e3 < whole ? std::nextafter(micros, whole) : micros;
+}
 
 } // namespace
 
@@ -76,10 +86,10 @@ ChromeTrace::WriteSpan(const Span& span)
                {"tid", thread},
                {"args", {{"name", span.track}}}});
     }
-    Json place = {{"pid", process}, {"tid", thread}, {"ts", static_cast<double>(from) / 1e3}};
+    Json place = {{"pid", process}, {"tid", thread}, {"ts", ToMicroseconds(from)}};
     Json event = {{"ph", "X"}, {"name", span.name}};
     event.update(place);
-    event["dur"] = static_cast<double>(to - from) / 1e3;
+    event["dur"] = ToMicroseconds(to - from);
     event["args"] = span.details;
     Write(event);
     return place;
