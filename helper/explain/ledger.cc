@@ -53,30 +53,36 @@ Ledger::AddDelay(Delay kind, uint32_t npu, Tick ticks, double weight)
 void
 Ledger::AddMessage(const MessageCause& cause, Tick from, Tick to, double weight)
 {
+    const auto getOverlap = [&](Tick start, Tick end) {
+        return std::max<Tick>(std::min(end, to) - std::max(start, from), 0);
+    };
+    const Tick left =
+        std::accumulate(cause.charges.begin(),
+                        cause.charges.begin() + static_cast<ptrdiff_t>(cause.atSender),
+                        cause.start,
+                        [](Tick time, const Charge& charge) { return time + charge.ticks; });
     Tick at = cause.start;
-    for (const Charges* charges : {&cause.journey->charges, &cause.back})
+    for (const Charge& charge : cause.charges)
     {
-        for (const Charge& charge : *charges)
+        // Those at the sender are in no order, so a part of that wait has a part of each.
+        const double ticks = at < left ? static_cast<double>(charge.ticks) *
+                                             (static_cast<double>(getOverlap(cause.start, left)) /
+                                              static_cast<double>(left - cause.start))
+                                       : static_cast<double>(getOverlap(at, at + charge.ticks));
+        at += charge.ticks;
+        if (const double time = ticks * m_nsPerTick * weight; time > 0)
         {
-            const Tick ticks = std::min(at + charge.ticks, to) - std::max(at, from);
-            at += charge.ticks;
-            if (ticks > 0)
-            {
-                const double time = static_cast<double>(ticks) * m_nsPerTick * weight;
-                const Port& port = *charge.blame.port;
-                LinkCost& cost = links[{charge.blame.trouble,
-                                        port.dimension,
-                                        port.owner->GetGraphNode(),
-                                        port.index}];
-                cost.parts.Of(charge.part) += time;
-                cost.factors += charge.blame.factor * time;
-                parts.Of(charge.part) += time;
-                dimensions[charge.dimension] += time;
-            }
+            const Port& port = *charge.blame.port;
+            LinkCost& cost = links
+                [{charge.blame.trouble, port.dimension, port.owner->GetGraphNode(), port.index}];
+            cost.parts.Of(charge.part) += time;
+            cost.factors += charge.blame.factor * time;
+            parts.Of(charge.part) += time;
+            dimensions[charge.dimension] += time;
         }
     }
-    // A message that has left its sender need not arrive before the run ends.
-    AddDelay(Delay::MESSAGE, cause.npu, to - std::max(at, from), weight);
+    // TCP calls its sender back unseen, once the socket has the bytes.
+    AddDelay(Delay::MESSAGE, cause.npu, getOverlap(at, to), weight);
 }
 
 void

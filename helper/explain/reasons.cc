@@ -216,9 +216,14 @@ class ReasonWriter
                                          ", in dimension ",
                                          worst.dimension + 1);
         const std::string costs = Concat(Share(links.total), SayHow(parts), ": ");
+        const bool pauses = parts.Of(TimePart::PAUSES) >= PAUSED_SHARE * links.total;
         const char* it = one ? "It" : "The first";
         const auto add = [&](const char* kind, const auto&... words) {
-            Reason& reason = Add(kind, true, links.total, Concat(words...));
+            // Some queueing and pacing come with all traffic, and are no trouble to name first.
+            const bool usual =
+                (worst.trouble == Trouble::CONTENTION || worst.trouble == Trouble::CONTROL) &&
+                !pauses;
+            Reason& reason = Add(kind, !usual, links.total, Concat(words...));
             reason.dimension = worst.dimension + 1;
             std::tie(reason.from, reason.to) = NameEnds(worst);
         };
@@ -267,19 +272,18 @@ class ReasonWriter
                        where,
                        ", though no link on its way was much busier.");
         default:
-            return parts.Of(TimePart::PAUSES) >= PAUSED_SHARE * links.total
-                       ? add("pauses",
-                             "Congestion that pauses its senders costs ",
-                             costs,
-                             "the pauses spread from the queue of ",
-                             where,
-                             ".")
-                       : add("congestion",
-                             "Congestion costs ",
-                             costs,
-                             "more traffic came than there was room for on ",
-                             where,
-                             ".");
+            return pauses ? add("pauses",
+                                "Congestion that pauses its senders costs ",
+                                costs,
+                                "the pauses spread from the queue of ",
+                                where,
+                                ".")
+                          : add("congestion",
+                                "Congestion costs ",
+                                costs,
+                                "more traffic came than there was room for on ",
+                                where,
+                                ".");
         }
     }
 

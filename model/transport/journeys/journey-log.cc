@@ -17,6 +17,8 @@ JourneyLog* g_journeyLog = nullptr;
 
 /// A link has held a controller back if it was so many times as busy as the sender's own.
 constexpr double BUSIER_FROM = 1.2;
+/// A port that sends or is paused for so much of a time has had no break.
+constexpr double WORKING_SHARE = 0.95;
 
 void
 AddCharge(Charges& charges, TimePart part, Tick ticks, const Port& where, const Blame& blame)
@@ -25,6 +27,39 @@ AddCharge(Charges& charges, TimePart part, Tick ticks, const Port& where, const 
     {
         charges.push_back({ticks, blame, part, where.dimension});
     }
+}
+
+/// Adds up the charges that differ only in their time.
+void
+MergeCharges(Charges& charges)
+{
+    auto end = charges.begin();
+    for (const Charge& charge : charges)
+    {
+        const auto like = std::find_if(charges.begin(), end, [&](const Charge& other) {
+            return std::tie(other.part, other.blame.port, other.blame.trouble) ==
+                   std::tie(charge.part, charge.blame.port, charge.blame.trouble);
+        });
+        like == end ? void(*end++ = charge) : void(like->ticks += charge.ticks);
+    }
+    charges.erase(end, charges.end());
+}
+
+/// \return whether a port has had something to send throughout so many ticks
+bool
+HasWorked(const PortReading& from, const PortReading& to, Tick ticks)
+{
+    return static_cast<double>(to.busy - from.busy + to.paused - from.paused) >=
+           WORKING_SHARE * static_cast<double>(ticks);
+}
+
+const PortReading*
+FindReading(const Journey& journey, const Port& port)
+{
+    const auto reading = std::find_if(journey.ports.begin(),
+                                      journey.ports.end(),
+                                      [&](const PortReading& one) { return one.port == &port; });
+    return reading == journey.ports.end() ? nullptr : &*reading;
 }
 
 Journey*
@@ -57,14 +92,14 @@ JourneyLog::Begin(Message& message, MessageTransport::SentCallback& sent)
     }
     Journey& journey = *(message.journey = std::make_shared<Journey>());
     journey.source = message.source;
-    journey.destination = message.destination;
+    journey.order = {message.turn, message.destination, message.priority, message.flow};
     g_journeyLog->Start(journey);
     if (sent)
     {
         sent = [journey = message.journey, sent = std::move(sent)] {
             if (g_journeyLog)
             {
-                g_journeyLog->NoteSent(journey);
+                g_journeyLog->NoteSent(*journey);
             }
             sent();
         };
@@ -78,10 +113,10 @@ JourneyLog::Start(Journey& journey)
     node.GetLoop().CatchUp();
     journey.number = ++m_journeys;
     journey.start = Simulator::Now().GetTimeStep();
-    journey.before = m_causes.GetLatest(journey.source);
+    journey.released = m_causes.GetLatest(journey.source);
     journey.ports.clear();
-    journey.charges.clear();
-    for (const uint32_t port : m_fabric.GetRoutes().ListPorts(journey.source, journey.destination))
+    journey.way = {};
+    for (const uint32_t port : m_fabric.GetRoutes().ListPorts(journey.source, journey.order.peer))
     {
         journey.ports.emplace_back(node.GetPort(port), journey.start);
     }
@@ -117,7 +152,7 @@ void
 JourneyLog::NoteForwarding(const Port& ingress, const Port& egress, const Frame& packet, Tick now)
 {
     // An earlier copy of the packet may still be on its way.
-    if (Trail& trail = m_trails[packet.content]; trail.last == ingress.peer && trail.arrival == now)
+    if (Trail& trail = m_trails[packet.content]; trail.last == ingress.peer && trail.way.end == now)
     {
         trail.next.emplace(egress, now);
     }
@@ -132,6 +167,7 @@ JourneyLog::NoteLeaving(const Port& port, const Frame& packet, Tick start, Tick 
         return;
     }
     Trail& trail = m_trails[packet.content];
+    Itinerary& way = trail.way;
     if (trail.journey == journey->number && trail.next && trail.next->port == &port)
     {
         ChargeQueue(trail, *journey, start);
@@ -142,8 +178,8 @@ JourneyLog::NoteLeaving(const Port& port, const Frame& packet, Tick start, Tick 
     }
     else if (trail.journey == journey->number)
     {
-        trail.charges.resize(trail.atSender);
-        AddCharge(trail.charges,
+        way.charges.resize(way.atSender);
+        AddCharge(way.charges,
                   TimePart::RETRANSMISSION,
                   start - trail.left,
                   port,
@@ -153,29 +189,55 @@ JourneyLog::NoteLeaving(const Port& port, const Frame& packet, Tick start, Tick 
     {
         trail.journey = journey->number;
         trail.left = start;
-        trail.charges.clear();
-        ChargeSender(trail.charges, *journey, port, start, start);
-        trail.atSender = trail.charges.size();
+        way = Depart(*journey, port, start);
     }
-    ChargeSending(trail.charges, port, duration);
-    AddCharge(trail.charges,
+    ChargeSending(way.charges, port, duration);
+    AddCharge(way.charges,
               TimePart::RETRANSMISSION,
               port.busyUntil - start - duration,
               port,
               {&port, Trouble::LOSS});
-    AddCharge(trail.charges,
-              TimePart::PROPAGATION,
-              port.lastArrival - port.busyUntil,
-              port,
-              {&port});
+    AddCharge(way.charges, TimePart::PROPAGATION, port.lastArrival - port.busyUntil, port, {&port});
     trail.next.reset();
     trail.last = &port;
-    trail.arrival = port.lastArrival;
-    if (port.peer->owner->GetGraphNode() == packet.destination && trail.arrival > journey->arrival)
+    way.end = port.lastArrival;
+    // Its sender may be called back before it has arrived.
+    const bool arrives = port.peer->owner->GetGraphNode() == packet.destination;
+    if ((arrives || trail.left == start) && way.end > journey->way.end)
     {
-        journey->arrival = trail.arrival;
-        journey->charges = trail.charges;
+        journey->way = way;
     }
+}
+
+Itinerary
+JourneyLog::Depart(const Journey& journey, const Port& port, Tick now)
+{
+    const PortReading to(port, now);
+    const PortReading* from = FindReading(journey, port);
+    const bool worked = from && HasWorked(*from, to, now - journey.start);
+    std::array<Spell, 4>& spells = m_spells[&port];
+    Spell* ahead = nullptr;
+    Spell* oldest = spells.data();
+    for (Spell& spell : spells)
+    {
+        const bool delays =
+            spell.journey == journey.number ||
+            (worked && spell.way.end > journey.start && spell.order.Precedes(journey.order));
+        if (delays && spell.way.start <= (ahead ? ahead->way.start : journey.start))
+        {
+            ahead = &spell;
+        }
+        oldest = spell.way.end < oldest->way.end ? &spell : oldest;
+    }
+    // Without a reading its route has changed, and it has waited for that.
+    Spell& spell = ahead ? * ahead
+                         : * oldest = {{journey.start, journey.start, journey.released, {}},
+                                       from ? *from : to};
+    ChargeSender(spell.way, journey, spell.reading.value(), to, now - spell.way.end);
+    spell.reading = to;
+    spell.journey = journey.number;
+    spell.order = journey.order;
+    return spell.way;
 }
 
 void
@@ -188,29 +250,17 @@ JourneyLog::ChargeSending(Charges& charges, const Port& port, Tick ticks) const
 }
 
 void
-JourneyLog::ChargeSender(Charges& charges,
+JourneyLog::ChargeSender(Itinerary& way,
                          const Journey& journey,
-                         const Port& port,
-                         Tick until,
-                         Tick now)
+                         const PortReading& from,
+                         const PortReading& to,
+                         Tick ticks)
 {
-    const auto from =
-        std::find_if(journey.ports.begin(), journey.ports.end(), [&](const PortReading& reading) {
-            return reading.port == &port;
-        });
-    const Tick span = until - journey.start;
-    if (from == journey.ports.end()) // Its route has changed.
-    {
-        AddCharge(charges,
-                  TimePart::RETRANSMISSION,
-                  span,
-                  port,
-                  BlameLoss(journey, now, true).value_or(Blame{&port, Trouble::CONTROL}));
-        return;
-    }
-    const PortReading to(port, now);
-    const Tick busy = std::clamp<Tick>(to.busy - from->busy, 0, span);
-    const Tick paused = std::clamp<Tick>(to.paused - from->paused, 0, span - busy);
+    const Port& port = *to.port;
+    Charges& charges = way.charges;
+    const Tick now = way.end += ticks;
+    const Tick busy = std::clamp<Tick>(to.busy - from.busy, 0, ticks);
+    const Tick paused = std::clamp<Tick>(to.paused - from.paused, 0, ticks - busy);
     if (paused > 0)
     {
         AddCharge(charges,
@@ -219,8 +269,8 @@ JourneyLog::ChargeSender(Charges& charges,
                   port,
                   m_finder.BlamePauses(port, journey.start, now));
     }
-    AddCharge(charges, TimePart::QUEUEING, span - busy - paused, port, {&port, Trouble::CONTROL});
-    const Tick resent = std::min(to.resent - from->resent, busy);
+    AddCharge(charges, TimePart::QUEUEING, ticks - busy - paused, port, {&port, Trouble::CONTROL});
+    const Tick resent = std::min(to.resent - from.resent, busy);
     if (resent > 0)
     {
         const Blame own{&port, port.replays > 0 ? Trouble::LOSS : Trouble::CONTROL};
@@ -231,13 +281,15 @@ JourneyLog::ChargeSender(Charges& charges,
                   BlameLoss(journey, now, true).value_or(own));
     }
     ChargeSending(charges, port, busy - resent);
+    MergeCharges(charges);
+    way.atSender = charges.size();
 }
 
 void
 JourneyLog::ChargeQueue(Trail& trail, const Journey& journey, Tick until)
 {
     const Port& port = *trail.next->port;
-    const Tick span = until - trail.arrival;
+    const Tick span = until - trail.way.end;
     if (span <= 0)
     {
         return;
@@ -250,9 +302,9 @@ JourneyLog::ChargeQueue(Trail& trail, const Journey& journey, Tick until)
     const Blame blame = wasPaused && m_finder.CheckRate(port).trouble == Trouble::NONE
                             ? m_finder.BlamePauses(port, journey.start, until)
                             : m_finder.BlameQueue(port, journey.start, until);
-    AddCharge(trail.charges, TimePart::PAUSES, paused, port, blame);
-    AddCharge(trail.charges, TimePart::RETRANSMISSION, replayed, port, {&port, Trouble::LOSS});
-    AddCharge(trail.charges, TimePart::QUEUEING, span - paused - replayed, port, blame);
+    AddCharge(trail.way.charges, TimePart::PAUSES, paused, port, blame);
+    AddCharge(trail.way.charges, TimePart::RETRANSMISSION, replayed, port, {&port, Trouble::LOSS});
+    AddCharge(trail.way.charges, TimePart::QUEUEING, span - paused - replayed, port, blame);
 }
 
 void
@@ -289,7 +341,7 @@ JourneyLog::ChargeUnseen(Journey& journey, Tick now)
     uint32_t node = journey.source;
     const Port* first = nullptr;
     Tick left = now;
-    for (const GraphLink* link : m_fabric.GetRoutes().Trace(journey.source, journey.destination))
+    for (const GraphLink* link : m_fabric.GetRoutes().Trace(journey.source, journey.order.peer))
     {
         const int end = link->nodes[1] == node;
         const Symmetry::End own = m_fabric.GetSymmetry().Fold(m_fabric.GetRoutes(), *link, end);
@@ -300,9 +352,12 @@ JourneyLog::ChargeUnseen(Journey& journey, Tick now)
         left -= delay;
         node = link->nodes[1 - end];
     }
-    ChargeSender(journey.charges, journey, *first, left, now);
-    journey.charges.insert(journey.charges.end(), flight.begin(), flight.end());
-    journey.arrival = now;
+    const PortReading to(*first, now);
+    const PortReading* from = FindReading(journey, *first);
+    Itinerary& way = journey.way = {journey.start, journey.start, journey.released, {}};
+    ChargeSender(way, journey, from ? *from : to, to, left - journey.start);
+    way.charges.insert(way.charges.end(), flight.begin(), flight.end());
+    way.end = now;
 }
 
 void
@@ -346,20 +401,22 @@ JourneyLog::BlameControl(Charges& charges, const Journey& journey, Tick now)
 }
 
 void
-JourneyLog::ChargeRest(Charges& charges, const Journey& journey, Tick ticks, Tick now)
+JourneyLog::ChargeRest(Itinerary& way, const Journey& journey, Tick now)
 {
+    Charges& charges = way.charges;
+    const Tick ticks = now - std::exchange(way.end, now);
     if (ticks <= 0)
     {
         return;
     }
-    const Port& port = *journey.charges.back().blame.port;
+    const Port& port = *charges.back().blame.port;
     if (const std::optional<Blame> loss = BlameLoss(journey, now))
     {
         AddCharge(charges, TimePart::RETRANSMISSION, ticks, port, *loss);
         return;
     }
     Blame blame{&port, Trouble::CONTENTION};
-    for (const Charge& hop : journey.charges)
+    for (const Charge& hop : charges)
     {
         const Blame slow = hop.part == TimePart::PROPAGATION
                                ? m_finder.FindSlowParallel(*hop.blame.port)
@@ -380,36 +437,43 @@ JourneyLog::End(const Message& message, uint32_t npu)
     Journey& journey = *message.journey;
     const Tick now = Simulator::Now().GetTimeStep();
     journey.delivered = true;
-    if (journey.charges.empty())
+    if (journey.way.charges.empty())
     {
         log.ChargeUnseen(journey, now);
     }
-    log.BlameControl(journey.charges, journey, now);
-    log.ChargeRest(journey.charges, journey, now - journey.arrival, now);
-    journey.arrival = now;
-    log.m_causes.Note(std::make_shared<MessageCause>(message.journey, npu, now));
+    log.BlameControl(journey.way.charges, journey, now);
+    log.ChargeRest(journey.way, journey, now);
+    journey.released = nullptr;
+    log.m_causes.Note(std::make_shared<MessageCause>(journey.way, npu, now));
 }
 
 void
-JourneyLog::NoteSent(const std::shared_ptr<Journey>& journey)
+JourneyLog::NoteSent(const Journey& journey)
 {
     const Tick now = Simulator::Now().GetTimeStep();
-    const auto cause = std::make_shared<MessageCause>(journey, journey->source, now);
-    if (journey->delivered)
+    Itinerary way = journey.way;
+    if (journey.delivered)
     {
         // The acknowledgement is taken to come back over links as long.
-        Tick left = now - journey->arrival;
-        for (Charge hop : journey->charges)
+        for (Charge hop : journey.way.charges)
         {
             if (hop.part == TimePart::PROPAGATION)
             {
-                left -= hop.ticks = std::min(hop.ticks, left);
-                cause->back.push_back(hop);
+                way.end += hop.ticks = std::min(hop.ticks, now - way.end);
+                way.charges.push_back(hop);
             }
         }
-        ChargeRest(cause->back, *journey, left, now);
+        ChargeRest(way, journey, now);
     }
-    m_causes.Note(cause);
+    else if (way.charges.empty())
+    {
+        way = {journey.start, now, journey.released, {}};
+    }
+    else
+    {
+        BlameControl(way.charges, journey, now);
+    }
+    m_causes.Note(std::make_shared<MessageCause>(std::move(way), journey.source, now));
 }
 
 } // namespace ns3::themis

@@ -14,9 +14,10 @@ namespace ns3::themis
  * Divides the time of each message, for as long as it exists, and tells the CauseLog what messages
  * have released.
  *
- * Until the last packet leaves, the time is divided as the sender's port has spent it. From then on
- * it is that packet's, hop by hop. What passes between its arrival and the message's went into
- * packets that were lost or took a slower path.
+ * A message that waits for others at its sender is late because they are, so its time counts from
+ * the first of those. Until the last packet leaves, the time is divided as the port has
+ * spent it. From then on it is that packet's, hop by hop. What passes between its arrival and the
+ * message's went into packets that were lost or took a slower path.
  */
 class JourneyLog : private PassageObserver
 {
@@ -42,13 +43,20 @@ class JourneyLog : private PassageObserver
     /// The way of one last packet. A message has one for each of its stripes.
     struct Trail
     {
-        uint64_t journey = 0; ///< its number
-        Tick left = 0;        ///< when the packet first began to leave its sender
-        size_t atSender = 0;  ///< how many of the charges come before that
-        const Port* last = nullptr;
-        Tick arrival = 0;                ///< at the other end of that
+        uint64_t journey = 0;            ///< its number
+        Tick left = 0;                   ///< when the packet first began to leave its sender
+        const Port* last = nullptr;      ///< at whose other end `way` ends
         std::optional<PortReading> next; ///< the port at which it waits, as it was when it came
-        Charges charges;
+        Itinerary way;
+    };
+
+    /// Messages that have left a sender's port, each of which has had to wait for the one before.
+    struct Spell
+    {
+        Itinerary way;
+        std::optional<PortReading> reading; ///< at its end
+        uint64_t journey = 0;               ///< the number of the last, which has this order
+        Journey::Order order{};
     };
 
     struct Loss
@@ -67,12 +75,14 @@ class JourneyLog : private PassageObserver
     void NoteLost(const Port& port, const Frame& packet, bool forRoom, Tick now) override;
 
     void Start(Journey& journey);
-    /// Charges a wait at the sender's port, which ends at `until`. \param now as the port counts
-    void ChargeSender(Charges& charges,
+    /// \return the wait of a last packet that begins to leave its sender now
+    Itinerary Depart(const Journey& journey, const Port& port, Tick now);
+    /// Lengthens a wait at the sender's port by so many ticks, for which the readings account.
+    void ChargeSender(Itinerary& way,
                       const Journey& journey,
-                      const Port& port,
-                      Tick until,
-                      Tick now);
+                      const PortReading& from,
+                      const PortReading& to,
+                      Tick ticks);
     /// Charges a wait at a port on the way.
     void ChargeQueue(Trail& trail, const Journey& journey, Tick until);
     void ChargeSending(Charges& charges, const Port& port, Tick ticks) const;
@@ -81,8 +91,8 @@ class JourneyLog : private PassageObserver
     /// Names what has made a controller hold the sender back, once the path is known.
     void BlameControl(Charges& charges, const Journey& journey, Tick now);
     /// Charges a wait that none of the packet's ports explains.
-    void ChargeRest(Charges& charges, const Journey& journey, Tick ticks, Tick now);
-    void NoteSent(const std::shared_ptr<Journey>& journey);
+    void ChargeRest(Itinerary& way, const Journey& journey, Tick now);
+    void NoteSent(const Journey& journey);
 
     /// \return what has lost a packet of the sender, if one was lost during the journey
     std::optional<Blame> BlameLoss(const Journey& journey, Tick now, bool evenEarlier = false);
@@ -92,7 +102,9 @@ class JourneyLog : private PassageObserver
     BlameFinder m_finder;
     uint64_t m_journeys = 0;
     std::unordered_map<const void*, Trail> m_trails; ///< by what the packets point to
-    std::unordered_map<uint32_t, Loss> m_losses;     ///< the last, by the sender of the data
+    /// The last few of each port, since urgent messages interrupt others.
+    std::unordered_map<const Port*, std::array<Spell, 4>> m_spells;
+    std::unordered_map<uint32_t, Loss> m_losses; ///< the last, by the sender of the data
     std::unordered_map<uint32_t, std::vector<Message>> m_held; ///< by sender
 };
 

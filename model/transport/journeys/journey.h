@@ -53,7 +53,6 @@ struct Charge
     uint8_t dimension; ///< in which the message spent them
 };
 
-/// In the order of time.
 using Charges = boost::container::small_vector<Charge, 6>;
 
 /// A port's running totals, at some time.
@@ -73,32 +72,61 @@ struct PortReading
     Tick resent;
 };
 
-/// Where a message's time has gone, from when it could be sent until its last packet had come.
+/// A span of time that ends with a packet's leaving or arriving, and what it went into.
+struct Itinerary
+{
+    Tick start = 0;
+    Tick end = 0;
+    Cause::Pointer before;
+    Charges charges;
+    size_t atSender = 0; ///< so many come first, in no order; the rest are in the order of time
+};
+
+/// A message, from when it could be sent.
 struct Journey
 {
+    /// Where it stands among its sender's messages.
+    struct Order
+    {
+        /// \return whether a NIC sends all of such a message before any of a later one
+        bool Precedes(const Order& later) const
+        {
+            const bool inLine = turn == 0
+                                    ? later.turn == 0 && !flow && !later.flow && peer == later.peer
+                                    : turn <= later.turn;
+            return priority < later.priority || (priority == later.priority && inLine);
+        }
+
+        uint64_t turn;
+        uint32_t peer;
+        uint8_t priority;
+        bool flow;
+    };
+
     uint64_t number = 0;
     uint32_t source = 0; ///< a node
-    uint32_t destination = 0;
+    Order order{};
     Tick start = 0;
-    Tick arrival = 0;  ///< of the last packet that `charges` follow
     bool held = false; ///< it waits for room at its receiver
     bool delivered = false;
-    Cause::Pointer before;
     boost::container::small_vector<PortReading, 1> ports; ///< by which it may leave, at the start
-    Charges charges;
+    Cause::Pointer released;                              ///< by this, until it is delivered
+    /// That of its latest packet so far. It starts earlier if the message has waited for others.
+    Itinerary way;
 };
 
 /// Something has waited for a message to leave, to arrive or to be acknowledged.
 struct MessageCause : Cause
 {
-    MessageCause(const std::shared_ptr<const Journey>& journey, uint32_t npu, Tick end)
-        : Cause(Delay::MESSAGE, npu, journey->start, end, journey->before),
-          journey(journey)
+    MessageCause(Itinerary way, uint32_t npu, Tick end)
+        : Cause(Delay::MESSAGE, npu, way.start, end, std::move(way.before)),
+          charges(std::move(way.charges)),
+          atSender(way.atSender)
     {
     }
 
-    std::shared_ptr<const Journey> journey; ///< its charges may go on beyond the end
-    Charges back{};                         ///< of the acknowledgement, after those
+    Charges charges; ///< they may go on beyond the end
+    size_t atSender; ///< as in Itinerary
 };
 
 } // namespace ns3::themis
