@@ -37,7 +37,7 @@ ResultsFolder::ResultsFolder(std::filesystem::path path)
         if (IsPlainName(name))
         {
             m_ledger.emplace(name, checksum);
-            m_hadSummary = m_hadSummary || name == "summary.json";
+            m_hadSummary = m_hadSummary || name == "summary.json" || name == "summary.csv";
         }
     }
 }
