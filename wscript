@@ -63,16 +63,19 @@ def join(bld: Context, sources: List[str]) -> List[Any]:
 
 def configure(conf: Context) -> None:
     missing = []
+    # libxml2 has its headers in a folder of their own.
+    conf.check_cfg(package="libxml-2.0", args="--cflags", uselib_store="THEMIS", mandatory=False,
+                   global_define=False)
     for key, name in (("header_name", "needed_headers"), ("lib", "needed_libraries")):
         for pair in read_list(conf.path.abspath(), "cmake/dependencies.cmake", name):
             package, file = pair.split(":")
             # A global define would have all of ns-3 compiled again.
             if not conf.check_cxx(uselib_store="THEMIS", mandatory=False, global_define=False,
-                                  **{key: file}):
+                                  use="THEMIS", **{key: file}):
                 missing.append(package)
     conf.env.append_value("LIB_THEMIS", "dl")
     conf.report_optional_feature("themis", "themis", not missing,
-                                 "it needs these Debian packages: " + " ".join(missing))
+                                 "it needs these Debian packages: " + " ".join(sorted(set(missing))))
     if missing:
         conf.env["MODULES_NOT_BUILT"].append("themis")
 

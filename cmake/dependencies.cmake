@@ -8,6 +8,7 @@ set(themis_needed_headers
     libboost-dev:boost/icl/interval_map.hpp
     nlohmann-json3-dev:nlohmann/json.hpp
     libprotozero-dev:protozero/pbf_reader.hpp
+    libxml2-dev:libxml/parser.h
 )
 # Of lp_solve, the archive that can go into a shared library; colamd is what it calls.
 set(themis_needed_libraries
@@ -15,6 +16,7 @@ set(themis_needed_libraries
     liblpsolve55-dev:lpsolve55_pic
     libsuitesparse-dev:colamd
     zlib1g-dev:z
+    libxml2-dev:xml2
 )
 
 # themis_find(COMMAND RESULTS PACKAGE:FILE...): lists what is found, and adds to themis_missing.
@@ -23,9 +25,10 @@ function(themis_find command results)
   foreach(pair ${ARGN})
     string(REGEX MATCH "(.*):(.*)" pair ${pair})
     set(package ${CMAKE_MATCH_1})
-    cmake_language(CALL ${command} themis_${package} ${CMAKE_MATCH_2})
-    if(themis_${package})
-      list(APPEND found ${themis_${package}})
+    set(variable ${results}_${package})
+    cmake_language(CALL ${command} ${variable} ${CMAKE_MATCH_2} PATH_SUFFIXES libxml2)
+    if(${variable})
+      list(APPEND found ${${variable}})
     else()
       list(APPEND themis_missing ${package})
     endif()
@@ -47,6 +50,7 @@ if(NOT themis_missing)
 endif()
 
 set(themis_dependencies_found FALSE)
+list(REMOVE_DUPLICATES themis_missing)
 list(JOIN themis_missing " " themis_missing)
 if(PROJECT_NAME STREQUAL "themis")
   message(FATAL_ERROR "themis needs these Debian packages, or their like: ${themis_missing}")

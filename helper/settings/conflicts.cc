@@ -2,14 +2,13 @@
 
 #include "conflicts.h"
 
+#include "model/algorithm/algorithm-text.h"
 #include "model/fabric/frame.h"
 #include "model/mpi/ranks.h"
 #include "model/schedule/schedulers.h"
 #include "model/topology/routes.h"
 #include "model/transport/uet/uet-transport.h"
 #include "run-facts.h"
-
-#include <boost/algorithm/string/predicate.hpp>
 
 namespace ns3::themis
 {
@@ -90,7 +89,7 @@ GetConflicts()
          "a switch has no TCP stack with which to reduce",
          [](S run, O) {
              return !GetTransports().Find(run.transport).inSwitches &&
-                    boost::contains(run.plan.algorithm, "in-network");
+                    NamesAlgorithm(run.plan.algorithm, "in-network");
          }},
         {"a run under MPI",
          "--transport=tcp",

@@ -3,16 +3,17 @@
 // The settings of how collectives are planned, and of how the traffic is played.
 
 #include "helper/formats/machine-file.h"
+#include "model/algorithm/algorithm-text.h"
 #include "model/core/units.h"
 #include "model/schedule/nccl/nccl-settings.h"
 #include "model/schedule/schedulers.h"
 #include "model/topology/crossings.h"
 #include "model/topology/framing.h"
+#include "schedule-files.h"
 #include "setting.h"
 
 #include "ns3/rng-seed-manager.h"
 
-#include <boost/algorithm/string/case_conv.hpp>
 #include <boost/algorithm/string/predicate.hpp>
 #include <boost/algorithm/string/trim.hpp>
 
@@ -37,12 +38,15 @@ ParseOrLeave(const std::string& text)
 std::string
 SetAlgorithm(RunSettings& run, const std::string& text)
 {
-    if (run.bare)
+    TakeScheduleFiles(run, text);
+    // Beside jobs there is a collective only if the user speaks of one.
+    if (run.bare && (!run.HasJobs() || run.given.count("collective") + run.given.count("size") > 0))
     {
         ResolveAlgorithms(*run.topology, run.collective, text);
+        CheckScheduleFiles(run, text);
     }
-    run.namesAuto = boost::icontains(text, AUTO);
-    return run.plan.algorithm = boost::to_lower_copy(text);
+    run.namesAuto = NamesAlgorithm(text, AUTO);
+    return run.plan.algorithm = SpellAlgorithms(text);
 }
 
 std::string
@@ -95,7 +99,7 @@ ListExecutionSettings()
         Setting("algorithm",
                 "",
                 "How a stage runs in its dimension: " + ListNames(GetAlgorithms().GetNames()) +
-                    " or auto; one for each dimension joined by _; or flat-NAME over all NPUs. By "
+                    ", auto or an MSCCL file FILE.xml; one for each dimension joined by _; or flat-NAME over all NPUs. By "
                     "default what suits each dimension's wiring",
                 SetAlgorithm)
             .StandsFor({"NpuApplication::Algorithm"})
@@ -216,7 +220,7 @@ ListComparedSettings()
                 "baseline,themis",
                 "What plans the collectives: " + ListNames(GetSchedulers().GetNames()) +
                     ". On a real machine, or with --nccl, the default is nccl,themis. For "
-                    "--workload=serve it is one of them: nccl there, and else themis",
+                    "--workload=serve it is one of them: nccl there, and else themis. With an MSCCL file alone it is baseline",
                 [](RunSettings& run, Text text) {
                     return run.plan.scheduler = GetSchedulers().Spell(text);
                 })
@@ -225,7 +229,7 @@ ListComparedSettings()
                 {
                     return RunsNccl(scenario) ? "nccl" : "themis";
                 }
-                return RunsNccl(scenario) ? "nccl,themis" : "";
+                return RunsNccl(scenario) ? "nccl,themis" : RunsOnlyFiles(scenario) ? "baseline" : "";
             })
             .StandsFor({"NpuApplication::Scheduler"}),
         Setting("intra",

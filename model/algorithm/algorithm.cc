@@ -2,15 +2,19 @@
 
 #include "algorithm.h"
 
+#include "algorithm-text.h"
 #include "exchanges.h"
 #include "model/core/units.h"
 #include "model/topology/links.h"
 #include "model/topology/network-graph.h"
+#include "msccl/msccl-pattern.h"
 #include "trees.h"
 
 #include "ns3/themis-error.h"
 
 #include <boost/algorithm/string.hpp>
+#include <filesystem>
+#include <list>
 
 namespace ns3::themis
 {
@@ -103,6 +107,58 @@ GetHome(const std::string& name)
     return narrowed;
 }
 
+/// An MSCCL file as it was when it was read.
+struct FileAlgorithm
+{
+    std::string path;
+    std::pair<uintmax_t, std::filesystem::file_time_type> stamp;
+    Algorithm algorithm;
+};
+
+const Algorithm&
+FindFile(const std::string& path, bool refresh)
+{
+    static std::list<FileAlgorithm> files; // The newest first. Plans point to older ones too.
+    const auto known = std::find_if(files.begin(), files.end(), [&](const FileAlgorithm& file) {
+        return file.path == path;
+    });
+    if (known != files.end() && !refresh)
+    {
+        return known->algorithm;
+    }
+    std::error_code ignored;
+    const std::pair stamp(std::filesystem::file_size(path, ignored), std::filesystem::last_write_time(path, ignored));
+    if (known != files.end() && known->stamp == stamp)
+    {
+        return known->algorithm;
+    }
+    Algorithm algorithm;
+    algorithm.file = std::make_shared<MscclPattern>(path);
+    if (const std::optional<CollectiveKind> kind = algorithm.file->GetKind();
+        kind == CollectiveKind::REDUCE_SCATTER || kind == CollectiveKind::ALL_GATHER)
+    {
+        algorithm.reduceScatter = algorithm.file;
+    }
+    return files.emplace_front(FileAlgorithm{path, stamp, std::move(algorithm)}).algorithm;
+}
+
+/// \throws InputError unless a file is for the groups of one level
+void
+CheckFileFits(const MscclPattern& file, const Hierarchy& hierarchy, const Level& level)
+{
+    const std::string name = Quote(file.GetSchedule().path);
+    if (file.GetSize() != level.size)
+    {
+        throw InputError(Concat(name, " is for ", file.GetSize(), " GPUs, but the collective has ", hierarchy.GetSize(), " NPUs",
+                                level.size == hierarchy.GetSize() ? ""
+                                    : Concat(", in groups of ", level.size, " in dimension ", level.dimension + 1)));
+    }
+    if (!file.GetKind() && level.size < hierarchy.GetSize())
+    {
+        throw InputError(name + " computes no known collective, and so cannot be a stage of one");
+    }
+}
+
 std::string
 GetUsual(CollectiveKind kind, const Dimension& dimension)
 {
@@ -136,6 +192,16 @@ GetUsual(CollectiveKind kind, const Dimension& dimension)
 std::string
 Spell(const std::string& name, CollectiveKind kind)
 {
+    if (const auto& file = FindAlgorithm(name).file)
+    {
+        if (!file->Does(kind))
+        {
+            const std::string& own = ToString(*file->GetKind());
+            throw InputError(Concat(Quote(name), " is a schedule for ", own, ", and does no ", ToString(kind),
+                                    "; to use it for that collective alone, put \"", own, ":\" before it"));
+        }
+        return name;
+    }
     if (!FindAlgorithm(name).Find(kind))
     {
         std::vector<std::string> able;
@@ -168,6 +234,10 @@ RefuseInNetwork(const std::string& what)
 const Pattern*
 Algorithm::Find(CollectiveKind kind) const
 {
+    if (file)
+    {
+        return file->Does(kind) ? file.get() : nullptr;
+    }
     switch (kind)
     {
     case CollectiveKind::REDUCE_SCATTER:
@@ -195,7 +265,13 @@ GetAlgorithms()
 const Algorithm&
 FindAlgorithm(const std::string& name)
 {
-    return GetHome(name).Find(name);
+    return IsMscclPath(name) ? FindFile(name, false) : GetHome(name).Find(name);
+}
+
+void
+RefreshAlgorithm(const std::string& path)
+{
+    FindFile(path, true);
 }
 
 void
@@ -229,13 +305,9 @@ std::string
 PickAlgorithms(const std::string& text, CollectiveKind kind)
 {
     std::map<std::optional<CollectiveKind>, std::string> parts;
-    for (const std::string& part : SplitOutsideParentheses(text, '+'))
+    for (const AlgorithmChoice& choice : SplitAlgorithms(text))
     {
-        const size_t colon = part.find(':');
-        const auto named = colon == std::string::npos
-                               ? std::nullopt
-                               : std::optional(ParseCollectiveKind(part.substr(0, colon)));
-        if (!parts.emplace(named, part.substr(colon + 1)).second)
+        if (!parts.emplace(choice.kind, choice.text).second)
         {
             throw InputError(Quote(text) +
                              " has two parts for one collective; dimensions are joined by _");
@@ -247,23 +319,32 @@ PickAlgorithms(const std::string& text, CollectiveKind kind)
 bool
 IsFlat(const std::string& names)
 {
-    return boost::istarts_with(names, FLAT);
+    return boost::istarts_with(names, FLAT) && SplitAlgorithms(names)[0].flat;
+}
+
+bool
+SpansAll(const std::string& text, CollectiveKind kind, uint32_t npus)
+{
+    const AlgorithmChoice choice = SplitAlgorithms(PickAlgorithms(text, kind))[0];
+    return choice.flat || (choice.names.size() == 1 && IsMscclPath(choice.names[0]) &&
+                           FindAlgorithm(choice.names[0]).file->GetSize() == npus);
 }
 
 std::vector<std::string>
 ResolveAlgorithms(const Topology& topology, CollectiveKind kind, const std::string& text)
 {
     const std::string names = PickAlgorithms(text, kind);
-    const std::vector<std::string> given = SplitOutsideParentheses(names, '_');
+    const AlgorithmChoice choice = SplitAlgorithms(names)[0];
+    const std::vector<std::string>& given = choice.names;
     const uint32_t dimensions = topology.GetNDimensions();
-    if (given.size() > 1 && std::any_of(given.begin(), given.end(), IsFlat))
+    if (given.size() > 1 && choice.flat)
     {
         throw InputError(Quote(names) +
                          " joins a flat algorithm, which spans all dimensions, to others");
     }
-    if (IsFlat(names))
+    if (choice.flat)
     {
-        const std::string name = Spell(names.substr(FLAT.size()), kind);
+        const std::string name = Spell(given[0], kind);
         if (FindAlgorithm(name).inNetwork)
         {
             RefuseInNetwork("so cannot be flat");
@@ -325,6 +406,10 @@ NameAlgorithms(const Topology& topology,
         algorithms.push_back(IsFlat(names)                     ? resolved[0].substr(FLAT.size())
                              : level.aligned || !names.empty() ? resolved[level.dimension]
                                                                : GetUsual(kind, {Wiring::RING}));
+        if (IsMscclPath(algorithms.back()))
+        {
+            CheckFileFits(*FindAlgorithm(algorithms.back()).file, hierarchy, level);
+        }
         if (!level.aligned && algorithms.back() != AUTO &&
             FindAlgorithm(algorithms.back()).inNetwork)
         {

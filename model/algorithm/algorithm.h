@@ -10,6 +10,8 @@
 namespace ns3::themis
 {
 
+class MscclPattern;
+
 /// The patterns that go by one name. Those that it lacks are null.
 struct Algorithm
 {
@@ -22,6 +24,7 @@ struct Algorithm
     bool neighbourly = false; ///< members talk only to the next and the one before
     bool inNetwork = false;
     const Pattern* squared = nullptr; ///< the one whose transfers grow with the square of the group
+    std::shared_ptr<const MscclPattern> file{}; ///< it does its collective in one stage
 
     /// \return the pattern that a collective mostly uses, or null if the algorithm does not do it
     const Pattern* Find(CollectiveKind kind) const;
@@ -32,9 +35,13 @@ constexpr uint32_t LARGEST_SQUARED_GROUP = 256;
 
 const Registry<Algorithm>& GetAlgorithms();
 
-/// \param name a registered one, or such as direct4 for direct to four peers at a time
+/// \param name a registered one, or such as direct4 for direct to four peers at a time, or
+///        the path of an MSCCL file, which is read only once
 /// \throws InputError
 const Algorithm& FindAlgorithm(const std::string& name);
+
+/// Has FindAlgorithm read a file again, if that has changed. Plans keep what they were made with.
+void RefreshAlgorithm(const std::string& path);
 
 /// Stands for an algorithm that is chosen by its predicted time.
 inline const std::string AUTO = "auto";
@@ -59,6 +66,10 @@ std::vector<std::string> ResolveAlgorithms(const Topology& topology,
 
 /// \return whether ResolveAlgorithms takes them for a flat one
 bool IsFlat(const std::string& names);
+
+/// \return whether one group of so many NPUs runs the collective: its algorithm is flat, or is an
+///         MSCCL file for that many
+bool SpansAll(const std::string& text, CollectiveKind kind, uint32_t npus);
 
 /// \return algorithms that can be much faster than a level's usual one, if there are few bytes
 std::vector<std::string> ListShortcuts(CollectiveKind kind, bool aligned, Wiring wiring);

@@ -81,6 +81,9 @@ struct Program
     std::function<uint64_t(uint32_t from, uint32_t to)> getBlock;
 };
 
+/// What a receiver sends back for a slice that it has taken.
+constexpr uint64_t CREDIT_BYTES = 8;
+
 /// In an exchange, the bytes from a rank are numbered from here.
 inline uint64_t
 GetBlockStart(uint32_t from)

@@ -259,6 +259,19 @@ CollectiveEngine::Post(Message message, MessageTransport::SentCallback sent)
                        });
 }
 
+void
+CollectiveEngine::Hand(Message message, std::function<void()> left)
+{
+    if (m_transport->SendsInPlace())
+    {
+        m_transport->Send(std::move(message), std::move(left));
+        return;
+    }
+    // A socket takes a copy, and would call back only after a round trip.
+    m_transport->Send(std::move(message));
+    left();
+}
+
 MessageTransport&
 CollectiveEngine::GetTransport() const
 {

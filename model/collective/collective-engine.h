@@ -107,6 +107,8 @@ class CollectiveEngine
     uint32_t GetNpu() const;
     ProgressMonitor& GetMonitor() const;
     const CollectiveTraces& GetTraces() const;
+    /// Sends a message at once. \param left called when it needs its buffer no more
+    void Hand(Message message, std::function<void()> left);
     /// Queues work for the NPU's one reduction unit. \return how long from now it will be done
     Time ReserveReduction(Time duration);
     /// The same for a collective. Unless the NPU has a rate of its own for that unit, a machine's

@@ -74,6 +74,10 @@ CollectiveRun::Follow(const Plan& plan)
             m_order.tokenSum
                 ? std::make_unique<Verifier>(plan, m_order.rank, m_context, *m_order.tokenSum)
                 : nullptr;
+        for (const Algorithm* algorithm : plan.algorithms)
+        {
+            Report(m_verifier && algorithm->file ? algorithm->file->FindFault(plan.kind) : "");
+        }
     }
     else if (m_verifier)
     {
@@ -144,8 +148,32 @@ CollectiveRun::Admit(uint32_t level)
                              m_admitted[level] - 1});
         Trace(m_engine.GetTraces().stageStart, m_flights.back());
         m_flights.back().self = std::prev(m_flights.end());
-        StartStep(m_flights.back());
+        const MscclPattern* file = m_plan->algorithms[level]->file.get();
+        file ? StartFile(m_flights.back(), *file) : StartStep(m_flights.back());
     }
+}
+
+void
+CollectiveRun::StartFile(Flight& flight, const MscclPattern& pattern)
+{
+    flight.missing = 1;
+    const auto done = [this, &flight] {
+        if (m_verifier && flight.role.CountSteps() > 0)
+        {
+            m_verifier->Assume(*flight.stage);
+        }
+        Settle(&flight);
+    };
+    if (flight.role.CountSteps() == 0 || (flight.role.GetGroupBytes() == 0 && m_plan->kind != CollectiveKind::BARRIER))
+    {
+        done();
+        return;
+    }
+    flight.file = std::make_unique<MscclRun>(MscclRun::Surroundings{
+        m_engine, m_order, pattern, flight.role, GetTag(flight, {0, {}, 0}), GetTurn(0), m_content,
+        [this](const Message& message, const CollectiveContent& theirs) { return Agrees(message, theirs); },
+        done});
+    flight.file->Start();
 }
 
 void
@@ -236,7 +264,7 @@ CollectiveRun::Send(Flight& flight, const Step& step)
     // Equal turns leave in the order of sending.
     const uint32_t urgency =
         m_plan->schedule.sends[flight.stage->level].empty() ? flight.stage->urgency : 0;
-    const uint64_t turn = (m_order.turn << URGENCY_BITS | urgency) + 1; // 0 is for no order.
+    const uint64_t turn = GetTurn(urgency);
     // A step that receives nothing ends when its messages have left, and so hears no ACK to measure
     // by.
     const MessageTransport::SentCallback acknowledged =
@@ -328,9 +356,8 @@ CollectiveRun::Accept(Flight& flight, uint32_t index, const Message& message)
     m_engine.GetMonitor().NoteMessage();
     std::optional<CollectiveContent> storage;
     const CollectiveContent& theirs = CollectiveContent::Of(message, storage);
-    if (theirs.fingerprint != m_content->fingerprint)
+    if (!Agrees(message, theirs))
     {
-        m_engine.GetMonitor().Fail(DescribeDisagreement(message, theirs));
         return;
     }
     if (const uint64_t due = std::exchange(flight.awaited[index].bytes, 0); due != message.bytes)
@@ -412,19 +439,30 @@ CollectiveRun::EndStage(Flight& flight)
     if (stage.last)
     {
         --m_chunksLeft;
-        const std::string fault = m_verifier ? m_verifier->Close(stage) : "";
-        if (!fault.empty())
-        {
-            m_failed = true;
-            m_engine.GetMonitor().Fail(Concat("verification failed on NPU ",
-                                              m_engine.GetTransport().GetNpu(),
-                                              " in ",
-                                              m_plan->description,
-                                              ": ",
-                                              fault));
-        }
+        Report(m_verifier ? m_verifier->Close(stage) : "");
     }
     AdmitAll();
+}
+
+bool
+CollectiveRun::Agrees(const Message& message, const CollectiveContent& theirs) const
+{
+    if (theirs.fingerprint != m_content->fingerprint)
+    {
+        m_engine.GetMonitor().Fail(DescribeDisagreement(message, theirs));
+        return false;
+    }
+    return true;
+}
+
+void
+CollectiveRun::Report(const std::string& fault)
+{
+    if (!fault.empty())
+    {
+        m_failed = true;
+        m_engine.GetMonitor().Fail(Concat("verification failed on NPU ", m_engine.GetNpu(), " in ", m_plan->description, ": ", fault));
+    }
 }
 
 const Step&
@@ -432,6 +470,12 @@ CollectiveRun::GetStep(const Flight& flight)
 {
     flight.role.GetStep(flight.step, m_step);
     return m_step;
+}
+
+uint64_t
+CollectiveRun::GetTurn(uint32_t urgency) const
+{
+    return (m_order.turn << URGENCY_BITS | urgency) + 1; // 0 is for no order.
 }
 
 uint32_t
@@ -480,8 +524,7 @@ CollectiveRun::Describe(const Flight& flight) const
                   m_plan->hierarchy->GetLevels()[stage.level].dimension + 1,
                   ", ",
                   ToString(stage.kind),
-                  " step ",
-                  flight.step + 1);
+                  flight.file ? "" : Concat(" step ", flight.step + 1));
 }
 
 void
@@ -490,6 +533,13 @@ CollectiveRun::ListWaits(std::vector<CollectiveWait>& waits) const
     std::set<uint32_t> peers;
     for (const Flight& flight : m_flights)
     {
+        for (const auto& [npu, step] : flight.file ? flight.file->ListWaits() : decltype(flight.file->ListWaits())())
+        {
+            if (peers.insert(npu).second)
+            {
+                waits.push_back({npu, m_order.id, m_plan->description, Describe(flight) + ", " + step});
+            }
+        }
         for (const Awaited& awaited : flight.awaited)
         {
             if (awaited.bytes > 0 && peers.insert(awaited.npu).second)

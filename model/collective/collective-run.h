@@ -5,6 +5,7 @@
 
 #include "executor.h"
 #include "model/schedule/stages.h"
+#include "msccl-run.h"
 #include "verifier.h"
 
 #include "ns3/themis-collective.h"
@@ -53,6 +54,7 @@ class CollectiveRun : public Executor
         uint64_t unreducedBytes = 0;
         std::vector<Awaited> awaited{};
         std::list<Flight>::iterator self{};
+        std::unique_ptr<MscclRun> file{}; ///< if that runs in place of steps
     };
 
     /// Takes up the first plan, or one that continues the last.
@@ -62,6 +64,7 @@ class CollectiveRun : public Executor
     void AdmitAll();
     void Admit(uint32_t level);
     void StartStep(Flight& flight);
+    void StartFile(Flight& flight, const MscclPattern& pattern);
     /// A step could be sent. It is, as soon as the plan's order allows.
     void Offer(Flight* flight);
     void SendInOrder(uint32_t level);
@@ -71,8 +74,13 @@ class CollectiveRun : public Executor
     void Settle(Flight* flight);
     void EndStep(Flight& flight);
     void EndStage(Flight& flight);
+    /// \return whether a message is of this NPU's plan; if not, the run fails
+    bool Agrees(const Message& message, const CollectiveContent& theirs) const;
+    /// Fails the run, if a check has found something.
+    void Report(const std::string& fault);
 
     const Step& GetStep(const Flight& flight);
+    uint64_t GetTurn(uint32_t urgency) const;
     /// \return the NPU or the switch at the other end
     uint32_t GetPeer(const Flight& flight, const Transfer& transfer) const;
     MessageTag GetTag(const Flight& flight, const Transfer& transfer) const;

@@ -23,7 +23,6 @@ namespace
 
 /// In a MessageTag::id, above a pipe's label and the number of a slice.
 constexpr uint64_t CREDIT_BIT = 1ULL << 63;
-constexpr uint64_t CREDIT_BYTES = 8;
 
 uint64_t
 MakeSliceId(uint32_t label, uint32_t slice)
@@ -349,7 +348,7 @@ ProgramRun::Send(Worker& worker, uint32_t pipe)
     if (!buffered)
     {
         ++worker.missing;
-        Hand(std::move(message), [&worker] { worker.run->Release(worker); });
+        m_engine.Hand(std::move(message), [&worker] { worker.run->Release(worker); });
         return;
     }
     ++m_unfinished;
@@ -363,24 +362,10 @@ ProgramRun::Send(Worker& worker, uint32_t pipe)
             [this, messages = std::exchange(end.filled, {})] {
                 for (const Message& piece : messages)
                 {
-                    Hand(piece, [this] { Conclude(); });
+                    m_engine.Hand(piece, [this] { Conclude(); });
                 }
             });
     }
-}
-
-void
-ProgramRun::Hand(Message message, std::function<void()> left)
-{
-    MessageTransport& transport = m_engine.GetTransport();
-    if (transport.SendsInPlace())
-    {
-        transport.Send(std::move(message), std::move(left));
-        return;
-    }
-    // A socket takes a copy, and would call back only after a round trip.
-    transport.Send(std::move(message));
-    left();
 }
 
 void

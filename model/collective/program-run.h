@@ -80,8 +80,6 @@ class ProgramRun : public Executor
     /// Counts off the copy, or a slice that has left.
     void Release(Worker& worker);
     void Send(Worker& worker, uint32_t pipe);
-    /// \param left called when the message needs its buffer no more
-    void Hand(Message message, std::function<void()> left);
     Message MakeMessage(const End& end, uint32_t label) const;
     /// Counts off a lane, or a slice from a buffer.
     void Conclude();

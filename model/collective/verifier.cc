@@ -169,6 +169,57 @@ Verifier::Receive(uint32_t chunk, const std::vector<Contribution>& contributions
     }
 }
 
+void
+Verifier::Assume(const Stage& stage)
+{
+    const uint32_t chunk = stage.chunk;
+    const std::vector<Level>& levels = m_plan->hierarchy->GetLevels();
+    const Level& level = levels[stage.level];
+    const ByteRange whole = GetLayout(*m_plan, chunk, m_rank, stage.scattered).GetHeld();
+    const ByteRange own = GetLayout(*m_plan, chunk, m_rank, stage.scattered | 1U << stage.level).GetHeld();
+    const bool atRoot = level.GetDigit(m_rank) == level.GetDigit(m_plan->root);
+    const uint64_t all = GetSalt(chunk) * m_tokenSum;
+    if (stage.kind == Kind::ALL_GATHER || (stage.kind == Kind::GATHER && atRoot))
+    {
+        Receive(chunk, {{{whole.begin, own.begin}, all}, {{own.end, whole.end}, all}});
+    }
+    else if ((stage.kind == Kind::BROADCAST || stage.kind == Kind::SCATTER) && !atRoot)
+    {
+        Receive(chunk, {{whole, all}});
+    }
+    else if (stage.Reduces() || stage.kind == Kind::ALL_REDUCE || stage.kind == Kind::ALL_TO_ALL)
+    {
+        // A peer brings the sum of all ranks that differ from it only in the levels gone through.
+        const std::vector<Stage> stages = ListStages(m_plan->kind, chunk, m_plan->chunks[chunk].order, m_plan->algorithms);
+        uint32_t passed = 0;
+        for (uint32_t position = 0; position < stage.position; ++position)
+        {
+            passed |= 1U << stages[position].level;
+        }
+        uint64_t others = 0;
+        for (uint32_t rank = 0; rank < m_plan->hierarchy->GetSize(); ++rank)
+        {
+            uint32_t differing = 0;
+            for (size_t l = 0; l < levels.size(); ++l)
+            {
+                differing |= uint32_t{levels[l].GetDigit(rank) != levels[l].GetDigit(m_rank)} << l;
+            }
+            others += (differing & ~passed) == 1U << stage.level ? GetToken(rank) : 0;
+        }
+        Receive(chunk, {{whole, GetSalt(chunk) * others}});
+    }
+    Ledger& ledger = m_ledgers->byChunk[chunk];
+    if (stage.kind == Kind::REDUCE_SCATTER || stage.kind == Kind::SCATTER || stage.kind == Kind::ALL_TO_ALL)
+    {
+        ledger.erase(ToInterval({whole.begin, own.begin}));
+        ledger.erase(ToInterval({own.end, whole.end}));
+    }
+    else if ((stage.kind == Kind::REDUCE || stage.kind == Kind::GATHER) && !atRoot)
+    {
+        ledger.erase(ToInterval(whole));
+    }
+}
+
 std::string
 Verifier::Close(const Stage& last)
 {

@@ -55,6 +55,10 @@ class Verifier
 
     void Receive(uint32_t chunk, const std::vector<Contribution>& contributions);
 
+    /// Gives the rank the outcome of a stage that is proved right, and whose messages therefore
+    /// carry no tokens. Each peer answers for what it has brought to the stage.
+    void Assume(const Stage& stage);
+
     /// Checks and forgets a chunk after its last stage. \return what is wrong with it, or nothing
     std::string Close(const Stage& last);
 

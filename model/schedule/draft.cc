@@ -2,6 +2,8 @@
 
 #include "draft.h"
 
+#include "model/algorithm/algorithm-text.h"
+#include "model/algorithm/msccl/msccl-pattern.h"
 #include "model/schedule/nccl/nccl-plan.h"
 #include "model/topology/paper-networks.h"
 #include "selection.h"
@@ -74,6 +76,11 @@ ListChoices(const Plan& plan, const Topology& topology, const PlanSettings& sett
             }
         }
         choices.algorithms.push_back(std::move(names));
+    }
+    // A file that does all of the collective has cut it as it sees fit.
+    if (choices.chunks == 0 && choices.algorithms.size() == 1 && IsMscclPath(choices.algorithms[0][0]))
+    {
+        choices.chunks = 1;
     }
     return choices;
 }
@@ -257,6 +264,14 @@ DraftForMachine(Plan& plan, const Topology& topology, PlanSettings settings)
             costs.reductionPsPerByte = gpu.copyPsPerByte[static_cast<size_t>(protocol)] / channels;
         }
         Plan trial = draft();
+        if (trial.algorithms.size() == 1 && trial.HasFile())
+        {
+            const MscclSchedule& file = trial.algorithms[0]->file->GetSchedule();
+            plan = std::move(trial);
+            plan.costs.protocol = file.protocol;
+            plan.launchPs = gpu.channelLaunchPs * file.channels;
+            return;
+        }
         if (!trial.algorithms.empty() && trial.algorithms[0]->inNetwork &&
             trial.hierarchy->GetLevels()[0].dimension == 0)
         {

@@ -162,7 +162,8 @@ LatencyModel::GetGroupSize(uint32_t level) const
 double
 LatencyModel::GetRate(uint32_t level, const Measured& measured) const
 {
-    const double flags = GetFlagPeriod(m_plan.costs.protocol);
+    // A file has its own protocol, which is in its cost.
+    const double flags = m_plan.algorithms[level]->file ? 0 : GetFlagPeriod(m_plan.costs.protocol);
     const Rates& rates = m_outlook.rates;
     return (rates.empty() ? 1 : rates[m_plan.hierarchy->GetLevels()[level].dimension]) *
            measured.rate * (flags > 0 ? 1 - 1 / flags : 1);

@@ -4,6 +4,7 @@
 
 #include "group-links.h"
 #include "model/algorithm/member-order.h"
+#include "msccl-cost.h"
 
 #include <algorithm>
 #include <cmath>
@@ -309,6 +310,10 @@ class PipelineCost : public PatternCost
 std::unique_ptr<PatternCost>
 PatternCost::Measure(const GroupView& group, const Pattern& pattern, const NpuCosts& costs)
 {
+    if (const auto* file = dynamic_cast<const MscclPattern*>(&pattern))
+    {
+        return MeasureMsccl(group, *file, costs);
+    }
     const uint32_t size = group.level.size;
     GroupLinks links(group);
     if (pattern.GetList(size))

@@ -101,6 +101,8 @@ struct Schedule
         admissions; ///< for each level, its stages in order of admission
     /// For each level, its steps in order. If there are none, the NIC serves the most urgent.
     std::vector<std::vector<Send>> sends;
+    /// For each level whose order was dropped, the one that the prediction had.
+    std::map<size_t, std::vector<Send>> droppedSends;
     std::vector<double> sendingPs; ///< for each level
     double predictedPs = 0;
 
@@ -159,6 +161,14 @@ struct Plan
     std::shared_ptr<const Program> program;      ///< if set, it runs in place of chunks
     std::string algorithmNames;
     std::string description; ///< tells apart any two plans that cannot run against each other
+
+    /// \return whether a level runs an MSCCL file
+    bool HasFile() const
+    {
+        return std::any_of(algorithms.begin(), algorithms.end(), [](const Algorithm* algorithm) {
+            return algorithm->file != nullptr;
+        });
+    }
 
     /// An epoch ties the levels to each other, which costs time where other collectives hold some
     /// up.

@@ -6,6 +6,7 @@
 #include "draft.h"
 #include "epochs.h"
 #include "link-loads.h"
+#include "model/algorithm/msccl/msccl-pattern.h"
 #include "model/core/hash.h"
 #include "model/core/units.h"
 #include "model/schedule/nccl/nccl-plan.h"
@@ -44,6 +45,10 @@ Describe(const Plan& plan, const PlanSettings& settings)
         rates += Concat(d == 0 ? ", taken " : "_", plan.taken[d]);
     }
     rates += costs.spreads ? "" : ", hashed paths";
+    for (const Algorithm* algorithm : plan.algorithms)
+    {
+        rates += algorithm->file ? Concat(", file ", std::hex, algorithm->file->GetFingerprint()) : "";
+    }
     const std::string what = Concat(
         ToString(plan.kind),
         plan.kind == CollectiveKind::BARRIER ? "" : " of " + FormatBytes(plan.bytes),
@@ -268,26 +273,32 @@ Planner::PlanChunks(Plan& plan, const Demand& demand, PlanSettings settings) con
     {
         settings.scheduler = "baseline";
     }
-    if (IsFlat(PickAlgorithms(settings.algorithm, demand.kind)))
+    if (SpansAll(settings.algorithm, demand.kind, plan.grid->GetSize()))
     {
         plan.hierarchy = std::make_shared<Hierarchy>(plan.grid->Flatten());
     }
     const Machine* machine = GetMachine(m_topology);
     machine && !machine->bare ? DraftForMachine(plan, m_topology, settings)
                               : Draft(plan, m_topology, settings);
+    if (plan.sizes && plan.HasFile())
+    {
+        throw InputError("an MSCCL file has equal chunks, and does no uneven all-to-all");
+    }
     settings.costs = plan.costs;
     CheckDuration(plan.schedule.predictedPs);
     const bool inNetwork =
         std::any_of(plan.algorithms.begin(), plan.algorithms.end(), [](const Algorithm* algorithm) {
             return algorithm->inNetwork;
         });
-    // A search books one load for a level, where a switch that reduces has one each way.
+    // A search books one load for a level, where a switch that reduces has one each way. Nor can
+    // a file's steps be measured, or its shares be made unequal.
+    const bool fixed = inNetwork || plan.HasFile();
     const Scheduling& scheduling = GetSchedulers().Find(settings.scheduler);
-    if (scheduling.searches && !inNetwork && HasOrders(plan))
+    if (scheduling.searches && !fixed && HasOrders(plan))
     {
         Refine(plan, m_topology, settings);
     }
-    if (scheduling.adapts && !inNetwork && HasOrders(plan) &&
+    if (scheduling.adapts && !fixed && HasOrders(plan) &&
         plan.hierarchy->GetLevels().size() > 1)
     {
         PrepareReplanning(plan, nullptr);

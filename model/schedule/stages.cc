@@ -34,6 +34,11 @@ ListAllReduce(bool barrier,
     for (uint8_t level : order)
     {
         const Algorithm& algorithm = *algorithms[level];
+        if (algorithm.file)
+        {
+            stages.push_back({algorithm.Find(Kind::ALL_REDUCE), Kind::ALL_REDUCE, level, scattered});
+            continue;
+        }
         if (!algorithm.reduceScatter || (algorithm.spread && level == order.back()))
         {
             const Stage spread{(algorithm.spread ? algorithm.spread : algorithm.broadcast).get(),

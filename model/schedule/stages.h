@@ -30,6 +30,11 @@ class StageRole
         return m_steps;
     }
 
+    uint32_t GetMember() const
+    {
+        return m_member;
+    }
+
     void GetStep(uint32_t step, Step& out) const;
 
     bool IsWithSwitch(const Transfer& transfer) const
@@ -55,13 +60,13 @@ class StageRole
     /// \return the bytes of the chunk that the rank's group works on
     uint64_t GetGroupBytes() const;
 
-  private:
-    uint64_t GetBytes(const Block& block) const;
-
     uint32_t GetRank(uint32_t member) const
     {
         return m_level->GetPeer(m_rank, m_memberOrder.GetPlace(member));
     }
+
+  private:
+    uint64_t GetBytes(const Block& block) const;
 
     const Plan* m_plan;
     const Stage* m_stage;

@@ -129,7 +129,7 @@ LoosenIdleLevels(Schedule& schedule)
         const double most = *std::max_element(busy.begin(), busy.end());
         if (2 * busy[level] < most && most > SATURATED * schedule.predictedPs)
         {
-            schedule.sends[level] = {};
+            schedule.droppedSends[level].swap(schedule.sends[level]);
         }
     }
 }

@@ -1,0 +1,17 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#ifndef THEMIS_MSCCL_COST_H
+#define THEMIS_MSCCL_COST_H
+
+#include "model/algorithm/msccl/msccl-pattern.h"
+#include "pattern-cost.h"
+
+namespace ns3::themis
+{
+
+/// \return the cost of an MSCCL file, whose times throw InputError if it deadlocks at their size
+std::unique_ptr<PatternCost> MeasureMsccl(const GroupView& group, const MscclPattern& pattern, const NpuCosts& costs);
+
+} // namespace ns3::themis
+
+#endif // THEMIS_MSCCL_COST_H
