@@ -96,6 +96,7 @@ set(themis_sources
     helper/settings/run-facts.cc
     helper/settings/run-settings.cc
     helper/settings/scenario-file.cc
+    helper/settings/schedule-files.cc
     helper/settings/setting.cc
     helper/settings/themis-scenario.cc
     helper/settings/trace-settings.cc
@@ -128,8 +129,17 @@ set(themis_sources
     helper/themis-topology-helper-captures.cc
     helper/themis-topology-helper-ip.cc
     helper/themis-topology-helper.cc
+    model/algorithm/algorithm-text.cc
     model/algorithm/algorithm.cc
     model/algorithm/chunk-layout.cc
+    model/algorithm/msccl/msccl-kernel.cc
+    model/algorithm/msccl/msccl-pattern.cc
+    model/algorithm/msccl/msccl-proof.cc
+    model/algorithm/msccl/msccl-races.cc
+    model/algorithm/msccl/msccl-reader.cc
+    model/algorithm/msccl/msccl-rehearsal.cc
+    model/algorithm/msccl/msccl-schedule.cc
+    model/algorithm/msccl/xml-tags.cc
     model/algorithm/pattern.cc
     model/algorithm/themis-collective-kind.cc
     model/algorithm/trees.cc
@@ -161,6 +171,7 @@ set(themis_sources
     model/collective/collective-run.cc
     model/collective/control-all-reduce.cc
     model/collective/executor.cc
+    model/collective/msccl-run.cc
     model/collective/point-to-point-engine.cc
     model/collective/program-check.cc
     model/collective/program-run.cc
@@ -223,6 +234,7 @@ set(themis_sources
     model/schedule/latency-model.cc
     model/schedule/link-loads.cc
     model/schedule/load-balancing-scheduler.cc
+    model/schedule/msccl-cost.cc
     model/schedule/nccl/nccl-exchange.cc
     model/schedule/nccl/nccl-layout.cc
     model/schedule/nccl/nccl-plan.cc
