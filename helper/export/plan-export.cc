@@ -2,15 +2,198 @@
 
 #include "plan-export.h"
 
-#include "ns3/themis-error.h"
+#include "helper/run/simulation.h"
+#include "helper/settings/options.h"
+#include "model/collective/collective-engine.h"
+#include "model/core/units.h"
+#include "model/mpi/ranks.h"
+#include "model/schedule/schedulers.h"
+#include "model/workload/graph/graph-binding.h"
+#include "plan-blocks.h"
+#include "plan-lowering.h"
+#include "plan-xml.h"
+
+#include "ns3/simulator.h"
+
+#include <boost/algorithm/string/predicate.hpp>
 
 namespace ns3::themis
 {
 
-std::string
-ExportPlan(const std::vector<RunSettings>& /* runs */, const std::filesystem::path& path)
+namespace
 {
-    throw InputError("--export cannot write " + path.string());
+
+[[noreturn]] void
+RefusePlan(const std::string& cause)
+{
+    throw InputError("--export: " + cause);
+}
+
+/// A plan depends on the NPUs' attributes and transport, so it takes a simulation to ask for it.
+std::shared_ptr<const Plan>
+MakePlan(const RunSettings& run)
+{
+    if (!run.bare || run.HasJobs() || run.collective == CollectiveKind::BARRIER || run.skew > 0)
+    {
+        RefusePlan("an MSCCL file holds the plan of one --collective, and not of a workload, jobs, a barrier or a --skew");
+    }
+    if (const Scheduling& scheduling = GetSchedulers().Find(run.plan.scheduler); scheduling.nccl || scheduling.adapts)
+    {
+        RefusePlan(run.plan.scheduler + " has no fixed plan of chunks; take --scheduler=themis, optimal or baseline");
+    }
+    const std::unique_ptr<Simulation, void (*)(Simulation*)> simulation(new Simulation(run, {}), [](Simulation* done) {
+        Simulator::Destroy();
+        delete done;
+    });
+    const Job& job = run.traffic.jobs[0];
+    if (job.npus < 2)
+    {
+        RefusePlan("a collective of one NPU sends nothing");
+    }
+    GraphBinding binding(*job.GetGraphs(), job.pinned, 1);
+    auto plan = GetEngine(simulation->GetPlanner()).GetPlan(binding.MakeAlone(job.GetGraphs()->graphs[0].operations[0], 0));
+    for (size_t level = 0; level < plan->algorithms.size(); ++level)
+    {
+        const Algorithm& algorithm = *plan->algorithms[level];
+        if (algorithm.inNetwork || algorithm.file ||
+            algorithm.Find(plan->kind)->GetBlocks(plan->hierarchy->GetLevels()[level].size, 0))
+        {
+            RefusePlan(Concat("it writes no switch that adds, no MSCCL file as a stage, and no all-to-all that "
+                              "forwards within a dimension; take another --algorithm than ", Quote(plan->algorithmNames)));
+        }
+    }
+    return plan;
+}
+
+/// \return the run whose plan is meant. Beside another, the baseline and NCCL are only for
+/// comparison.
+const RunSettings&
+ChooseRun(const std::vector<RunSettings>& runs)
+{
+    std::vector<const RunSettings*> meant;
+    const auto getRank = [](const RunSettings& run) {
+        return run.plan.scheduler == "nccl" ? 0 : run.plan.scheduler == "baseline" ? 1 : 2;
+    };
+    for (const RunSettings& run : runs)
+    {
+        if (!meant.empty() && getRank(run) > getRank(*meant[0]))
+        {
+            meant.clear();
+        }
+        if (meant.empty() || getRank(run) == getRank(*meant[0]))
+        {
+            meant.push_back(&run);
+        }
+    }
+    for (const RunSettings* run : meant)
+    {
+        const auto isSame = [](const auto& a, const auto& b) {
+            return a == b || boost::starts_with(a.first, "Rng") || a.first == "fidelity" || a.first == "fold" || a.first == "fault" || a.first == "jitter";
+        };
+        const SettingValues& first = meant[0]->shown;
+        if (const auto other = std::mismatch(first.begin(), first.end(), run->shown.begin(), run->shown.end(), isSame).first;
+            other != first.end())
+        {
+            RefusePlan(Concat("a file holds one plan, so --", other->first, " takes one value"));
+        }
+    }
+    return *meant[0];
+}
+
+/// \return the most chunks that fit, by halving a plan's \throws InputError if there are none
+uint32_t
+FindFittingChunks(RunSettings run, size_t chunks, std::string obstacle)
+{
+    while (chunks > 1)
+    {
+        chunks = run.plan.chunks = 1U << std::ilogb(chunks - 1);
+        try
+        {
+            LowerPlan(*MakePlan(run), *run.topology);
+            return chunks;
+        }
+        catch (const PlanTooLarge& error)
+        {
+            obstacle = error.what();
+        }
+    }
+    RefusePlan(Concat("even in one chunk the plan is beyond the MSCCL runtime, since ", obstacle,
+                      "; take fewer NPUs, or an --algorithm with fewer peers and steps, such as halving-doubling"));
+}
+
+std::string
+DescribeExport(const MscclSchedule& schedule, const Plan& plan, const RunSettings& run, const std::filesystem::path& path)
+{
+    uint32_t blocks = 0;
+    uint32_t steps = 0;
+    for (const MscclSchedule::Block& block : schedule.blocks)
+    {
+        blocks = std::max(blocks, block.id + 1);
+        steps = std::max(steps, block.steps);
+    }
+    std::string text = Concat("wrote ", path.string(), ": the plan of ", run.plan.scheduler, ", ", DescribeChoice(plan),
+                              ", as up to ", blocks, " thread blocks of up to ", steps, " steps on each of ", schedule.gpus.size(), " GPUs");
+    if (blocks > RCCL_LIMITS.blocks || steps > RCCL_LIMITS.steps)
+    {
+        text += Concat(". RCCL takes ", RCCL_LIMITS.blocks, " of ", RCCL_LIMITS.steps, ", so name fewer --chunks for it");
+    }
+    if (plan.bytes % schedule.chunks != 0)
+    {
+        text += Concat(". A runtime uses it only for a multiple of ", schedule.chunks, " elements, which this --size is not");
+    }
+    return text;
+}
+
+} // namespace
+
+void
+FitPlanToExport(Scenario& scenario)
+{
+    if (!boost::iends_with(ReadOptions(scenario).exported, ".xml"))
+    {
+        return;
+    }
+    if (CountRanks() > 1)
+    {
+        RefusePlan("a plan is written without MPI");
+    }
+    const std::vector<RunSettings> runs = Expand(scenario);
+    const RunSettings& run = ChooseRun(runs);
+    if (run.plan.chunks > 0)
+    {
+        return;
+    }
+    const std::shared_ptr<const Plan> plan = MakePlan(run);
+    try
+    {
+        LowerPlan(*plan, *run.topology);
+    }
+    catch (const PlanTooLarge& error)
+    {
+        const uint32_t chunks = FindFittingChunks(run, plan->chunks.size(), error.what());
+        scenario.Set("chunks", std::to_string(chunks));
+        scenario.warnings.push_back(Concat("--export takes --chunks=", chunks, ", for the runs too: with the planner's ",
+                                           plan->chunks.size(), " the plan is beyond the MSCCL runtime, since ", error.what()));
+    }
+}
+
+std::string
+ExportPlan(const std::vector<RunSettings>& runs, const std::filesystem::path& path)
+{
+    const RunSettings& run = ChooseRun(runs);
+    const std::shared_ptr<const Plan> plan = MakePlan(run);
+    try
+    {
+        MscclSchedule schedule = LowerPlan(*plan, *run.topology);
+        schedule.name = run.plan.scheduler;
+        WriteMsccl(schedule, path);
+        return DescribeExport(schedule, *plan, run, path);
+    }
+    catch (const PlanTooLarge& error)
+    {
+        RefusePlan(Concat("in ", plan->chunks.size(), " chunks the plan is beyond the MSCCL runtime, since ", error.what(),
+                          "; it fits with --chunks=", FindFittingChunks(run, plan->chunks.size(), error.what())));
+    }
 }
 
 } // namespace ns3::themis

@@ -11,6 +11,12 @@ namespace ns3::themis
 {
 
 /**
+ * If a scenario exports a plan and leaves its chunks open, gives it few enough for the runtime, so
+ * that what is simulated is what is written. \throws InputError
+ */
+void FitPlanToExport(Scenario& scenario);
+
+/**
  * Writes the plan of the collective as an MSCCL file.
  * \param runs those of the sweep, of which none has been simulated
  * \return a sentence that says what was written

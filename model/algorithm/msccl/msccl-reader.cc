@@ -7,7 +7,7 @@
 
 #include "ns3/themis-error.h"
 
-#include <boost/algorithm/string.hpp>
+#include <algorithm>
 #include <charconv>
 
 namespace ns3::themis
@@ -34,7 +34,8 @@ GetAttribute(const XmlTag& tag, const char* name)
     {
         throw InputError(Concat("<", tag.name, "> lacks the attribute ", name));
     }
-    return boost::trim_copy(*value);
+    const size_t first = std::min(value->find_first_not_of(' '), value->size());
+    return value->substr(first, value->find_last_not_of(' ') + 1 - first);
 }
 
 /// \param fallback if given, the attribute may be absent

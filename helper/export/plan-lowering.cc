@@ -1,0 +1,314 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#include "plan-lowering.h"
+
+#include "model/algorithm/msccl/msccl-memory.h"
+#include "model/core/text.h"
+#include "plan-buffers.h"
+#include "plan-connections.h"
+#include "plan-units.h"
+
+#include <numeric>
+
+namespace ns3::themis
+{
+
+namespace
+{
+
+using Mark = BlockBuilder::Mark;
+
+/// One step of one stage, on all ranks.
+struct Beat
+{
+    double startPs;
+    const Stage* stage;
+    std::optional<uint32_t> step; ///< none for all steps of a listed pattern
+};
+
+/// \return the plan's steps in an order in which they can be done
+std::vector<Beat>
+ListBeats(const Schedule& schedule)
+{
+    std::vector<Beat> beats;
+    for (size_t level = 0; level < schedule.admissions.size(); ++level)
+    {
+        const std::vector<Stage>& stages = schedule.admissions[level];
+        const auto dropped = schedule.droppedSends.find(level);
+        const std::vector<Schedule::Send>& sends = dropped == schedule.droppedSends.end() ? schedule.sends[level] : dropped->second;
+        std::vector<uint32_t> steps(stages.size());
+        for (const Schedule::Send& send : sends)
+        {
+            beats.push_back({send.startPs, &stages[send.place], steps[send.place]++});
+        }
+        for (size_t place = 0; place < stages.size() && sends.empty(); ++place)
+        {
+            beats.push_back({stages[place].admittedPs, &stages[place], std::nullopt});
+        }
+    }
+    std::stable_sort(beats.begin(), beats.end(), [](const Beat& a, const Beat& b) {
+        return std::pair(a.startPs, a.stage->position) < std::pair(b.startPs, b.stage->position);
+    });
+    return beats;
+}
+
+/// Sends and receives have blocks of their own, so that neither holds up the other. Dependences
+/// then stand for the plan's order of steps, and for its window.
+class PlanLowering
+{
+  public:
+    PlanLowering(const PlanInUnits& cut, const Topology& topology, RuntimeLimits limits)
+        : m_plan(cut.plan),
+          m_stripes(cut.stripes),
+          m_ranks(m_plan.hierarchy->GetSize()),
+          m_slicing(m_plan.costs.protocol, m_plan.bytes, cut.bytes),
+          m_builder(m_ranks, limits),
+          m_units(m_plan, m_builder),
+          m_pool(m_plan, topology, m_slicing, m_builder, MAX_AWAITED_BLOCKS * 3 / 4)
+    {
+        const std::vector<uint32_t> peers = CountPeers(m_plan);
+        m_pool.Expect(std::inner_product(peers.begin(), peers.end(), m_stripes.begin(), 0U));
+        const GpuCosts& costs = GetGpuCosts(topology);
+        const auto protocol = static_cast<size_t>(m_plan.costs.protocol);
+        const double unitPs = costs.copyPsPerByte[protocol] * static_cast<double>(m_slicing.chunkBytes);
+        m_leastStripe = unitPs > 0 ? std::max(costs.stepPs[protocol] / unitPs, 1.0) : 1;
+    }
+
+    void Run(MscclSchedule& schedule)
+    {
+        for (const Beat& beat : ListBeats(m_plan.schedule))
+        {
+            Play(beat);
+        }
+        m_builder.Finish(schedule);
+    }
+
+  private:
+    /// A rank's part in a step.
+    struct Turn
+    {
+        uint32_t rank;
+        uint32_t number; ///< among the rank's steps of the stage
+        Step step;
+    };
+
+    /// A message that is sent, and yet to be received.
+    struct Parcel
+    {
+        uint32_t block; ///< at the receiver
+        std::vector<UnitMap::Unit> units;
+    };
+
+    /// What a rank has received in a stage.
+    struct Intake
+    {
+        std::vector<Mark> latest; ///< in its last step with receives
+        uint32_t steps = 0;       ///< with receives
+    };
+
+    void Play(const Beat& beat)
+    {
+        const Stage& stage = *beat.stage;
+        const SendList* list = stage.pattern->GetList(m_plan.hierarchy->GetLevels()[stage.level].size);
+        std::vector<StageRole> roles;
+        std::map<uint32_t, std::vector<Turn>> turns; // By the step of the whole group.
+        for (uint32_t rank = 0; rank < m_ranks; ++rank)
+        {
+            const StageRole& role = roles.emplace_back(m_plan, stage, rank);
+            for (uint32_t number = beat.step.value_or(0); number < (beat.step ? *beat.step + 1 : role.CountSteps()); ++number)
+            {
+                Turn turn{rank, number, {}};
+                role.GetStep(number, turn.step);
+                const std::vector<Transfer>& any = turn.step.sends.empty() ? turn.step.receives : turn.step.sends;
+                const uint32_t listed = list ? (*list)[any[0].label].step : number;
+                turns[list && stage.reversed ? ~listed : listed].push_back(std::move(turn));
+            }
+        }
+        for (const auto& [number, all] : turns)
+        {
+            for (const Turn& turn : all)
+            {
+                Send(beat, roles[turn.rank], turn);
+            }
+            for (const Turn& turn : all)
+            {
+                Receive(stage, roles[turn.rank], turn);
+            }
+        }
+        for (uint32_t rank = 0; rank < m_ranks; ++rank)
+        {
+            if (!beat.step || *beat.step + 1 >= roles[rank].CountSteps())
+            {
+                EndStage(stage, rank);
+            }
+        }
+    }
+
+    /// \return what a step's sends wait for, beside their data and the sends before them
+    std::vector<Mark> ListConditions(const Beat& beat, const StageRole& role, const Turn& turn)
+    {
+        const Stage& stage = *beat.stage;
+        const std::vector<Mark>& ends = m_ends[{turn.rank, stage.level}];
+        if (!beat.step)
+        {
+            // A member of a tree takes its steps in turn, even those of the other tree.
+            std::vector<Mark> marks = m_intakes[{turn.rank, stage.chunk}].latest;
+            if (turn.number == 0 && ends.size() >= m_plan.window)
+            {
+                marks.push_back(ends[ends.size() - m_plan.window]);
+            }
+            return marks;
+        }
+        // The window counts only for a stage that is sent as soon as it is admitted.
+        const size_t place = &stage - m_plan.schedule.admissions[stage.level].data();
+        const double slackPs = m_pool.GetWay(turn.rank, role.GetRank(turn.step.sends[0].peer)).roundTripPs;
+        if (turn.number == 0 && place >= m_plan.window && place - m_plan.window < ends.size() &&
+            beat.startPs < stage.admittedPs + slackPs)
+        {
+            return {ends[place - m_plan.window]};
+        }
+        return {};
+    }
+
+    void Send(const Beat& beat, const StageRole& role, const Turn& turn)
+    {
+        const Stage& stage = *beat.stage;
+        const std::vector<Mark> conditions = ListConditions(beat, role, turn);
+        // The plan has no order for a tree's steps. Each keeps to that of its like in other chunks.
+        const uint32_t phase = beat.step ? 0 : 2 * m_intakes[{turn.rank, stage.chunk}].steps + stage.reversed;
+        for (const Transfer& transfer : turn.step.sends)
+        {
+            const uint32_t peer = role.GetRank(transfer.peer);
+            for (const ByteRange& range : role.GetPiece(transfer).ranges)
+            {
+                if (range.GetSize() == 0)
+                {
+                    continue;
+                }
+                const std::vector<UnitMap::Unit> units = m_units.List(stage, turn.rank, range);
+                const MscclSchedule::Place source = m_units.Gather({turn.rank, stage.chunk, units}, 2 * stage.level);
+                const uint32_t total = units.size();
+                const uint32_t stripes = std::clamp<uint32_t>(total / m_leastStripe, 1, m_stripes[stage.level]);
+                const uint32_t parts = stripes * ((total - 1) / stripes / MSCCL_MAX_COUNT + 1);
+                for (uint32_t part = 0; part < parts; ++part)
+                {
+                    const ByteRange own = GetRankPart(total, parts, part);
+                    const uint32_t stripe = m_striped[{turn.rank, stage.level}]++ % m_stripes[stage.level];
+                    const uint32_t strand = phase * m_stripes[stage.level] + stripe;
+                    const uint32_t count = own.GetSize();
+                    const BlockBuilder::Ends ends = m_pool.Take(turn.rank, peer, strand, count, beat.startPs);
+                    std::vector<Mark> after = conditions;
+                    const auto [last, fresh] = m_lastSends.try_emplace({turn.rank, stage.level, m_pool.GetWay(turn.rank, peer).port, strand});
+                    if (!fresh)
+                    {
+                        after.push_back(last->second);
+                    }
+                    const MscclSchedule::Place start{source.buffer, source.offset + static_cast<uint32_t>(own.begin)};
+                    last->second = m_builder.Add(turn.rank, ends.sender, {MscclSchedule::SEND, false, start, start, count}, stage.chunk, after);
+                    m_parcels[{turn.rank, peer, transfer.label}].push_back({ends.receiver, {&units[own.begin], &units[own.begin] + count}});
+                }
+            }
+        }
+    }
+
+    void Receive(const Stage& stage, const StageRole& role, const Turn& turn)
+    {
+        std::vector<Mark> marks;
+        for (const Transfer& transfer : turn.step.receives)
+        {
+            const auto parcels = m_parcels.extract({role.GetRank(transfer.peer), turn.rank, transfer.label});
+            for (size_t i = 0; parcels && i < parcels.mapped().size(); ++i)
+            {
+                const auto& [block, units] = parcels.mapped()[i];
+                const UnitMap::Load load{turn.rank, stage.chunk, units};
+                MscclSchedule::Step step{stage.Reduces() ? MscclSchedule::RECEIVE_REDUCE_COPY : MscclSchedule::RECEIVE};
+                step.source = stage.Reduces() ? m_units.Gather(load, 2 * stage.level) : step.source;
+                step.target = m_units.Admit(load);
+                step.source = stage.Reduces() ? step.source : step.target;
+                step.count = units.size();
+                marks.push_back(m_builder.Add(turn.rank, block, step, stage.chunk, {}));
+            }
+        }
+        if (!marks.empty())
+        {
+            Intake& intake = m_intakes[{turn.rank, stage.chunk}];
+            intake = {std::move(marks), intake.steps + 1};
+        }
+    }
+
+    void EndStage(const Stage& stage, uint32_t rank)
+    {
+        Intake& intake = m_intakes[{rank, stage.chunk}];
+        if (std::exchange(intake.steps, 0) > 0)
+        {
+            m_ends[{rank, stage.level}].push_back(intake.latest.back());
+        }
+        if (stage.last)
+        {
+            m_units.Deliver(rank, stage.chunk, 2 * stage.level + 1);
+            m_intakes.erase({rank, stage.chunk});
+        }
+    }
+
+    using Pair = std::pair<uint32_t, uint32_t>;
+
+    const Plan& m_plan;
+    const std::vector<uint32_t>& m_stripes;
+    uint32_t m_ranks;
+    MscclSlicing m_slicing;
+    BlockBuilder m_builder;
+    UnitMap m_units;
+    ConnectionPool m_pool;
+    uint32_t m_leastStripe; ///< in units: it takes as long to copy as a step takes to begin
+    std::map<Pair, Intake> m_intakes;         ///< by rank and chunk
+    std::map<Pair, std::vector<Mark>> m_ends; ///< by rank and level, its stages' last receives
+    std::map<Pair, uint32_t> m_striped;       ///< by rank and level, its sends so far
+    std::map<std::array<uint32_t, 4>, Mark> m_lastSends; ///< by rank, level, port and strand
+    std::map<std::array<uint32_t, 3>, std::vector<Parcel>> m_parcels; ///< by both ranks and label
+};
+
+MscclSchedule
+LowerCut(const PlanInUnits& cut, const Topology& topology, RuntimeLimits limits)
+{
+    const CollectiveKind kind = cut.plan.kind;
+    MscclSchedule schedule;
+    PlanLowering(cut, topology, limits).Run(schedule);
+    schedule.kind = kind;
+    schedule.chunks = cut.plan.bytes;
+    schedule.protocol = cut.plan.costs.protocol;
+    schedule.inPlace = kind == CollectiveKind::ALL_REDUCE;
+    schedule.outOfPlace = !schedule.inPlace;
+    // The MSCCL runtime sets aside scratch for this size, and leaves the size itself out.
+    schedule.mostBytes = 2 * cut.bytes;
+    const MscclMemory memory(schedule, 0, kind, false);
+    for (MscclSchedule::Gpu& gpu : schedule.gpus)
+    {
+        gpu.lengths = {memory.inputs, memory.outputs, gpu.lengths[MscclSchedule::SCRATCH]};
+    }
+    return schedule;
+}
+
+} // namespace
+
+MscclSchedule
+LowerPlan(const Plan& plan, const Topology& topology)
+{
+    std::string obstacle = Concat("it needs more than ", MAX_RUNTIME_CHUNKS, " chunks in a buffer");
+    for (const PlanInUnits& cut : CutIntoUnits(plan, topology))
+    {
+        for (const RuntimeLimits limits : {RCCL_LIMITS, MSCCL_LIMITS})
+        {
+            try
+            {
+                return LowerCut(cut, topology, limits);
+            }
+            catch (const PlanTooLarge& error)
+            {
+                obstacle = error.what();
+            }
+        }
+    }
+    throw PlanTooLarge(obstacle);
+}
+
+} // namespace ns3::themis

@@ -1,0 +1,22 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#ifndef THEMIS_PLAN_LOWERING_H
+#define THEMIS_PLAN_LOWERING_H
+
+#include "model/algorithm/msccl/msccl-schedule.h"
+#include "model/schedule/plan.h"
+
+namespace ns3::themis
+{
+
+/**
+ * Turns a plan into thread blocks that send the same messages in the same order. They keep to
+ * RCCL's limits if they can, and else to those of the MSCCL runtime.
+ * \param plan of chunks, with neither a switch that adds nor uneven sizes
+ * \return a schedule that has yet to be linked \throws PlanTooLarge
+ */
+MscclSchedule LowerPlan(const Plan& plan, const Topology& topology);
+
+} // namespace ns3::themis
+
+#endif // THEMIS_PLAN_LOWERING_H
