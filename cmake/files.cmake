@@ -5,7 +5,13 @@
 set(themis_sources
     helper/exit-status.cc
     helper/explain/differences.cc
+    helper/export/plan-blocks.cc
+    helper/export/plan-buffers.cc
+    helper/export/plan-connections.cc
     helper/export/plan-export.cc
+    helper/export/plan-lowering.cc
+    helper/export/plan-units.cc
+    helper/export/plan-xml.cc
     helper/export/workload-export.cc
     helper/files/csv.cc
     helper/files/folder-lock.cc
