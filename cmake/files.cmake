@@ -5,14 +5,14 @@
 set(themis_sources
     helper/exit-status.cc
     helper/explain/differences.cc
-    helper/export/plan-blocks.cc
-    helper/export/plan-buffers.cc
-    helper/export/plan-connections.cc
     helper/explain/explainer.cc
     helper/explain/explanation-text.cc
     helper/explain/ledger.cc
     helper/explain/reasons.cc
     helper/explain/wording.cc
+    helper/export/plan-blocks.cc
+    helper/export/plan-buffers.cc
+    helper/export/plan-connections.cc
     helper/export/plan-export.cc
     helper/export/plan-lowering.cc
     helper/export/plan-units.cc
