@@ -58,20 +58,24 @@ BlockBuilder::Ends
 BlockBuilder::Connect(uint32_t from, uint32_t to)
 {
     uint32_t& next = m_nextChannels[{from, to}];
-    while (next < RUNTIME_CHANNELS && std::max(m_devices[from].loads[next], m_devices[to].loads[next]) == CHANNEL_BLOCKS)
+    while (next < RUNTIME_CHANNELS &&
+           std::max(m_devices[from].loads[next], m_devices[to].loads[next]) == CHANNEL_BLOCKS)
     {
         ++next;
     }
     const uint32_t channel = next++;
     CheckLimit(next, RUNTIME_CHANNELS, "channels");
-    return {AddBlock(from, to, MscclSchedule::NONE, channel), AddBlock(to, MscclSchedule::NONE, from, channel)};
+    return {AddBlock(from, to, MscclSchedule::NONE, channel),
+            AddBlock(to, MscclSchedule::NONE, from, channel)};
 }
 
 uint32_t
 BlockBuilder::AddLocalBlock(uint32_t gpu)
 {
     const std::vector<uint32_t>& loads = m_devices[gpu].loads;
-    const auto free = std::find_if(loads.begin(), loads.end(), [](uint32_t load) { return load < CHANNEL_BLOCKS; });
+    const auto free = std::find_if(loads.begin(), loads.end(), [](uint32_t load) {
+        return load < CHANNEL_BLOCKS;
+    });
     return AddBlock(gpu, MscclSchedule::NONE, MscclSchedule::NONE, free - loads.begin());
 }
 
@@ -90,24 +94,36 @@ BlockBuilder::Reduce(const Device& device, const Clock& known, std::vector<Mark>
     std::vector<Mark> kept;
     for (const Mark& mark : marks)
     {
-        const auto getClock = [&](const Mark& of) -> const Clock& { return device.tracks[of.block].clocks[of.step]; };
-        if (covers(known, mark) || std::any_of(kept.begin(), kept.end(), [&](const Mark& other) { return covers(getClock(other), mark); }))
+        const auto getClock = [&](const Mark& of) -> const Clock& {
+            return device.tracks[of.block].clocks[of.step];
+        };
+        if (covers(known, mark) || std::any_of(kept.begin(), kept.end(), [&](const Mark& other) {
+                return covers(getClock(other), mark);
+            }))
         {
             continue;
         }
-        kept.erase(std::remove_if(kept.begin(), kept.end(), [&](const Mark& other) { return covers(getClock(mark), other); }), kept.end());
+        kept.erase(std::remove_if(kept.begin(),
+                                  kept.end(),
+                                  [&](const Mark& other) { return covers(getClock(mark), other); }),
+                   kept.end());
         kept.push_back(mark);
     }
     marks = std::move(kept);
 }
 
 BlockBuilder::Mark
-BlockBuilder::Add(uint32_t gpu, uint32_t block, MscclSchedule::Step step, uint32_t region, std::vector<Mark> after)
+BlockBuilder::Add(uint32_t gpu,
+                  uint32_t block,
+                  MscclSchedule::Step step,
+                  uint32_t region,
+                  std::vector<Mark> after)
 {
     Device& device = m_devices[gpu];
     std::vector<Use> own;
-    for (const auto& [used, use] : {std::pair(step.Does().readsSource, Use{{}, step.source, step.count, false}),
-                                    std::pair(step.Does().stores, Use{{}, step.target, step.count, true})})
+    for (const auto& [used, use] :
+         {std::pair(step.Does().readsSource, Use{{}, step.source, step.count, false}),
+          std::pair(step.Does().stores, Use{{}, step.target, step.count, true})})
     {
         if (used)
         {
@@ -119,11 +135,13 @@ BlockBuilder::Add(uint32_t gpu, uint32_t block, MscclSchedule::Step step, uint32
     {
         const uint32_t end = use.place.offset + use.count;
         CheckLimit(end, MAX_RUNTIME_CHUNKS, "chunks in a buffer");
-        device.scratch = std::max(device.scratch, use.place.buffer == MscclSchedule::SCRATCH ? end : 0);
+        device.scratch =
+            std::max(device.scratch, use.place.buffer == MscclSchedule::SCRATCH ? end : 0);
         for (const Use& earlier : uses)
         {
             if ((use.writes || earlier.writes) && earlier.place.buffer == use.place.buffer &&
-                earlier.place.offset < end && use.place.offset < earlier.place.offset + earlier.count)
+                earlier.place.offset < end &&
+                use.place.offset < earlier.place.offset + earlier.count)
             {
                 after.push_back(earlier.mark);
             }
@@ -140,7 +158,11 @@ BlockBuilder::Add(uint32_t gpu, uint32_t block, MscclSchedule::Step step, uint32
         Track& other = device.tracks[mark.block];
         other.awaited = other.steps[mark.step].publishes = true;
         const Clock& theirs = other.clocks[mark.step];
-        std::transform(theirs.begin(), theirs.end(), clock.begin(), clock.begin(), [](uint16_t a, uint16_t b) { return std::max(a, b); });
+        std::transform(theirs.begin(),
+                       theirs.end(),
+                       clock.begin(),
+                       clock.begin(),
+                       [](uint16_t a, uint16_t b) { return std::max(a, b); });
         MscclSchedule::Step& waiter = &mark == &after.back() ? step : track.steps.emplace_back();
         waiter.afterId = mark.block;
         waiter.afterStep = mark.step;
@@ -170,14 +192,18 @@ BlockBuilder::Finish(MscclSchedule& schedule)
         // Those that others wait for get the low ids.
         std::vector<uint32_t> order(tracks.size());
         std::iota(order.begin(), order.end(), 0);
-        const auto rest = std::stable_partition(order.begin(), order.end(), [&](uint32_t block) { return tracks[block].awaited; });
+        const auto rest = std::stable_partition(order.begin(), order.end(), [&](uint32_t block) {
+            return tracks[block].awaited;
+        });
         CheckLimit(rest - order.begin(), MAX_AWAITED_BLOCKS, "thread blocks that others wait for");
         std::vector<uint32_t> ids(order.size());
         for (uint32_t id = 0; id < order.size(); ++id)
         {
             ids[order[id]] = id;
         }
-        schedule.gpus.push_back({{0, 0, device.scratch}, static_cast<uint32_t>(schedule.blocks.size()), static_cast<uint32_t>(order.size())});
+        schedule.gpus.push_back({{0, 0, device.scratch},
+                                 static_cast<uint32_t>(schedule.blocks.size()),
+                                 static_cast<uint32_t>(order.size())});
         for (const uint32_t index : order)
         {
             MscclSchedule::Block& block = schedule.blocks.emplace_back(tracks[index].block);
@@ -188,7 +214,8 @@ BlockBuilder::Finish(MscclSchedule& schedule)
             {
                 step.number = block.steps++;
                 step.block = schedule.blocks.size() - 1;
-                step.afterId = step.afterId == MscclSchedule::NONE ? step.afterId : ids[step.afterId];
+                step.afterId =
+                    step.afterId == MscclSchedule::NONE ? step.afterId : ids[step.afterId];
                 schedule.steps.push_back(step);
             }
         }

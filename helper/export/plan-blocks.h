@@ -15,7 +15,7 @@ namespace ns3::themis
 /// What a runtime's parser and tables hold for one GPU.
 struct RuntimeLimits
 {
-    uint32_t steps;  ///< of a block
+    uint32_t steps; ///< of a block
     uint32_t blocks;
 };
 
@@ -68,7 +68,11 @@ class BlockBuilder
      * \param region steps of different regions must share no chunk
      * \param after what it must wait for, beside earlier uses of its chunks
      */
-    Mark Add(uint32_t gpu, uint32_t block, MscclSchedule::Step step, uint32_t region, std::vector<Mark> after);
+    Mark Add(uint32_t gpu,
+             uint32_t block,
+             MscclSchedule::Step step,
+             uint32_t region,
+             std::vector<Mark> after);
 
     /// Fills in the GPUs, blocks, steps and channels of a schedule, and the lengths of its scratch.
     void Finish(MscclSchedule& schedule);

@@ -56,16 +56,20 @@ uint32_t
 UnitMap::GetOffset(uint32_t chunk, uint32_t index, uint32_t part) const
 {
     const ByteRange& units = m_plan.chunks[chunk].bytes;
-    return !HasShares(m_plan.kind)
-               ? units.begin + index
-               : (part * m_plan.bytes + units.begin) / m_ranks + index % (units.GetSize() / m_ranks);
+    return !HasShares(m_plan.kind) ? units.begin + index
+                                   : (part * m_plan.bytes + units.begin) / m_ranks +
+                                         index % (units.GetSize() / m_ranks);
 }
 
 UnitMap::Place
 UnitMap::FindInput(uint32_t chunk, Unit unit) const
 {
-    const bool gathers = m_plan.kind == CollectiveKind::ALL_GATHER || m_plan.kind == CollectiveKind::GATHER;
-    return {MscclSchedule::INPUT, GetOffset(chunk, unit.index, gathers || m_owners.empty() ? 0 : m_owners[chunk][unit.index])};
+    const bool gathers =
+        m_plan.kind == CollectiveKind::ALL_GATHER || m_plan.kind == CollectiveKind::GATHER;
+    return {MscclSchedule::INPUT,
+            GetOffset(chunk,
+                      unit.index,
+                      gathers || m_owners.empty() ? 0 : m_owners[chunk][unit.index])};
 }
 
 std::optional<UnitMap::Place>
@@ -77,12 +81,16 @@ UnitMap::FindOutput(uint32_t rank, uint32_t chunk, Unit unit) const
         return FindInput(chunk, unit);
     }
     const uint32_t owner = m_owners.empty() ? 0 : m_owners[chunk][unit.index];
-    const bool scatters = kind == CollectiveKind::REDUCE_SCATTER || kind == CollectiveKind::SCATTER || kind == CollectiveKind::ALL_TO_ALL;
-    if (scatters ? owner != rank : rank != m_plan.root && (kind == CollectiveKind::REDUCE || kind == CollectiveKind::GATHER))
+    const bool scatters = kind == CollectiveKind::REDUCE_SCATTER ||
+                          kind == CollectiveKind::SCATTER || kind == CollectiveKind::ALL_TO_ALL;
+    if (scatters ? owner != rank
+                 : rank != m_plan.root &&
+                       (kind == CollectiveKind::REDUCE || kind == CollectiveKind::GATHER))
     {
         return std::nullopt;
     }
-    return Place{MscclSchedule::OUTPUT, GetOffset(chunk, unit.index, scatters ? unit.source : owner)};
+    return Place{MscclSchedule::OUTPUT,
+                 GetOffset(chunk, unit.index, scatters ? unit.source : owner)};
 }
 
 UnitMap::Place
@@ -90,7 +98,8 @@ UnitMap::Find(uint32_t rank, uint32_t chunk, Unit unit) const
 {
     if (const auto moved = m_moved.find({rank, chunk}); moved != m_moved.end())
     {
-        if (const auto place = moved->second.find(unit.index * m_ranks + unit.source); place != moved->second.end())
+        if (const auto place = moved->second.find(unit.index * m_ranks + unit.source);
+            place != moved->second.end())
         {
             return place->second;
         }
@@ -103,17 +112,21 @@ UnitMap::Reserve(const Load& load)
 {
     if (m_plan.kind == CollectiveKind::ALL_TO_ALL)
     {
-        return {MscclSchedule::SCRATCH, std::exchange(m_scratch[load.rank], m_scratch[load.rank] + load.units.size())};
+        return {MscclSchedule::SCRATCH,
+                std::exchange(m_scratch[load.rank], m_scratch[load.rank] + load.units.size())};
     }
-    return {MscclSchedule::SCRATCH, static_cast<uint32_t>(m_plan.chunks[load.chunk].bytes.begin + load.units[0].index)};
+    return {MscclSchedule::SCRATCH,
+            static_cast<uint32_t>(m_plan.chunks[load.chunk].bytes.begin + load.units[0].index)};
 }
 
 void
 UnitMap::Note(const Load& load, Place start)
 {
-    for (size_t i = 0; i < load.units.size() && m_plan.kind != CollectiveKind::ALL_REDUCE; ++i, ++start.offset)
+    for (size_t i = 0; i < load.units.size() && m_plan.kind != CollectiveKind::ALL_REDUCE;
+         ++i, ++start.offset)
     {
-        m_moved[{load.rank, load.chunk}][load.units[i].index * m_ranks + load.units[i].source] = start;
+        m_moved[{load.rank, load.chunk}][load.units[i].index * m_ranks + load.units[i].source] =
+            start;
     }
 }
 
@@ -126,7 +139,8 @@ UnitMap::Copy(const Load& load, const std::vector<Place>& targets, uint32_t purp
         const Place source = find(first);
         count = 1;
         while (first + count < targets.size() && count < MSCCL_MAX_COUNT &&
-               IsAfter(find(first + count), source, count) && IsAfter(targets[first + count], targets[first], count))
+               IsAfter(find(first + count), source, count) &&
+               IsAfter(targets[first + count], targets[first], count))
         {
             ++count;
         }
@@ -139,7 +153,12 @@ UnitMap::Copy(const Load& load, const std::vector<Place>& targets, uint32_t purp
         {
             copier->second = m_builder.AddLocalBlock(load.rank);
         }
-        m_builder.Add(load.rank, copier->second, {MscclSchedule::COPY, false, source, targets[first], static_cast<uint32_t>(count)}, load.chunk, {});
+        m_builder.Add(
+            load.rank,
+            copier->second,
+            {MscclSchedule::COPY, false, source, targets[first], static_cast<uint32_t>(count)},
+            load.chunk,
+            {});
     }
 }
 
@@ -148,7 +167,8 @@ UnitMap::Gather(const Load& load, uint32_t purpose)
 {
     const Place first = Find(load.rank, load.chunk, load.units[0]);
     size_t row = 1;
-    while (row < load.units.size() && IsAfter(Find(load.rank, load.chunk, load.units[row]), first, row))
+    while (row < load.units.size() &&
+           IsAfter(Find(load.rank, load.chunk, load.units[row]), first, row))
     {
         ++row;
     }

@@ -15,7 +15,11 @@ constexpr uint32_t MOST_STRAND_LINKS = 16;
 
 } // namespace
 
-ConnectionPool::ConnectionPool(const Plan& plan, const Topology& topology, const MscclSlicing& slicing, BlockBuilder& builder, uint32_t blocks)
+ConnectionPool::ConnectionPool(const Plan& plan,
+                               const Topology& topology,
+                               const MscclSlicing& slicing,
+                               BlockBuilder& builder,
+                               uint32_t blocks)
     : m_plan(plan),
       m_routes(topology),
       m_slicing(slicing),
@@ -40,11 +44,13 @@ ConnectionPool::GetWay(uint32_t from, uint32_t to)
         const uint32_t source = m_plan.hierarchy->GetNpu(from);
         const uint32_t destination = m_plan.hierarchy->GetNpu(to);
         const std::vector<uint32_t> ports = m_routes.ListPorts(source, destination);
-        const auto rate = static_cast<double>(m_routes.GetLink(source, ports[0]).rateBps * ports.size());
+        const auto rate =
+            static_cast<double>(m_routes.GetLink(source, ports[0]).rateBps * ports.size());
         way = {ports[0], 8e12 / rate, m_plan.costs.overheadPs};
         for (const GraphLink* link : m_routes.Trace(source, destination))
         {
-            way.roundTripPs += 2 * (link->delayPs + 8e12 * GetWireBytes(m_plan.costs.payloadBytes) / static_cast<double>(link->rateBps));
+            way.roundTripPs += 2 * (link->delayPs + 8e12 * GetWireBytes(m_plan.costs.payloadBytes) /
+                                                        static_cast<double>(link->rateBps));
         }
         const uint32_t server = GetServerSize(m_routes.GetTopology());
         way.roundTripPs += source / server != destination / server ? 2 * m_plan.costs.proxyPs : 0;
@@ -62,18 +68,27 @@ ConnectionPool::Take(uint32_t from, uint32_t to, uint32_t strand, uint32_t count
     busyPs = std::max(busyPs, startPs * slice / static_cast<double>(m_slicing.chunkBytes));
 
     std::vector<Link>& links = m_links[{from, to, strand}];
-    links.erase(std::remove_if(links.begin(), links.end(), [&](const Link& link) {
-        return !m_builder.HasRoom(from, link.ends.sender, 1) || !m_builder.HasRoom(to, link.ends.receiver, 1);
-    }), links.end());
+    links.erase(std::remove_if(links.begin(),
+                               links.end(),
+                               [&](const Link& link) {
+                                   return !m_builder.HasRoom(from, link.ends.sender, 1) ||
+                                          !m_builder.HasRoom(to, link.ends.receiver, 1);
+                               }),
+                links.end());
     // It stays on a connection for as long as it can, since that saves a dependence.
-    auto link = std::find_if(links.begin(), links.end(), [&](const Link& one) { return one.freePs[0] <= busyPs; });
+    auto link = std::find_if(links.begin(), links.end(), [&](const Link& one) {
+        return one.freePs[0] <= busyPs;
+    });
     if (link == links.end() && links.size() < m_mostLinks)
     {
-        link = links.insert(link, {m_builder.Connect(from, to), std::vector<double>(m_slicing.window)});
+        link = links.insert(link,
+                            {m_builder.Connect(from, to), std::vector<double>(m_slicing.window)});
     }
     else if (link == links.end())
     {
-        link = std::min_element(links.begin(), links.end(), [](const Link& a, const Link& b) { return a.freePs[0] < b.freePs[0]; });
+        link = std::min_element(links.begin(), links.end(), [](const Link& a, const Link& b) {
+            return a.freePs[0] < b.freePs[0];
+        });
     }
     std::rotate(links.begin(), link, link + 1);
 

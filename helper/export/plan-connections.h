@@ -27,7 +27,11 @@ class ConnectionPool
     };
 
     /// \param blocks so many on a GPU may be opened for speed alone
-    ConnectionPool(const Plan& plan, const Topology& topology, const MscclSlicing& slicing, BlockBuilder& builder, uint32_t blocks);
+    ConnectionPool(const Plan& plan,
+                   const Topology& topology,
+                   const MscclSlicing& slicing,
+                   BlockBuilder& builder,
+                   uint32_t blocks);
 
     const Way& GetWay(uint32_t from, uint32_t to);
 
@@ -36,7 +40,11 @@ class ConnectionPool
      *        other
      * \param count of chunks \param startPs when the plan sends them
      */
-    BlockBuilder::Ends Take(uint32_t from, uint32_t to, uint32_t strand, uint32_t count, double startPs);
+    BlockBuilder::Ends Take(uint32_t from,
+                            uint32_t to,
+                            uint32_t strand,
+                            uint32_t count,
+                            double startPs);
 
     /// Says how many strands to its peers the busiest rank has. They share out the blocks.
     void Expect(uint32_t strands);

@@ -35,31 +35,38 @@ MakePlan(const RunSettings& run)
 {
     if (!run.bare || run.HasJobs() || run.collective == CollectiveKind::BARRIER || run.skew > 0)
     {
-        RefusePlan("an MSCCL file holds the plan of one --collective, and not of a workload, jobs, a barrier or a --skew");
+        RefusePlan("an MSCCL file holds the plan of one --collective, and not of a workload, jobs, "
+                   "a barrier or a --skew");
     }
-    if (const Scheduling& scheduling = GetSchedulers().Find(run.plan.scheduler); scheduling.nccl || scheduling.adapts)
+    if (const Scheduling& scheduling = GetSchedulers().Find(run.plan.scheduler);
+        scheduling.nccl || scheduling.adapts)
     {
-        RefusePlan(run.plan.scheduler + " has no fixed plan of chunks; take --scheduler=themis, optimal or baseline");
+        RefusePlan(run.plan.scheduler +
+                   " has no fixed plan of chunks; take --scheduler=themis, optimal or baseline");
     }
-    const std::unique_ptr<Simulation, void (*)(Simulation*)> simulation(new Simulation(run, {}), [](Simulation* done) {
-        Simulator::Destroy();
-        delete done;
-    });
+    const std::unique_ptr<Simulation, void (*)(Simulation*)> simulation(new Simulation(run, {}),
+                                                                        [](Simulation* done) {
+                                                                            Simulator::Destroy();
+                                                                            delete done;
+                                                                        });
     const Job& job = run.traffic.jobs[0];
     if (job.npus < 2)
     {
         RefusePlan("a collective of one NPU sends nothing");
     }
     GraphBinding binding(*job.GetGraphs(), job.pinned, 1);
-    auto plan = GetEngine(simulation->GetPlanner()).GetPlan(binding.MakeAlone(job.GetGraphs()->graphs[0].operations[0], 0));
+    auto plan = GetEngine(simulation->GetPlanner())
+                    .GetPlan(binding.MakeAlone(job.GetGraphs()->graphs[0].operations[0], 0));
     for (size_t level = 0; level < plan->algorithms.size(); ++level)
     {
         const Algorithm& algorithm = *plan->algorithms[level];
         if (algorithm.inNetwork || algorithm.file ||
             algorithm.Find(plan->kind)->GetBlocks(plan->hierarchy->GetLevels()[level].size, 0))
         {
-            RefusePlan(Concat("it writes no switch that adds, no MSCCL file as a stage, and no all-to-all that "
-                              "forwards within a dimension; take another --algorithm than ", Quote(plan->algorithmNames)));
+            RefusePlan(Concat(
+                "it writes no switch that adds, no MSCCL file as a stage, and no all-to-all that "
+                "forwards within a dimension; take another --algorithm than ",
+                Quote(plan->algorithmNames)));
         }
     }
     return plan;
@@ -88,10 +95,16 @@ ChooseRun(const std::vector<RunSettings>& runs)
     for (const RunSettings* run : meant)
     {
         const auto isSame = [](const auto& a, const auto& b) {
-            return a == b || boost::starts_with(a.first, "Rng") || a.first == "fidelity" || a.first == "fold" || a.first == "fault" || a.first == "jitter";
+            return a == b || boost::starts_with(a.first, "Rng") || a.first == "fidelity" ||
+                   a.first == "fold" || a.first == "fault" || a.first == "jitter";
         };
         const SettingValues& first = meant[0]->shown;
-        if (const auto other = std::mismatch(first.begin(), first.end(), run->shown.begin(), run->shown.end(), isSame).first;
+        if (const auto other = std::mismatch(first.begin(),
+                                             first.end(),
+                                             run->shown.begin(),
+                                             run->shown.end(),
+                                             isSame)
+                                   .first;
             other != first.end())
         {
             RefusePlan(Concat("a file holds one plan, so --", other->first, " takes one value"));
@@ -117,12 +130,17 @@ FindFittingChunks(RunSettings run, size_t chunks, std::string obstacle)
             obstacle = error.what();
         }
     }
-    RefusePlan(Concat("even in one chunk the plan is beyond the MSCCL runtime, since ", obstacle,
-                      "; take fewer NPUs, or an --algorithm with fewer peers and steps, such as halving-doubling"));
+    RefusePlan(Concat("even in one chunk the plan is beyond the MSCCL runtime, since ",
+                      obstacle,
+                      "; take fewer NPUs, or an --algorithm with fewer peers and steps, such as "
+                      "halving-doubling"));
 }
 
 std::string
-DescribeExport(const MscclSchedule& schedule, const Plan& plan, const RunSettings& run, const std::filesystem::path& path)
+DescribeExport(const MscclSchedule& schedule,
+               const Plan& plan,
+               const RunSettings& run,
+               const std::filesystem::path& path)
 {
     uint32_t blocks = 0;
     uint32_t steps = 0;
@@ -131,15 +149,32 @@ DescribeExport(const MscclSchedule& schedule, const Plan& plan, const RunSetting
         blocks = std::max(blocks, block.id + 1);
         steps = std::max(steps, block.steps);
     }
-    std::string text = Concat("wrote ", path.string(), ": the plan of ", run.plan.scheduler, ", ", DescribeChoice(plan),
-                              ", as up to ", blocks, " thread blocks of up to ", steps, " steps on each of ", schedule.gpus.size(), " GPUs");
+    std::string text = Concat("wrote ",
+                              path.string(),
+                              ": the plan of ",
+                              run.plan.scheduler,
+                              ", ",
+                              DescribeChoice(plan),
+                              ", as up to ",
+                              blocks,
+                              " thread blocks of up to ",
+                              steps,
+                              " steps on each of ",
+                              schedule.gpus.size(),
+                              " GPUs");
     if (blocks > RCCL_LIMITS.blocks || steps > RCCL_LIMITS.steps)
     {
-        text += Concat(". RCCL takes ", RCCL_LIMITS.blocks, " of ", RCCL_LIMITS.steps, ", so name fewer --chunks for it");
+        text += Concat(". RCCL takes ",
+                       RCCL_LIMITS.blocks,
+                       " of ",
+                       RCCL_LIMITS.steps,
+                       ", so name fewer --chunks for it");
     }
     if (plan.bytes % schedule.chunks != 0)
     {
-        text += Concat(". A runtime uses it only for a multiple of ", schedule.chunks, " elements, which this --size is not");
+        text += Concat(". A runtime uses it only for a multiple of ",
+                       schedule.chunks,
+                       " elements, which this --size is not");
     }
     return text;
 }
@@ -172,8 +207,12 @@ FitPlanToExport(Scenario& scenario)
     {
         const uint32_t chunks = FindFittingChunks(run, plan->chunks.size(), error.what());
         scenario.Set("chunks", std::to_string(chunks));
-        scenario.warnings.push_back(Concat("--export takes --chunks=", chunks, ", for the runs too: with the planner's ",
-                                           plan->chunks.size(), " the plan is beyond the MSCCL runtime, since ", error.what()));
+        scenario.warnings.push_back(Concat("--export takes --chunks=",
+                                           chunks,
+                                           ", for the runs too: with the planner's ",
+                                           plan->chunks.size(),
+                                           " the plan is beyond the MSCCL runtime, since ",
+                                           error.what()));
     }
 }
 
@@ -191,8 +230,12 @@ ExportPlan(const std::vector<RunSettings>& runs, const std::filesystem::path& pa
     }
     catch (const PlanTooLarge& error)
     {
-        RefusePlan(Concat("in ", plan->chunks.size(), " chunks the plan is beyond the MSCCL runtime, since ", error.what(),
-                          "; it fits with --chunks=", FindFittingChunks(run, plan->chunks.size(), error.what())));
+        RefusePlan(Concat("in ",
+                          plan->chunks.size(),
+                          " chunks the plan is beyond the MSCCL runtime, since ",
+                          error.what(),
+                          "; it fits with --chunks=",
+                          FindFittingChunks(run, plan->chunks.size(), error.what())));
     }
 }
 

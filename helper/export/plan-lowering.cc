@@ -35,7 +35,8 @@ ListBeats(const Schedule& schedule)
     {
         const std::vector<Stage>& stages = schedule.admissions[level];
         const auto dropped = schedule.droppedSends.find(level);
-        const std::vector<Schedule::Send>& sends = dropped == schedule.droppedSends.end() ? schedule.sends[level] : dropped->second;
+        const std::vector<Schedule::Send>& sends =
+            dropped == schedule.droppedSends.end() ? schedule.sends[level] : dropped->second;
         std::vector<uint32_t> steps(stages.size());
         for (const Schedule::Send& send : sends)
         {
@@ -70,7 +71,8 @@ class PlanLowering
         m_pool.Expect(std::inner_product(peers.begin(), peers.end(), m_stripes.begin(), 0U));
         const GpuCosts& costs = GetGpuCosts(topology);
         const auto protocol = static_cast<size_t>(m_plan.costs.protocol);
-        const double unitPs = costs.copyPsPerByte[protocol] * static_cast<double>(m_slicing.chunkBytes);
+        const double unitPs =
+            costs.copyPsPerByte[protocol] * static_cast<double>(m_slicing.chunkBytes);
         m_leastStripe = unitPs > 0 ? std::max(costs.stepPs[protocol] / unitPs, 1.0) : 1;
     }
 
@@ -109,17 +111,21 @@ class PlanLowering
     void Play(const Beat& beat)
     {
         const Stage& stage = *beat.stage;
-        const SendList* list = stage.pattern->GetList(m_plan.hierarchy->GetLevels()[stage.level].size);
+        const SendList* list =
+            stage.pattern->GetList(m_plan.hierarchy->GetLevels()[stage.level].size);
         std::vector<StageRole> roles;
         std::map<uint32_t, std::vector<Turn>> turns; // By the step of the whole group.
         for (uint32_t rank = 0; rank < m_ranks; ++rank)
         {
             const StageRole& role = roles.emplace_back(m_plan, stage, rank);
-            for (uint32_t number = beat.step.value_or(0); number < (beat.step ? *beat.step + 1 : role.CountSteps()); ++number)
+            for (uint32_t number = beat.step.value_or(0);
+                 number < (beat.step ? *beat.step + 1 : role.CountSteps());
+                 ++number)
             {
                 Turn turn{rank, number, {}};
                 role.GetStep(number, turn.step);
-                const std::vector<Transfer>& any = turn.step.sends.empty() ? turn.step.receives : turn.step.sends;
+                const std::vector<Transfer>& any =
+                    turn.step.sends.empty() ? turn.step.receives : turn.step.sends;
                 const uint32_t listed = list ? (*list)[any[0].label].step : number;
                 turns[list && stage.reversed ? ~listed : listed].push_back(std::move(turn));
             }
@@ -161,7 +167,8 @@ class PlanLowering
         }
         // The window counts only for a stage that is sent as soon as it is admitted.
         const size_t place = &stage - m_plan.schedule.admissions[stage.level].data();
-        const double slackPs = m_pool.GetWay(turn.rank, role.GetRank(turn.step.sends[0].peer)).roundTripPs;
+        const double slackPs =
+            m_pool.GetWay(turn.rank, role.GetRank(turn.step.sends[0].peer)).roundTripPs;
         if (turn.number == 0 && place >= m_plan.window && place - m_plan.window < ends.size() &&
             beat.startPs < stage.admittedPs + slackPs)
         {
@@ -175,7 +182,8 @@ class PlanLowering
         const Stage& stage = *beat.stage;
         const std::vector<Mark> conditions = ListConditions(beat, role, turn);
         // The plan has no order for a tree's steps. Each keeps to that of its like in other chunks.
-        const uint32_t phase = beat.step ? 0 : 2 * m_intakes[{turn.rank, stage.chunk}].steps + stage.reversed;
+        const uint32_t phase =
+            beat.step ? 0 : 2 * m_intakes[{turn.rank, stage.chunk}].steps + stage.reversed;
         for (const Transfer& transfer : turn.step.sends)
         {
             const uint32_t peer = role.GetRank(transfer.peer);
@@ -186,26 +194,38 @@ class PlanLowering
                     continue;
                 }
                 const std::vector<UnitMap::Unit> units = m_units.List(stage, turn.rank, range);
-                const MscclSchedule::Place source = m_units.Gather({turn.rank, stage.chunk, units}, 2 * stage.level);
+                const MscclSchedule::Place source =
+                    m_units.Gather({turn.rank, stage.chunk, units}, 2 * stage.level);
                 const uint32_t total = units.size();
-                const uint32_t stripes = std::clamp<uint32_t>(total / m_leastStripe, 1, m_stripes[stage.level]);
+                const uint32_t stripes =
+                    std::clamp<uint32_t>(total / m_leastStripe, 1, m_stripes[stage.level]);
                 const uint32_t parts = stripes * ((total - 1) / stripes / MSCCL_MAX_COUNT + 1);
                 for (uint32_t part = 0; part < parts; ++part)
                 {
                     const ByteRange own = GetRankPart(total, parts, part);
-                    const uint32_t stripe = m_striped[{turn.rank, stage.level}]++ % m_stripes[stage.level];
+                    const uint32_t stripe =
+                        m_striped[{turn.rank, stage.level}]++ % m_stripes[stage.level];
                     const uint32_t strand = phase * m_stripes[stage.level] + stripe;
                     const uint32_t count = own.GetSize();
-                    const BlockBuilder::Ends ends = m_pool.Take(turn.rank, peer, strand, count, beat.startPs);
+                    const BlockBuilder::Ends ends =
+                        m_pool.Take(turn.rank, peer, strand, count, beat.startPs);
                     std::vector<Mark> after = conditions;
-                    const auto [last, fresh] = m_lastSends.try_emplace({turn.rank, stage.level, m_pool.GetWay(turn.rank, peer).port, strand});
+                    const auto [last, fresh] = m_lastSends.try_emplace(
+                        {turn.rank, stage.level, m_pool.GetWay(turn.rank, peer).port, strand});
                     if (!fresh)
                     {
                         after.push_back(last->second);
                     }
-                    const MscclSchedule::Place start{source.buffer, source.offset + static_cast<uint32_t>(own.begin)};
-                    last->second = m_builder.Add(turn.rank, ends.sender, {MscclSchedule::SEND, false, start, start, count}, stage.chunk, after);
-                    m_parcels[{turn.rank, peer, transfer.label}].push_back({ends.receiver, {&units[own.begin], &units[own.begin] + count}});
+                    const MscclSchedule::Place start{source.buffer,
+                                                     source.offset +
+                                                         static_cast<uint32_t>(own.begin)};
+                    last->second = m_builder.Add(turn.rank,
+                                                 ends.sender,
+                                                 {MscclSchedule::SEND, false, start, start, count},
+                                                 stage.chunk,
+                                                 after);
+                    m_parcels[{turn.rank, peer, transfer.label}].push_back(
+                        {ends.receiver, {&units[own.begin], &units[own.begin] + count}});
                 }
             }
         }
@@ -216,12 +236,14 @@ class PlanLowering
         std::vector<Mark> marks;
         for (const Transfer& transfer : turn.step.receives)
         {
-            const auto parcels = m_parcels.extract({role.GetRank(transfer.peer), turn.rank, transfer.label});
+            const auto parcels =
+                m_parcels.extract({role.GetRank(transfer.peer), turn.rank, transfer.label});
             for (size_t i = 0; parcels && i < parcels.mapped().size(); ++i)
             {
                 const auto& [block, units] = parcels.mapped()[i];
                 const UnitMap::Load load{turn.rank, stage.chunk, units};
-                MscclSchedule::Step step{stage.Reduces() ? MscclSchedule::RECEIVE_REDUCE_COPY : MscclSchedule::RECEIVE};
+                MscclSchedule::Step step{stage.Reduces() ? MscclSchedule::RECEIVE_REDUCE_COPY
+                                                         : MscclSchedule::RECEIVE};
                 step.source = stage.Reduces() ? m_units.Gather(load, 2 * stage.level) : step.source;
                 step.target = m_units.Admit(load);
                 step.source = stage.Reduces() ? step.source : step.target;

@@ -53,11 +53,14 @@ std::vector<uint32_t>
 CountStripes(const Plan& plan, const Topology& topology)
 {
     const std::vector<uint32_t> peers = CountPeers(plan);
-    const double copyPs = GetGpuCosts(topology).copyPsPerByte[static_cast<size_t>(plan.costs.protocol)];
+    const double copyPs =
+        GetGpuCosts(topology).copyPsPerByte[static_cast<size_t>(plan.costs.protocol)];
     std::vector<uint32_t> stripes;
     for (const Level& level : plan.hierarchy->GetLevels())
     {
-        const double blocks = copyPs * static_cast<double>(topology.GetDimension(level.dimension).bandwidthBps) / 8e12;
+        const double blocks =
+            copyPs * static_cast<double>(topology.GetDimension(level.dimension).bandwidthBps) /
+            8e12;
         stripes.push_back(1);
         while (stripes.back() < std::min<double>(1.5 * blocks, MOST_STRIPES))
         {
@@ -65,7 +68,8 @@ CountStripes(const Plan& plan, const Topology& topology)
         }
     }
     // Each stripe to a peer has a block at each end.
-    while (2 * std::inner_product(peers.begin(), peers.end(), stripes.begin(), 0U) > MAX_AWAITED_BLOCKS - 8 &&
+    while (2 * std::inner_product(peers.begin(), peers.end(), stripes.begin(), 0U) >
+               MAX_AWAITED_BLOCKS - 8 &&
            *std::max_element(stripes.begin(), stripes.end()) > 1)
     {
         *std::max_element(stripes.begin(), stripes.end()) /= 2;
@@ -84,9 +88,13 @@ ShareOut(const Plan& plan, uint64_t granules, uint64_t granule, Plan& cut)
     for (size_t i = 0; i < plan.chunks.size(); ++i)
     {
         const ByteRange& bytes = plan.chunks[i].bytes;
-        const uint64_t end = std::clamp<uint64_t>(std::llround(static_cast<double>(bytes.end) / total * static_cast<double>(granules)),
-                                                  begin + 1, granules - (plan.chunks.size() - 1 - i));
-        moved += std::abs(static_cast<double>(end - begin) / static_cast<double>(granules) - static_cast<double>(bytes.GetSize()) / total) / 2;
+        const uint64_t end = std::clamp<uint64_t>(
+            std::llround(static_cast<double>(bytes.end) / total * static_cast<double>(granules)),
+            begin + 1,
+            granules - (plan.chunks.size() - 1 - i));
+        moved += std::abs(static_cast<double>(end - begin) / static_cast<double>(granules) -
+                          static_cast<double>(bytes.GetSize()) / total) /
+                 2;
         cut.chunks[i].bytes = {begin * granule, end * granule};
         begin = end;
     }
@@ -122,9 +130,12 @@ CutIntoUnits(const Plan& plan, const Topology& topology)
     // A share that is quicker to copy than a step is to take gains nothing from stripes.
     const GpuCosts& costs = GetGpuCosts(topology);
     const auto protocol = static_cast<size_t>(plan.costs.protocol);
-    const double chunkPs = costs.copyPsPerByte[protocol] * static_cast<double>(plan.bytes) / static_cast<double>(plan.chunks.size());
+    const double chunkPs = costs.copyPsPerByte[protocol] * static_cast<double>(plan.bytes) /
+                           static_cast<double>(plan.chunks.size());
     const uint32_t widest = *std::max_element(cut.stripes.begin(), cut.stripes.end());
-    for (uint32_t parts = 1; parts < widest && chunkPs > costs.stepPs[protocol] * static_cast<double>(granule); parts *= 2)
+    for (uint32_t parts = 1;
+         parts < widest && chunkPs > costs.stepPs[protocol] * static_cast<double>(granule);
+         parts *= 2)
     {
         granule *= 2;
     }

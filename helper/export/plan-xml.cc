@@ -41,7 +41,8 @@ class TagWriter
 void
 WriteBlock(std::ostream& out, const MscclSchedule& schedule, const MscclSchedule::Block& block)
 {
-    TagWriter(out, "    <tb")("id", block.id)("send", block.to)("recv", block.from)("chan", block.channel);
+    TagWriter(out, "    <tb")("id", block.id)("send", block.to)("recv", block.from)("chan",
+                                                                                    block.channel);
     out << ">\n";
     for (uint32_t i = block.firstStep; i < block.firstStep + block.steps; ++i)
     {
@@ -50,7 +51,8 @@ WriteBlock(std::ostream& out, const MscclSchedule& schedule, const MscclSchedule
         tag("s", step.number)("type", step.Does().name);
         tag("srcbuf", MSCCL_BUFFER_NAMES[step.source.buffer])("srcoff", step.source.offset);
         tag("dstbuf", MSCCL_BUFFER_NAMES[step.target.buffer])("dstoff", step.target.offset);
-        tag("cnt", step.count)("depid", step.afterId)("deps", step.afterStep)("hasdep", step.publishes);
+        tag("cnt", step.count)("depid", step.afterId)("deps", step.afterStep)("hasdep",
+                                                                              step.publishes);
         out << "/>\n";
     }
     out << "    </tb>\n";
@@ -65,7 +67,8 @@ WriteMsccl(const MscclSchedule& schedule, const std::filesystem::path& path)
     std::ostringstream out;
     TagWriter algo(out, "<algo");
     algo("name", schedule.name)("proto", PROTOCOL_NAMES[static_cast<size_t>(schedule.protocol)]);
-    algo("nchannels", schedule.channels)("nchunksperloop", schedule.chunks)("ngpus", schedule.gpus.size());
+    algo("nchannels", schedule.channels)("nchunksperloop", schedule.chunks)("ngpus",
+                                                                            schedule.gpus.size());
     algo("coll", MSCCL_COLLECTIVE_NAMES[static_cast<size_t>(*schedule.kind)]);
     algo("inplace", schedule.inPlace)("outofplace", schedule.outOfPlace);
     algo("minBytes", 0)("maxBytes", schedule.mostBytes);
@@ -74,7 +77,8 @@ WriteMsccl(const MscclSchedule& schedule, const std::filesystem::path& path)
     {
         const MscclSchedule::Gpu& gpu = schedule.gpus[id];
         TagWriter tag(out, "  <gpu");
-        tag("id", id)("i_chunks", gpu.lengths[0])("o_chunks", gpu.lengths[1])("s_chunks", gpu.lengths[2]);
+        tag("id", id)("i_chunks", gpu.lengths[0])("o_chunks", gpu.lengths[1])("s_chunks",
+                                                                              gpu.lengths[2]);
         out << ">\n";
         for (uint32_t block = gpu.firstBlock; block < gpu.firstBlock + gpu.blocks; ++block)
         {

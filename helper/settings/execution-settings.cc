@@ -99,7 +99,8 @@ ListExecutionSettings()
         Setting("algorithm",
                 "",
                 "How a stage runs in its dimension: " + ListNames(GetAlgorithms().GetNames()) +
-                    ", auto or an MSCCL file FILE.xml; one for each dimension joined by _; or flat-NAME over all NPUs. By "
+                    ", auto or an MSCCL file FILE.xml; one for each dimension joined by _; or "
+                    "flat-NAME over all NPUs. By "
                     "default what suits each dimension's wiring",
                 SetAlgorithm)
             .StandsFor({"NpuApplication::Algorithm"})
@@ -220,7 +221,8 @@ ListComparedSettings()
                 "baseline,themis",
                 "What plans the collectives: " + ListNames(GetSchedulers().GetNames()) +
                     ". On a real machine, or with --nccl, the default is nccl,themis. For "
-                    "--workload=serve it is one of them: nccl there, and else themis. With an MSCCL file alone it is baseline",
+                    "--workload=serve it is one of them: nccl there, and else themis. With an "
+                    "MSCCL file alone it is baseline",
                 [](RunSettings& run, Text text) {
                     return run.plan.scheduler = GetSchedulers().Spell(text);
                 })
@@ -229,7 +231,9 @@ ListComparedSettings()
                 {
                     return RunsNccl(scenario) ? "nccl" : "themis";
                 }
-                return RunsNccl(scenario) ? "nccl,themis" : RunsOnlyFiles(scenario) ? "baseline" : "";
+                return RunsNccl(scenario)        ? "nccl,themis"
+                       : RunsOnlyFiles(scenario) ? "baseline"
+                                                 : "";
             })
             .StandsFor({"NpuApplication::Scheduler"}),
         Setting("intra",

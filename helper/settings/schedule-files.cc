@@ -20,9 +20,12 @@ ListAlgorithmChoices(const Scenario& scenario)
     std::vector<AlgorithmChoice> all;
     try
     {
-        for (size_t i = 0; scenario.IsGiven("algorithm") && i < scenario.GetEntries().at("algorithm").values.size(); ++i)
+        for (size_t i = 0; scenario.IsGiven("algorithm") &&
+                           i < scenario.GetEntries().at("algorithm").values.size();
+             ++i)
         {
-            const std::vector<AlgorithmChoice> more = SplitAlgorithms(scenario.GetEntries().at("algorithm").values[i]);
+            const std::vector<AlgorithmChoice> more =
+                SplitAlgorithms(scenario.GetEntries().at("algorithm").values[i]);
             all.insert(all.end(), more.begin(), more.end());
         }
     }
@@ -75,9 +78,10 @@ bool
 RunsOnlyFiles(const Scenario& scenario)
 {
     const std::vector<AlgorithmChoice> choices = ListAlgorithmChoices(scenario);
-    return !choices.empty() && std::all_of(choices.begin(), choices.end(), [](const AlgorithmChoice& choice) {
-        return !choice.kind && choice.names.size() == 1 && IsMscclPath(choice.names[0]);
-    });
+    return !choices.empty() &&
+           std::all_of(choices.begin(), choices.end(), [](const AlgorithmChoice& choice) {
+               return !choice.kind && choice.names.size() == 1 && IsMscclPath(choice.names[0]);
+           });
 }
 
 void
@@ -88,13 +92,21 @@ TakeScheduleFiles(RunSettings& run, const std::string& text)
         RefreshAlgorithm(path);
         run.inputs.AddFile(path);
         const MscclSchedule& file = FindAlgorithm(path).file->GetSchedule();
-        const auto late = std::find_if(file.steps.begin(), file.steps.end(), [&](const MscclSchedule::Step& step) {
-            return step.awaited != MscclSchedule::NONE && file.steps[step.awaited].number != step.afterStep;
-        });
+        const auto late = std::find_if(file.steps.begin(),
+                                       file.steps.end(),
+                                       [&](const MscclSchedule::Step& step) {
+                                           return step.awaited != MscclSchedule::NONE &&
+                                                  file.steps[step.awaited].number != step.afterStep;
+                                       });
         if (late != file.steps.end())
         {
-            run.inputs.warnings.push_back(Concat(file.Locate(late->line), "step ", late->afterStep, " of block ", late->afterId,
-                                                 " lacks hasdep=\"1\", so this waits for its step ", file.steps[late->awaited].number));
+            run.inputs.warnings.push_back(Concat(file.Locate(late->line),
+                                                 "step ",
+                                                 late->afterStep,
+                                                 " of block ",
+                                                 late->afterId,
+                                                 " lacks hasdep=\"1\", so this waits for its step ",
+                                                 file.steps[late->awaited].number));
         }
     }
 }
@@ -122,9 +134,16 @@ CheckScheduleFiles(RunSettings& run, const std::string& text)
     if (whole && run.bytes % file.chunks != 0)
     {
         const uint64_t chunk = MscclSlicing(file.protocol, file.chunks, run.bytes).chunkBytes;
-        run.inputs.warnings.push_back(Concat("the ", file.chunks, " chunks of ", Quote(paths[0]), " do not divide ",
-                                             FormatBytes(run.bytes), ", so each is rounded up to ", chunk,
-                                             " bytes; a runtime would not use the file at that size"));
+        run.inputs.warnings.push_back(
+            Concat("the ",
+                   file.chunks,
+                   " chunks of ",
+                   Quote(paths[0]),
+                   " do not divide ",
+                   FormatBytes(run.bytes),
+                   ", so each is rounded up to ",
+                   chunk,
+                   " bytes; a runtime would not use the file at that size"));
     }
 }
 

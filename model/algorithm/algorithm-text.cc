@@ -25,7 +25,8 @@ MeasureMscclPath(const std::string& text)
     constexpr size_t MAX_PATH_BYTES = 4096;
     const std::string lower = boost::to_lower_copy(text.substr(0, MAX_PATH_BYTES));
     size_t length = 0;
-    for (size_t end = lower.find(MSCCL_ENDING); end != std::string::npos; end = lower.find(MSCCL_ENDING, end))
+    for (size_t end = lower.find(MSCCL_ENDING); end != std::string::npos;
+         end = lower.find(MSCCL_ENDING, end))
     {
         end += MSCCL_ENDING.size();
         const size_t next = text.find_first_not_of(' ', end);
@@ -75,7 +76,8 @@ SplitAlgorithms(const std::string& text)
         boost::trim_left(rest.erase(0, 1));
         if (const size_t colon = rest.find_first_of(":+");
             colon != std::string::npos && rest[colon] == ':' && MeasureMscclPath(rest) == 0 &&
-            !boost::icontains(rest.substr(0, colon), MSCCL_ENDING) && rest.find_first_of("_/") > colon)
+            !boost::icontains(rest.substr(0, colon), MSCCL_ENDING) &&
+            rest.find_first_of("_/") > colon)
         {
             choice.kind = ParseCollectiveKind(rest.substr(0, colon));
             rest.erase(0, colon + 1);
@@ -92,7 +94,8 @@ SplitAlgorithms(const std::string& text)
             // Where a missing file's path would begin, nobody can tell.
             if (IsMscclPath(name) && MeasureMscclPath(name) == 0)
             {
-                throw InputError(Concat("there is no file ", Quote(choice.text),
+                throw InputError(Concat("there is no file ",
+                                        Quote(choice.text),
                                         name == choice.text ? "" : ", nor " + Quote(name)));
             }
         }
@@ -106,7 +109,10 @@ ListMscclPaths(const std::string& text)
     std::vector<std::string> paths;
     for (const AlgorithmChoice& choice : SplitAlgorithms(text))
     {
-        std::copy_if(choice.names.begin(), choice.names.end(), std::back_inserter(paths), IsMscclPath);
+        std::copy_if(choice.names.begin(),
+                     choice.names.end(),
+                     std::back_inserter(paths),
+                     IsMscclPath);
     }
     return paths;
 }

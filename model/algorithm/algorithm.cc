@@ -127,7 +127,8 @@ FindFile(const std::string& path, bool refresh)
         return known->algorithm;
     }
     std::error_code ignored;
-    const std::pair stamp(std::filesystem::file_size(path, ignored), std::filesystem::last_write_time(path, ignored));
+    const std::pair stamp(std::filesystem::file_size(path, ignored),
+                          std::filesystem::last_write_time(path, ignored));
     if (known != files.end() && known->stamp == stamp)
     {
         return known->algorithm;
@@ -149,9 +150,16 @@ CheckFileFits(const MscclPattern& file, const Hierarchy& hierarchy, const Level&
     const std::string name = Quote(file.GetSchedule().path);
     if (file.GetSize() != level.size)
     {
-        throw InputError(Concat(name, " is for ", file.GetSize(), " GPUs, but the collective has ", hierarchy.GetSize(), " NPUs",
-                                level.size == hierarchy.GetSize() ? ""
-                                    : Concat(", in groups of ", level.size, " in dimension ", level.dimension + 1)));
+        throw InputError(Concat(
+            name,
+            " is for ",
+            file.GetSize(),
+            " GPUs, but the collective has ",
+            hierarchy.GetSize(),
+            " NPUs",
+            level.size == hierarchy.GetSize()
+                ? ""
+                : Concat(", in groups of ", level.size, " in dimension ", level.dimension + 1)));
     }
     if (!file.GetKind() && level.size < hierarchy.GetSize())
     {
@@ -197,8 +205,14 @@ Spell(const std::string& name, CollectiveKind kind)
         if (!file->Does(kind))
         {
             const std::string& own = ToString(*file->GetKind());
-            throw InputError(Concat(Quote(name), " is a schedule for ", own, ", and does no ", ToString(kind),
-                                    "; to use it for that collective alone, put \"", own, ":\" before it"));
+            throw InputError(Concat(Quote(name),
+                                    " is a schedule for ",
+                                    own,
+                                    ", and does no ",
+                                    ToString(kind),
+                                    "; to use it for that collective alone, put \"",
+                                    own,
+                                    ":\" before it"));
         }
         return name;
     }

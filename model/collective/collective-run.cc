@@ -164,15 +164,24 @@ CollectiveRun::StartFile(Flight& flight, const MscclPattern& pattern)
         }
         Settle(&flight);
     };
-    if (flight.role.CountSteps() == 0 || (flight.role.GetGroupBytes() == 0 && m_plan->kind != CollectiveKind::BARRIER))
+    if (flight.role.CountSteps() == 0 ||
+        (flight.role.GetGroupBytes() == 0 && m_plan->kind != CollectiveKind::BARRIER))
     {
         done();
         return;
     }
-    flight.file = std::make_unique<MscclRun>(MscclRun::Surroundings{
-        m_engine, m_order, pattern, flight.role, GetTag(flight, {0, {}, 0}), GetTurn(0), m_content,
-        [this](const Message& message, const CollectiveContent& theirs) { return Agrees(message, theirs); },
-        done});
+    flight.file = std::make_unique<MscclRun>(
+        MscclRun::Surroundings{m_engine,
+                               m_order,
+                               pattern,
+                               flight.role,
+                               GetTag(flight, {0, {}, 0}),
+                               GetTurn(0),
+                               m_content,
+                               [this](const Message& message, const CollectiveContent& theirs) {
+                                   return Agrees(message, theirs);
+                               },
+                               done});
     flight.file->Start();
 }
 
@@ -461,7 +470,12 @@ CollectiveRun::Report(const std::string& fault)
     if (!fault.empty())
     {
         m_failed = true;
-        m_engine.GetMonitor().Fail(Concat("verification failed on NPU ", m_engine.GetNpu(), " in ", m_plan->description, ": ", fault));
+        m_engine.GetMonitor().Fail(Concat("verification failed on NPU ",
+                                          m_engine.GetNpu(),
+                                          " in ",
+                                          m_plan->description,
+                                          ": ",
+                                          fault));
     }
 }
 
@@ -533,11 +547,13 @@ CollectiveRun::ListWaits(std::vector<CollectiveWait>& waits) const
     std::set<uint32_t> peers;
     for (const Flight& flight : m_flights)
     {
-        for (const auto& [npu, step] : flight.file ? flight.file->ListWaits() : decltype(flight.file->ListWaits())())
+        for (const auto& [npu, step] :
+             flight.file ? flight.file->ListWaits() : decltype(flight.file->ListWaits())())
         {
             if (peers.insert(npu).second)
             {
-                waits.push_back({npu, m_order.id, m_plan->description, Describe(flight) + ", " + step});
+                waits.push_back(
+                    {npu, m_order.id, m_plan->description, Describe(flight) + ", " + step});
             }
         }
         for (const Awaited& awaited : flight.awaited)

@@ -12,8 +12,10 @@ namespace ns3::themis
 
 MscclRun::MscclRun(Surroundings setting)
     : MscclKernel(setting.pattern.GetSchedule(),
-                  (setting.role.GetMember() + setting.pattern.GetRoot()) % setting.pattern.GetSize(),
-                  {setting.pattern.GetSchedule().protocol, setting.pattern.GetSchedule().chunks,
+                  (setting.role.GetMember() + setting.pattern.GetRoot()) %
+                      setting.pattern.GetSize(),
+                  {setting.pattern.GetSchedule().protocol,
+                   setting.pattern.GetSchedule().chunks,
                    setting.role.GetGroupBytes()}),
       m_setting(std::move(setting)),
       m_engine(m_setting.engine),
@@ -53,9 +55,13 @@ MscclRun::Listen(uint32_t block, uint64_t number)
             {
                 return;
             }
-            const uint64_t bytes = message.bytes - (message.flagPeriod > 0 ? message.bytes / message.flagPeriod : 0);
-            const Time written = message.sendTime + FromPicoseconds(theirs.writingPsPerByte * static_cast<double>(bytes));
-            m_engine.GetMonitor().After(Delay::COPY, m_engine.GetNpu(), Max(written - Simulator::Now(), Time(0)),
+            const uint64_t bytes =
+                message.bytes - (message.flagPeriod > 0 ? message.bytes / message.flagPeriod : 0);
+            const Time written = message.sendTime + FromPicoseconds(theirs.writingPsPerByte *
+                                                                    static_cast<double>(bytes));
+            m_engine.GetMonitor().After(Delay::COPY,
+                                        m_engine.GetNpu(),
+                                        Max(written - Simulator::Now(), Time(0)),
                                         [this, block, number] {
                                             NoteArrival(block);
                                             Listen(block, number + 1);
@@ -68,7 +74,8 @@ MscclRun::Perform(const Move& move)
 {
     const MscclSchedule::Operation& does = m_schedule.steps[move.step].Does();
     const double stepPs = m_costs.stepPs[static_cast<size_t>(m_schedule.protocol)];
-    m_engine.GetMonitor().After(Delay::LAUNCH, m_engine.GetNpu(),
+    m_engine.GetMonitor().After(Delay::LAUNCH,
+                                m_engine.GetNpu(),
                                 FromPicoseconds(does.sends || does.receives ? stepPs : 0),
                                 [this, move] { Copy(move); });
 }
@@ -78,17 +85,22 @@ MscclRun::Copy(const Move& move)
 {
     const MscclSchedule::Operation& does = m_schedule.steps[move.step].Does();
     const auto bytes = static_cast<double>(move.bytes);
-    const double reducingPs = does.Reduces() ? bytes * m_setting.order.settings.costs.reductionPsPerByte : 0;
+    const double reducingPs =
+        does.Reduces() ? bytes * m_setting.order.settings.costs.reductionPsPerByte : 0;
     const Time copying = FromPicoseconds(bytes * m_copyPsPerByte);
-    const Time reducing = reducingPs > 0 ? m_engine.ReserveReduction(FromPicoseconds(reducingPs)) : Time(0);
+    const Time reducing =
+        reducingPs > 0 ? m_engine.ReserveReduction(FromPicoseconds(reducingPs)) : Time(0);
     // Within a server the copy is the sending.
-    const bool writes = does.sends && reducing <= copying && !IsRemote(m_schedule.blocks[move.block].to);
+    const bool writes =
+        does.sends && reducing <= copying && !IsRemote(m_schedule.blocks[move.block].to);
     if (writes)
     {
         Send(move, true);
     }
-    m_engine.GetMonitor().After(reducing > copying ? Delay::REDUCTION : Delay::COPY, m_engine.GetNpu(),
-                                Max(copying, reducing), [this, move, writes] { EndCopy(move, writes); });
+    m_engine.GetMonitor().After(reducing > copying ? Delay::REDUCTION : Delay::COPY,
+                                m_engine.GetNpu(),
+                                Max(copying, reducing),
+                                [this, move, writes] { EndCopy(move, writes); });
 }
 
 void
@@ -100,9 +112,11 @@ MscclRun::EndCopy(const Move& move, bool sent)
         Message credit{GetNpu(from), CREDIT_BYTES, GetTag(move.block, move.received, true), 0};
         credit.dataClass = m_setting.order.dataClass;
         credit.background = true;
-        m_engine.GetMonitor().After(Delay::LAUNCH, m_engine.GetNpu(),
-                                    FromPicoseconds(IsRemote(from) ? m_costs.proxyPs : 0),
-                                    [&transport = m_engine.GetTransport(), credit] { transport.Send(credit); });
+        m_engine.GetMonitor().After(
+            Delay::LAUNCH,
+            m_engine.GetNpu(),
+            FromPicoseconds(IsRemote(from) ? m_costs.proxyPs : 0),
+            [&transport = m_engine.GetTransport(), credit] { transport.Send(credit); });
     }
     if (!sent && m_schedule.steps[move.step].Does().sends)
     {
@@ -132,16 +146,18 @@ MscclRun::Send(const Move& move, bool writing)
     message.flagPeriod = GetFlagPeriod(m_schedule.protocol);
     if (move.wantsCredit)
     {
-        transport.Receive(message.destination, GetTag(move.block, move.sent, true),
+        transport.Receive(message.destination,
+                          GetTag(move.block, move.sent, true),
                           [this, index = move.block](const Message&) { NoteCredit(index); });
     }
     ++m_unfinished;
     const double delayPs = order.settings.costs.overheadPs +
                            (IsRemote(block.to) ? m_costs.GetCrossing(m_schedule.protocol) : 0);
-    m_engine.GetMonitor().After(Delay::LAUNCH, m_engine.GetNpu(), FromPicoseconds(delayPs),
-                                [this, message = std::move(message)] {
-                                    m_engine.Hand(message, [this] { Conclude(); });
-                                });
+    m_engine.GetMonitor().After(
+        Delay::LAUNCH,
+        m_engine.GetNpu(),
+        FromPicoseconds(delayPs),
+        [this, message = std::move(message)] { m_engine.Hand(message, [this] { Conclude(); }); });
 }
 
 void
@@ -155,7 +171,9 @@ MscclRun::Conclude()
 {
     if (--m_unfinished == 0)
     {
-        Simulator::ScheduleNow(+[](const std::function<void()>& done) { done(); }, m_setting.done);
+        Simulator::ScheduleNow(
+            +[](const std::function<void()>& done) { done(); },
+            m_setting.done);
     }
 }
 
@@ -176,7 +194,8 @@ MessageTag
 MscclRun::GetTag(uint32_t block, uint64_t number, bool credit) const
 {
     // A connection has far fewer messages under way than their numbers take to wrap.
-    return {m_setting.tag.id | uint64_t{credit} << 31 | m_schedule.blocks[block].channel << 16 | (number & 0xffff),
+    return {m_setting.tag.id | uint64_t{credit} << 31 | m_schedule.blocks[block].channel << 16 |
+                (number & 0xffff),
             m_setting.tag.context};
 }
 
@@ -190,7 +209,8 @@ MscclRun::ListWaits() const
         if (const Lack lack = GetLack(index); lack == Lack::MESSAGE || lack == Lack::ROOM)
         {
             waits.emplace_back(GetNpu(lack == Lack::MESSAGE ? block.from : block.to),
-                               m_schedule.NameStep(GetStep(index)) + (lack == Lack::ROOM ? ", for room" : ""));
+                               m_schedule.NameStep(GetStep(index)) +
+                                   (lack == Lack::ROOM ? ", for room" : ""));
         }
     }
     return waits;

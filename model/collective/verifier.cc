@@ -176,7 +176,8 @@ Verifier::Assume(const Stage& stage)
     const std::vector<Level>& levels = m_plan->hierarchy->GetLevels();
     const Level& level = levels[stage.level];
     const ByteRange whole = GetLayout(*m_plan, chunk, m_rank, stage.scattered).GetHeld();
-    const ByteRange own = GetLayout(*m_plan, chunk, m_rank, stage.scattered | 1U << stage.level).GetHeld();
+    const ByteRange own =
+        GetLayout(*m_plan, chunk, m_rank, stage.scattered | 1U << stage.level).GetHeld();
     const bool atRoot = level.GetDigit(m_rank) == level.GetDigit(m_plan->root);
     const uint64_t all = GetSalt(chunk) * m_tokenSum;
     if (stage.kind == Kind::ALL_GATHER || (stage.kind == Kind::GATHER && atRoot))
@@ -190,7 +191,8 @@ Verifier::Assume(const Stage& stage)
     else if (stage.Reduces() || stage.kind == Kind::ALL_REDUCE || stage.kind == Kind::ALL_TO_ALL)
     {
         // A peer brings the sum of all ranks that differ from it only in the levels gone through.
-        const std::vector<Stage> stages = ListStages(m_plan->kind, chunk, m_plan->chunks[chunk].order, m_plan->algorithms);
+        const std::vector<Stage> stages =
+            ListStages(m_plan->kind, chunk, m_plan->chunks[chunk].order, m_plan->algorithms);
         uint32_t passed = 0;
         for (uint32_t position = 0; position < stage.position; ++position)
         {
@@ -209,7 +211,8 @@ Verifier::Assume(const Stage& stage)
         Receive(chunk, {{whole, GetSalt(chunk) * others}});
     }
     Ledger& ledger = m_ledgers->byChunk[chunk];
-    if (stage.kind == Kind::REDUCE_SCATTER || stage.kind == Kind::SCATTER || stage.kind == Kind::ALL_TO_ALL)
+    if (stage.kind == Kind::REDUCE_SCATTER || stage.kind == Kind::SCATTER ||
+        stage.kind == Kind::ALL_TO_ALL)
     {
         ledger.erase(ToInterval({whole.begin, own.begin}));
         ledger.erase(ToInterval({own.end, whole.end}));

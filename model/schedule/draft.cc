@@ -78,7 +78,8 @@ ListChoices(const Plan& plan, const Topology& topology, const PlanSettings& sett
         choices.algorithms.push_back(std::move(names));
     }
     // A file that does all of the collective has cut it as it sees fit.
-    if (choices.chunks == 0 && choices.algorithms.size() == 1 && IsMscclPath(choices.algorithms[0][0]))
+    if (choices.chunks == 0 && choices.algorithms.size() == 1 &&
+        IsMscclPath(choices.algorithms[0][0]))
     {
         choices.chunks = 1;
     }

@@ -53,13 +53,15 @@ class MscclCost : public PatternCost
         {
             for (const uint32_t link : m_ways[step.block].path.links)
             {
-                loads[link] += step.Does().sends ? step.count * m_linkPsPerByte[link] / m_schedule.chunks : 0;
+                loads[link] +=
+                    step.Does().sends ? step.count * m_linkPsPerByte[link] / m_schedule.chunks : 0;
             }
         }
         const size_t busiest = std::max_element(loads.begin(), loads.end()) - loads.begin();
         const double flags = GetFlagPeriod(m_schedule.protocol);
         psPerByte = loads[busiest] / (flags > 0 ? 1 - 1 / flags : 1);
-        m_quantumPs = m_linkPsPerByte[busiest] * costs.quantumPackets * GetWireBytes(costs.payloadBytes);
+        m_quantumPs =
+            m_linkPsPerByte[busiest] * costs.quantumPackets * GetWireBytes(costs.payloadBytes);
         fixedDelayPs = Play({m_schedule.protocol, m_schedule.chunks, 1});
     }
 
@@ -70,14 +72,17 @@ class MscclCost : public PatternCost
 
     StepTimes GetTimes(uint32_t /* step */, const PatternUse& use) const override
     {
-        const MscclSlicing slicing(m_schedule.protocol, m_schedule.chunks, static_cast<uint64_t>(std::ceil(use.bytes)));
+        const MscclSlicing slicing(m_schedule.protocol,
+                                   m_schedule.chunks,
+                                   static_cast<uint64_t>(std::ceil(use.bytes)));
         auto known = m_known.find(slicing.chunkBytes);
         if (known == m_known.end())
         {
             known = m_known.emplace(slicing.chunkBytes, Extrapolate(slicing)).first;
         }
         const double sending = std::min(known->second,
-                                        use.bytes * psPerByte * GetWireBytes(m_costs.payloadBytes) / m_costs.payloadBytes);
+                                        use.bytes * psPerByte * GetWireBytes(m_costs.payloadBytes) /
+                                            m_costs.payloadBytes);
         return {0, sending, m_quantumPs, known->second - sending, 0, false};
     }
 
@@ -95,7 +100,8 @@ class MscclCost : public PatternCost
         {
             return Play(slicing);
         }
-        const double rounds = static_cast<double>(slicing.chunkBytes) / static_cast<double>(slicing.sliceBytes);
+        const double rounds =
+            static_cast<double>(slicing.chunkBytes) / static_cast<double>(slicing.sliceBytes);
         slicing.chunkBytes = REHEARSED_ROUNDS * slicing.sliceBytes;
         const double all = Play(slicing);
         slicing.chunkBytes -= slicing.sliceBytes;
@@ -116,7 +122,8 @@ class MscclCost : public PatternCost
             if (does.Reduces() && m_costs.reductionPsPerByte > 0)
             {
                 double& until = reducing[block.gpu];
-                start = times.end = until = std::max(until, start) + bytes * m_costs.reductionPsPerByte;
+                start = times.end = until =
+                    std::max(until, start) + bytes * m_costs.reductionPsPerByte;
             }
             if (move.owesCredit)
             {
@@ -128,7 +135,8 @@ class MscclCost : public PatternCost
                 const auto& [path, remote] = m_ways[move.block];
                 const auto wire = static_cast<double>(
                     GetWireBytes(AddFlags(move.bytes, m_schedule.protocol), m_costs.payloadBytes));
-                start = m_costs.overheadPs + (remote ? times.end + m_gpu.GetCrossing(m_schedule.protocol) : start);
+                start = m_costs.overheadPs +
+                        (remote ? times.end + m_gpu.GetCrossing(m_schedule.protocol) : start);
                 double last = start + wire * path.psPerByte;
                 for (const uint32_t link : path.links)
                 {
@@ -136,7 +144,8 @@ class MscclCost : public PatternCost
                     last = std::max(last, free[link]);
                 }
                 const double packet = std::min<double>(wire, GetWireBytes(m_costs.payloadBytes));
-                times.arrival = std::max(times.end, last + path.latencyPs + packet * path.relayPsPerByte);
+                times.arrival =
+                    std::max(times.end, last + path.latencyPs + packet * path.relayPsPerByte);
             }
             return times;
         });

@@ -10,7 +10,9 @@ namespace ns3::themis
 {
 
 /// \return the cost of an MSCCL file, whose times throw InputError if it deadlocks at their size
-std::unique_ptr<PatternCost> MeasureMsccl(const GroupView& group, const MscclPattern& pattern, const NpuCosts& costs);
+std::unique_ptr<PatternCost> MeasureMsccl(const GroupView& group,
+                                          const MscclPattern& pattern,
+                                          const NpuCosts& costs);
 
 } // namespace ns3::themis
 

@@ -47,7 +47,8 @@ Describe(const Plan& plan, const PlanSettings& settings)
     rates += costs.spreads ? "" : ", hashed paths";
     for (const Algorithm* algorithm : plan.algorithms)
     {
-        rates += algorithm->file ? Concat(", file ", std::hex, algorithm->file->GetFingerprint()) : "";
+        rates +=
+            algorithm->file ? Concat(", file ", std::hex, algorithm->file->GetFingerprint()) : "";
     }
     const std::string what = Concat(
         ToString(plan.kind),
@@ -298,8 +299,7 @@ Planner::PlanChunks(Plan& plan, const Demand& demand, PlanSettings settings) con
     {
         Refine(plan, m_topology, settings);
     }
-    if (scheduling.adapts && !fixed && HasOrders(plan) &&
-        plan.hierarchy->GetLevels().size() > 1)
+    if (scheduling.adapts && !fixed && HasOrders(plan) && plan.hierarchy->GetLevels().size() > 1)
     {
         PrepareReplanning(plan, nullptr);
     }

@@ -36,7 +36,8 @@ ListAllReduce(bool barrier,
         const Algorithm& algorithm = *algorithms[level];
         if (algorithm.file)
         {
-            stages.push_back({algorithm.Find(Kind::ALL_REDUCE), Kind::ALL_REDUCE, level, scattered});
+            stages.push_back(
+                {algorithm.Find(Kind::ALL_REDUCE), Kind::ALL_REDUCE, level, scattered});
             continue;
         }
         if (!algorithm.reduceScatter || (algorithm.spread && level == order.back()))

@@ -160,7 +160,8 @@ MscclKernel::Try(uint32_t block)
     if (step.awaited != MscclSchedule::NONE)
     {
         const uint32_t other = m_schedule.steps[step.awaited].block;
-        if (std::pair(GetCursor(other).round, GetStep(other)) <= std::pair(cursor.round, step.awaited))
+        if (std::pair(GetCursor(other).round, GetStep(other)) <=
+            std::pair(cursor.round, step.awaited))
         {
             cursor.lack = Lack::STEP;
             GetCursor(other).waiters.push_back(block);

@@ -18,7 +18,8 @@ class MscclMemory
     MscclMemory(const MscclSchedule& schedule, uint32_t gpu, CollectiveKind kind, bool inPlace)
     {
         const bool gathers = kind == CollectiveKind::ALL_GATHER || kind == CollectiveKind::GATHER;
-        const bool scatters = kind == CollectiveKind::REDUCE_SCATTER || kind == CollectiveKind::SCATTER;
+        const bool scatters =
+            kind == CollectiveKind::REDUCE_SCATTER || kind == CollectiveKind::SCATTER;
         const uint32_t share = schedule.chunks / schedule.gpus.size();
         const std::array<uint32_t, 3>& lengths = schedule.gpus[gpu].lengths;
         inputs = gathers ? share : schedule.chunks;
@@ -26,7 +27,8 @@ class MscclMemory
         const uint32_t inputLength = std::max(lengths[0], inputs);
         m_starts[0] = inPlace && gathers ? gpu * share : 0;
         m_starts[1] = !inPlace ? inputLength : scatters ? gpu * share : 0;
-        m_starts[2] = std::max(m_starts[0] + inputLength, m_starts[1] + std::max(lengths[1], outputs));
+        m_starts[2] =
+            std::max(m_starts[0] + inputLength, m_starts[1] + std::max(lengths[1], outputs));
         cells = m_starts[2] + lengths[2];
     }
 

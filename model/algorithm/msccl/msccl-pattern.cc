@@ -26,8 +26,12 @@ HashSchedule(const MscclSchedule& schedule)
     uint64_t hash = Mix(schedule.chunks, static_cast<uint64_t>(schedule.protocol));
     for (const MscclSchedule::Step& step : schedule.steps)
     {
-        for (const uint32_t value : {schedule.blocks[step.block].gpu, step.block, uint32_t{step.type},
-                                     step.count, step.awaited, step.sender})
+        for (const uint32_t value : {schedule.blocks[step.block].gpu,
+                                     step.block,
+                                     uint32_t{step.type},
+                                     step.count,
+                                     step.awaited,
+                                     step.sender})
         {
             hash = Mix(hash, value);
         }
@@ -64,7 +68,8 @@ MscclPattern::MscclPattern(const std::string& path)
 bool
 MscclPattern::Does(CollectiveKind kind) const
 {
-    return !m_kind || m_kind == (kind == CollectiveKind::BARRIER ? CollectiveKind::ALL_REDUCE : kind);
+    return !m_kind ||
+           m_kind == (kind == CollectiveKind::BARRIER ? CollectiveKind::ALL_REDUCE : kind);
 }
 
 const std::string&
@@ -86,9 +91,13 @@ MscclPattern::FindFault(CollectiveKind kind) const
         const std::string wrong = CheckResult(m_schedule, m_order, kind, inPlace).fault;
         if (!race.empty() || !wrong.empty())
         {
-            return m_faults[kind] = Concat(m_schedule.path, " computes no ", ToString(kind),
-                                           inPlace ? " in place: " : " out of place: ", wrong,
-                                           race.empty() || wrong.empty() ? "" : ". Also, ", race);
+            return m_faults[kind] = Concat(m_schedule.path,
+                                           " computes no ",
+                                           ToString(kind),
+                                           inPlace ? " in place: " : " out of place: ",
+                                           wrong,
+                                           race.empty() || wrong.empty() ? "" : ". Also, ",
+                                           race);
         }
     }
     return m_faults[kind];
@@ -103,7 +112,8 @@ MscclPattern::SumUp() const
     {
         if (const MscclSchedule::Block& block = m_schedule.blocks[step.block]; step.Does().sends)
         {
-            parts[{(block.gpu + size - m_root) % size, (block.to + size - m_root) % size}] += step.count;
+            parts[{(block.gpu + size - m_root) % size, (block.to + size - m_root) % size}] +=
+                step.count;
         }
     }
     SendList list;

@@ -42,7 +42,10 @@ struct DueChunk
 class Evaluation
 {
   public:
-    Evaluation(const MscclSchedule& schedule, const std::vector<uint32_t>& order, CollectiveKind kind, bool inPlace)
+    Evaluation(const MscclSchedule& schedule,
+               const std::vector<uint32_t>& order,
+               CollectiveKind kind,
+               bool inPlace)
         : m_schedule(schedule),
           m_order(order),
           m_kind(kind),
@@ -78,9 +81,10 @@ class Evaluation
         {
             for (uint32_t gpu = 0; gpu < m_gpus; ++gpu)
             {
-                scores[root] += HasOutput(root, gpu)
-                                    ? IsRight(root, gpu, 0) + IsRight(root, gpu, m_memories[gpu].outputs - 1)
-                                    : 0;
+                scores[root] +=
+                    HasOutput(root, gpu)
+                        ? IsRight(root, gpu, 0) + IsRight(root, gpu, m_memories[gpu].outputs - 1)
+                        : 0;
             }
         }
         return std::max_element(scores.begin(), scores.end()) - scores.begin();
@@ -90,7 +94,8 @@ class Evaluation
     {
         for (uint32_t gpu = 0; gpu < m_gpus; ++gpu)
         {
-            for (uint32_t chunk = 0; HasOutput(root, gpu) && chunk < m_memories[gpu].outputs; ++chunk)
+            for (uint32_t chunk = 0; HasOutput(root, gpu) && chunk < m_memories[gpu].outputs;
+                 ++chunk)
             {
                 if (!IsRight(root, gpu, chunk))
                 {
@@ -112,13 +117,19 @@ class Evaluation
         const MscclSchedule::Step& step = m_schedule.steps[index];
         const MscclSchedule::Operation& does = step.Does();
         const uint32_t gpu = m_schedule.blocks[step.block].gpu;
-        std::vector<uint64_t> values = does.receives ? std::move(m_messages.extract(step.sender).mapped())
-                                                     : std::vector<uint64_t>(step.count);
-        for (const auto& [reads, place] : {std::pair(does.readsSource, step.source), std::pair(does.readsTarget, step.target)})
+        std::vector<uint64_t> values = does.receives
+                                           ? std::move(m_messages.extract(step.sender).mapped())
+                                           : std::vector<uint64_t>(step.count);
+        for (const auto& [reads, place] :
+             {std::pair(does.readsSource, step.source), std::pair(does.readsTarget, step.target)})
         {
             if (reads)
             {
-                std::transform(values.begin(), values.end(), Find(gpu, place), values.begin(), AddTokens);
+                std::transform(values.begin(),
+                               values.end(),
+                               Find(gpu, place),
+                               values.begin(),
+                               AddTokens);
             }
         }
         if (does.stores)
@@ -133,7 +144,8 @@ class Evaluation
 
     bool HasOutput(uint32_t root, uint32_t gpu) const
     {
-        return gpu == root || (m_kind != CollectiveKind::REDUCE && m_kind != CollectiveKind::GATHER);
+        return gpu == root ||
+               (m_kind != CollectiveKind::REDUCE && m_kind != CollectiveKind::GATHER);
     }
 
     DueChunk GetDue(uint32_t root, uint32_t gpu, uint32_t chunk) const
@@ -195,7 +207,8 @@ class Evaluation
             {
                 if (value == (gpu < m_gpus ? GetChunkToken(gpu, chunk) : m_sums[chunk]))
                 {
-                    return "holds " + Name({gpu < m_gpus ? std::optional(gpu) : std::nullopt, chunk});
+                    return "holds " +
+                           Name({gpu < m_gpus ? std::optional(gpu) : std::nullopt, chunk});
                 }
             }
         }
@@ -210,10 +223,18 @@ class Evaluation
             return m_schedule.blocks[step.block].gpu == gpu && step.Does().stores &&
                    cell >= Find(gpu, step.target) && cell < Find(gpu, step.target) + step.count;
         });
-        return Concat("output chunk ", chunk, " of GPU ", gpu, " should hold ", Name(due), ", but it ",
-                      Explain(*cell, due), "; ",
-                      writer == m_order.rend() ? "no step writes it"
-                                               : "the last to write it is " + m_schedule.NameStep(*writer));
+        return Concat("output chunk ",
+                      chunk,
+                      " of GPU ",
+                      gpu,
+                      " should hold ",
+                      Name(due),
+                      ", but it ",
+                      Explain(*cell, due),
+                      "; ",
+                      writer == m_order.rend()
+                          ? "no step writes it"
+                          : "the last to write it is " + m_schedule.NameStep(*writer));
     }
 
     const MscclSchedule& m_schedule;
@@ -229,7 +250,10 @@ class Evaluation
 } // namespace
 
 MscclVerdict
-CheckResult(const MscclSchedule& schedule, const std::vector<uint32_t>& order, CollectiveKind kind, bool inPlace)
+CheckResult(const MscclSchedule& schedule,
+            const std::vector<uint32_t>& order,
+            CollectiveKind kind,
+            bool inPlace)
 {
     if (HasShares(kind) && schedule.chunks % schedule.gpus.size() != 0)
     {

@@ -96,17 +96,25 @@ class Precedence
      * \param first whether one is enough
      * \return the hazards that no chain covers
      */
-    std::vector<Hazard> Sift(std::vector<Hazard> hazards, const std::vector<uint32_t>& order, bool messages, bool first)
+    std::vector<Hazard> Sift(std::vector<Hazard> hazards,
+                             const std::vector<uint32_t>& order,
+                             bool messages,
+                             bool first)
     {
-        const auto getBlock = [&](const Hazard& hazard) { return m_schedule.steps[hazard.earlier].block; };
+        const auto getBlock = [&](const Hazard& hazard) {
+            return m_schedule.steps[hazard.earlier].block;
+        };
         std::stable_sort(hazards.begin(), hazards.end(), [&](const Hazard& a, const Hazard& b) {
             return getBlock(a) < getBlock(b);
         });
         std::vector<Hazard> open;
-        for (auto begin = hazards.begin(), end = begin; begin != hazards.end() && (!first || open.empty());)
+        for (auto begin = hazards.begin(), end = begin;
+             begin != hazards.end() && (!first || open.empty());)
         {
             std::vector<uint32_t> blocks;
-            for (; end != hazards.end() && (blocks.size() < FOLLOWED_BLOCKS || blocks.back() == getBlock(*end)); ++end)
+            for (; end != hazards.end() &&
+                   (blocks.size() < FOLLOWED_BLOCKS || blocks.back() == getBlock(*end));
+                 ++end)
             {
                 if (blocks.empty() || blocks.back() != getBlock(*end))
                 {
@@ -130,20 +138,27 @@ class Precedence
     /// For each followed block, one more than its last step that is sure to have ended.
     using Clock = std::array<uint32_t, FOLLOWED_BLOCKS>;
 
-    void Follow(const std::vector<uint32_t>& blocks, const std::vector<uint32_t>& order, bool messages)
+    void Follow(const std::vector<uint32_t>& blocks,
+                const std::vector<uint32_t>& order,
+                bool messages)
     {
         if ((m_visited += order.size()) > MAX_VISITED_STEPS)
         {
-            throw InputError(Concat(m_schedule.Locate(1), "the search for races is beyond the limit of ",
-                                    MAX_VISITED_STEPS, " visits to steps; run it without --verify"));
+            throw InputError(Concat(m_schedule.Locate(1),
+                                    "the search for races is beyond the limit of ",
+                                    MAX_VISITED_STEPS,
+                                    " visits to steps; run it without --verify"));
         }
         for (const uint32_t index : order)
         {
             const MscclSchedule::Step& step = m_schedule.steps[index];
-            Clock clock = index > m_schedule.blocks[step.block].firstStep ? m_clocks[index - 1] : Clock{};
-            for (const uint32_t before : {step.awaited, messages ? step.sender : MscclSchedule::NONE})
+            Clock clock =
+                index > m_schedule.blocks[step.block].firstStep ? m_clocks[index - 1] : Clock{};
+            for (const uint32_t before :
+                 {step.awaited, messages ? step.sender : MscclSchedule::NONE})
             {
-                for (size_t lane = 0; before != MscclSchedule::NONE && lane < FOLLOWED_BLOCKS; ++lane)
+                for (size_t lane = 0; before != MscclSchedule::NONE && lane < FOLLOWED_BLOCKS;
+                     ++lane)
                 {
                     clock[lane] = std::max(clock[lane], m_clocks[before][lane]);
                 }
@@ -165,7 +180,10 @@ class Precedence
 } // namespace
 
 std::string
-FindRace(const MscclSchedule& schedule, const std::vector<uint32_t>& order, CollectiveKind kind, bool inPlace)
+FindRace(const MscclSchedule& schedule,
+         const std::vector<uint32_t>& order,
+         CollectiveKind kind,
+         bool inPlace)
 {
     std::vector<std::vector<uint32_t>> orders(schedule.gpus.size());
     for (const uint32_t index : order)
@@ -180,7 +198,10 @@ FindRace(const MscclSchedule& schedule, const std::vector<uint32_t>& order, Coll
     {
         const MscclMemory memory(schedule, gpu, kind, inPlace);
         const std::vector<Hazard> open =
-            precedence.Sift(ListHazards(schedule, orders[gpu], memory, lastLater), orders[gpu], false, false);
+            precedence.Sift(ListHazards(schedule, orders[gpu], memory, lastLater),
+                            orders[gpu],
+                            false,
+                            false);
         suspects.insert(suspects.end(), open.begin(), open.end());
     }
     const std::vector<Hazard> races = precedence.Sift(std::move(suspects), order, true, true);
@@ -189,9 +210,14 @@ FindRace(const MscclSchedule& schedule, const std::vector<uint32_t>& order, Coll
         return "";
     }
     const Hazard& race = races[0];
-    return Concat("there is a race for chunk ", race.place.offset, " of buffer ",
-                  MSCCL_BUFFER_NAMES[race.place.buffer], ": ", schedule.NameStep(race.later),
-                  race.writes ? " writes it, " : " reads it, ", schedule.NameStep(race.earlier),
+    return Concat("there is a race for chunk ",
+                  race.place.offset,
+                  " of buffer ",
+                  MSCCL_BUFFER_NAMES[race.place.buffer],
+                  ": ",
+                  schedule.NameStep(race.later),
+                  race.writes ? " writes it, " : " reads it, ",
+                  schedule.NameStep(race.earlier),
                   race.writes ? " uses it too" : " writes it",
                   ", and no dependence or message puts them in order");
 }

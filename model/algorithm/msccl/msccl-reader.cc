@@ -55,7 +55,12 @@ GetNumber(const XmlTag& tag,
     const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
     if (error != std::errc() || end != text.data() + text.size() || value < least || value > most)
     {
-        throw InputError(Concat(name, " must be a whole number from ", least, " to ", most, ", not ",
+        throw InputError(Concat(name,
+                                " must be a whole number from ",
+                                least,
+                                " to ",
+                                most,
+                                ", not ",
                                 Quote(std::string(text))));
     }
     return value;
@@ -98,7 +103,8 @@ class MscclReader
         const size_t depth = std::find(nesting.begin(), nesting.end(), tag.name) - nesting.begin();
         if (tag.depth == 0 && depth != 0)
         {
-            throw InputError("an MSCCL file starts with <algo>, and not with " + Quote(std::string(tag.name)));
+            throw InputError("an MSCCL file starts with <algo>, and not with " +
+                             Quote(std::string(tag.name)));
         }
         if (tag.depth > m_known)
         {
@@ -114,12 +120,17 @@ class MscclReader
         }
         if (depth != tag.depth)
         {
-            throw InputError(Concat("<", tag.name, "> belongs ",
-                                    depth == 0 ? "at the top" : Concat("in <", nesting[depth - 1], ">")));
+            throw InputError(
+                Concat("<",
+                       tag.name,
+                       "> belongs ",
+                       depth == 0 ? "at the top" : Concat("in <", nesting[depth - 1], ">")));
         }
         m_known = depth + 1;
-        static constexpr std::array readers = {&MscclReader::ReadAlgo, &MscclReader::ReadGpu,
-                                               &MscclReader::ReadBlock, &MscclReader::ReadStep};
+        static constexpr std::array readers = {&MscclReader::ReadAlgo,
+                                               &MscclReader::ReadGpu,
+                                               &MscclReader::ReadBlock,
+                                               &MscclReader::ReadStep};
         (this->*readers[depth])(tag);
     }
 
@@ -135,7 +146,8 @@ class MscclReader
         m_schedule.mostBytes = std::max<int64_t>(GetNumber(tag, "maxBytes", -1, INT64_MAX, 0), 0);
         std::vector<std::string> names = MSCCL_COLLECTIVE_NAMES;
         names.insert(names.end(), {"reducescatter", "custom"});
-        const size_t coll = tag.Find("coll") ? ChooseAttribute(tag, "coll", names) : names.size() - 1;
+        const size_t coll =
+            tag.Find("coll") ? ChooseAttribute(tag, "coll", names) : names.size() - 1;
         if (names[coll] == "custom")
         {
             return;
@@ -144,7 +156,9 @@ class MscclReader
                                                                : CollectiveKind::REDUCE_SCATTER;
         if (HasShares(*m_schedule.kind) && m_schedule.chunks % m_schedule.gpus.size() != 0)
         {
-            throw InputError(Concat("in ", names[coll], " each GPU has a share, so ngpus must divide nchunksperloop"));
+            throw InputError(Concat("in ",
+                                    names[coll],
+                                    " each GPU has a share, so ngpus must divide nchunksperloop"));
         }
     }
 
@@ -163,9 +177,11 @@ class MscclReader
             const int64_t length = GetNumber(tag, name, 0, MAX_BUFFER_CHUNKS);
             return length > 0 ? length : m_schedule.chunks;
         };
-        gpu.lengths = {getLength("i_chunks"), getLength("o_chunks"),
+        gpu.lengths = {getLength("i_chunks"),
+                       getLength("o_chunks"),
                        static_cast<uint32_t>(GetNumber(tag, "s_chunks", 0, MAX_BUFFER_CHUNKS, 0))};
-        m_held += std::max(gpu.lengths[0], m_schedule.chunks) + std::max(gpu.lengths[1], m_schedule.chunks) + gpu.lengths[2];
+        m_held += std::max(gpu.lengths[0], m_schedule.chunks) +
+                  std::max(gpu.lengths[1], m_schedule.chunks) + gpu.lengths[2];
         CheckTotal(m_held, MAX_HELD_CHUNKS, "chunks in all buffers");
     }
 
@@ -199,14 +215,23 @@ class MscclReader
         m_schedule.channels = std::max(m_schedule.channels, block.channel + 1);
     }
 
-    MscclSchedule::Place ReadPlace(const XmlTag& tag, const char* buffer, const char* offset, uint32_t count) const
+    MscclSchedule::Place ReadPlace(const XmlTag& tag,
+                                   const char* buffer,
+                                   const char* offset,
+                                   uint32_t count) const
     {
         const size_t index = ChooseAttribute(tag, buffer, MSCCL_BUFFER_NAMES);
         const uint32_t start = GetNumber(tag, offset, 0, MAX_BUFFER_CHUNKS);
         if (const uint32_t length = m_schedule.gpus[m_gpu].lengths[index]; start + count > length)
         {
-            throw InputError(Concat(offset, " and cnt reach chunk ", start + count - 1, " of buffer ",
-                                    MSCCL_BUFFER_NAMES[index], ", which has ", length, " chunks"));
+            throw InputError(Concat(offset,
+                                    " and cnt reach chunk ",
+                                    start + count - 1,
+                                    " of buffer ",
+                                    MSCCL_BUFFER_NAMES[index],
+                                    ", which has ",
+                                    length,
+                                    " chunks"));
         }
         return {static_cast<MscclSchedule::Buffer>(index), start};
     }
@@ -221,18 +246,27 @@ class MscclReader
         step.number = GetNumber(tag, "s", 0, INT32_MAX);
         if (block.steps++ > 0 && step.number <= m_schedule.steps.back().number)
         {
-            throw InputError(Concat("step ", step.number, " follows step ", m_schedule.steps.back().number,
-                                    ", but a block's steps run in the file's order, and s must rise"));
+            throw InputError(
+                Concat("step ",
+                       step.number,
+                       " follows step ",
+                       m_schedule.steps.back().number,
+                       ", but a block's steps run in the file's order, and s must rise"));
         }
         step.type = static_cast<MscclSchedule::Type>(ChooseAttribute(tag, "type", m_types));
-        step.count = step.type == MscclSchedule::NOP ? 0 : GetNumber(tag, "cnt", 0, MAX_BUFFER_CHUNKS);
+        step.count =
+            step.type == MscclSchedule::NOP ? 0 : GetNumber(tag, "cnt", 0, MAX_BUFFER_CHUNKS);
         step.type = step.count == 0 ? MscclSchedule::NOP : step.type;
         CheckTotal(m_moved += step.count, MAX_MOVED_CHUNKS, "chunks in all steps");
         const MscclSchedule::Operation& does = step.Does();
-        if ((does.sends && block.to == MscclSchedule::NONE) || (does.receives && block.from == MscclSchedule::NONE))
+        if ((does.sends && block.to == MscclSchedule::NONE) ||
+            (does.receives && block.from == MscclSchedule::NONE))
         {
-            throw InputError(Concat("a step of type ", does.name, " needs a peer, but its block has ",
-                                    does.sends && block.to == MscclSchedule::NONE ? "send" : "recv", "=\"-1\""));
+            throw InputError(Concat("a step of type ",
+                                    does.name,
+                                    " needs a peer, but its block has ",
+                                    does.sends && block.to == MscclSchedule::NONE ? "send" : "recv",
+                                    "=\"-1\""));
         }
         if (does.readsSource)
         {
@@ -272,8 +306,11 @@ ReadMsccl(const std::string& path)
     {
         if (schedule.gpus[gpu].line == 0)
         {
-            throw InputError(Concat(schedule.Locate(1), "ngpus is ", schedule.gpus.size(),
-                                    ", but no <gpu> has the id ", gpu));
+            throw InputError(Concat(schedule.Locate(1),
+                                    "ngpus is ",
+                                    schedule.gpus.size(),
+                                    ", but no <gpu> has the id ",
+                                    gpu));
         }
     }
     schedule.Link();

@@ -133,7 +133,8 @@ class Rehearsal
 
     std::string DescribeCycle(uint32_t start)
     {
-        for (std::vector<bool> seen(m_schedule.blocks.size()); !seen[start]; start = FindHolder(start))
+        for (std::vector<bool> seen(m_schedule.blocks.size()); !seen[start];
+             start = FindHolder(start))
         {
             seen[start] = true;
         }
@@ -148,29 +149,48 @@ class Rehearsal
             full = full || lack == MscclKernel::Lack::ROOM;
             if (++length <= MAX_NAMED_WAITS)
             {
-                waits += Concat("\n  ", m_schedule.NameStep(step), " waits for ",
-                                lack == MscclKernel::Lack::STEP
-                                    ? Concat("step ", m_schedule.steps[m_schedule.steps[step].awaited].number, " of")
-                                : lack == MscclKernel::Lack::MESSAGE ? "a message from"
-                                                                     : "room in its connection to",
-                                " GPU ", holder.gpu, ", block ", holder.id);
+                waits +=
+                    Concat("\n  ",
+                           m_schedule.NameStep(step),
+                           " waits for ",
+                           lack == MscclKernel::Lack::STEP
+                               ? Concat("step ",
+                                        m_schedule.steps[m_schedule.steps[step].awaited].number,
+                                        " of")
+                           : lack == MscclKernel::Lack::MESSAGE ? "a message from"
+                                                                : "room in its connection to",
+                           " GPU ",
+                           holder.gpu,
+                           ", block ",
+                           holder.id);
             }
         }
         if (length > MAX_NAMED_WAITS)
         {
-            waits += Concat("\n  and ", length - MAX_NAMED_WAITS, " more, of which the last waits for the first");
+            waits += Concat("\n  and ",
+                            length - MAX_NAMED_WAITS,
+                            " more, of which the last waits for the first");
         }
         return Concat(m_schedule.Locate(m_schedule.steps[GetKernel(start).GetStep(start)].line),
-                      "the schedule deadlocks, in this cycle:", waits, full ? DescribeRoom() : "");
+                      "the schedule deadlocks, in this cycle:",
+                      waits,
+                      full ? DescribeRoom() : "");
     }
 
     std::string DescribeRoom() const
     {
-        return Concat("\nWith ", PROTOCOL_NAMES[static_cast<size_t>(m_schedule.protocol)],
-                      " a connection holds ", m_slicing.window, " messages of up to ",
-                      FormatBytes(m_slicing.sliceBytes), ", and a chunk has ",
-                      FormatBytes(m_slicing.chunkBytes), " here",
-                      m_schedule.mostBytes > 0 ? ". The file is meant for up to " + FormatBytes(m_schedule.mostBytes) : "");
+        return Concat("\nWith ",
+                      PROTOCOL_NAMES[static_cast<size_t>(m_schedule.protocol)],
+                      " a connection holds ",
+                      m_slicing.window,
+                      " messages of up to ",
+                      FormatBytes(m_slicing.sliceBytes),
+                      ", and a chunk has ",
+                      FormatBytes(m_slicing.chunkBytes),
+                      " here",
+                      m_schedule.mostBytes > 0
+                          ? ". The file is meant for up to " + FormatBytes(m_schedule.mostBytes)
+                          : "");
     }
 
     const MscclSchedule& m_schedule;

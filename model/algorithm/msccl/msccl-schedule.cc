@@ -29,7 +29,10 @@ LinkDependences(MscclSchedule& schedule, const MscclSchedule::Gpu& gpu)
         if (!fresh)
         {
             throw InputError(Concat(schedule.Locate(block->line),
-                                    "GPU ", block->gpu, " has two blocks with the id ", block->id));
+                                    "GPU ",
+                                    block->gpu,
+                                    " has two blocks with the id ",
+                                    block->id));
         }
         for (uint32_t i = block->firstStep; i < block->firstStep + block->steps; ++i)
         {
@@ -52,12 +55,17 @@ LinkDependences(MscclSchedule& schedule, const MscclSchedule::Gpu& gpu)
             if (other == published.end() ||
                 other->second.lower_bound(step.afterStep) == other->second.end())
             {
-                throw InputError(Concat(schedule.Locate(step.line), "the schedule deadlocks: ",
-                                        schedule.NameStep(i), " waits for step ", step.afterStep,
-                                        " of block ", step.afterId,
-                                        other == published.end()
-                                            ? ", but its GPU has no such block"
-                                            : ", which has no step with hasdep=\"1\" from there on"));
+                throw InputError(
+                    Concat(schedule.Locate(step.line),
+                           "the schedule deadlocks: ",
+                           schedule.NameStep(i),
+                           " waits for step ",
+                           step.afterStep,
+                           " of block ",
+                           step.afterId,
+                           other == published.end()
+                               ? ", but its GPU has no such block"
+                               : ", which has no step with hasdep=\"1\" from there on"));
             }
             step.awaited = other->second.lower_bound(step.afterStep)->second;
             const MscclSchedule::Step& awaited = schedule.steps[step.awaited];
@@ -89,8 +97,12 @@ AddEnd(const MscclSchedule& schedule, std::vector<uint32_t>& end, uint32_t step,
 {
     if (!end.empty() && schedule.steps[end[0]].block != schedule.steps[step].block)
     {
-        throw InputError(Concat(schedule.Locate(schedule.steps[step].line), schedule.NameStep(step),
-                                " and ", schedule.NameStep(end[0]), " ", verb,
+        throw InputError(Concat(schedule.Locate(schedule.steps[step].line),
+                                schedule.NameStep(step),
+                                " and ",
+                                schedule.NameStep(end[0]),
+                                " ",
+                                verb,
                                 " one GPU on one channel, but a connection belongs to one block"));
     }
     end.push_back(step);
@@ -106,13 +118,20 @@ LinkConnection(MscclSchedule& schedule, const MscclConnection& connection)
         const bool starves = receives.size() > sends.size();
         const uint32_t step = starves ? receives[sends.size()] : sends[receives.size()];
         const MscclSchedule::Block& block = schedule.blocks[schedule.steps[step].block];
-        throw InputError(Concat(schedule.Locate(schedule.steps[step].line),
-                                starves ? "the schedule deadlocks: " : "", schedule.NameStep(step),
-                                starves ? " waits for a message that GPU " : " sends a message that GPU ",
-                                starves ? block.from : block.to,
-                                starves ? " never sends" : " never receives", "; on channel ",
-                                block.channel, " that connection has ", sends.size(), " sends and ",
-                                receives.size(), " receives"));
+        throw InputError(
+            Concat(schedule.Locate(schedule.steps[step].line),
+                   starves ? "the schedule deadlocks: " : "",
+                   schedule.NameStep(step),
+                   starves ? " waits for a message that GPU " : " sends a message that GPU ",
+                   starves ? block.from : block.to,
+                   starves ? " never sends" : " never receives",
+                   "; on channel ",
+                   block.channel,
+                   " that connection has ",
+                   sends.size(),
+                   " sends and ",
+                   receives.size(),
+                   " receives"));
     }
     for (size_t i = 0; i < sends.size(); ++i)
     {
@@ -120,9 +139,14 @@ LinkConnection(MscclSchedule& schedule, const MscclConnection& connection)
         MscclSchedule::Step& receive = schedule.steps[receives[i]];
         if (send.count != receive.count)
         {
-            throw InputError(Concat(schedule.Locate(receive.line), schedule.NameStep(receives[i]),
-                                    " has a cnt of ", receive.count, ", but its message, from ",
-                                    schedule.NameStep(sends[i]), ", has ", send.count));
+            throw InputError(Concat(schedule.Locate(receive.line),
+                                    schedule.NameStep(receives[i]),
+                                    " has a cnt of ",
+                                    receive.count,
+                                    ", but its message, from ",
+                                    schedule.NameStep(sends[i]),
+                                    ", has ",
+                                    send.count));
         }
         receive.sender = sends[i];
         schedule.blocks[send.block].receiver = receive.block;
@@ -149,7 +173,10 @@ MscclSchedule::Link()
         }
         if (steps[i].Does().receives)
         {
-            AddEnd(*this, connections[{block.from, block.gpu, block.channel}].receives, i, "receive from");
+            AddEnd(*this,
+                   connections[{block.from, block.gpu, block.channel}].receives,
+                   i,
+                   "receive from");
         }
     }
     if (connections.empty())
@@ -173,8 +200,17 @@ MscclSchedule::NameStep(uint32_t step) const
 {
     const Step& own = steps[step];
     const Block& block = blocks[own.block];
-    return Concat("GPU ", block.gpu, ", block ", block.id, ", step ", own.number, " (",
-                  own.Does().name, ", line ", own.line, ")");
+    return Concat("GPU ",
+                  block.gpu,
+                  ", block ",
+                  block.id,
+                  ", step ",
+                  own.number,
+                  " (",
+                  own.Does().name,
+                  ", line ",
+                  own.line,
+                  ")");
 }
 
 bool

@@ -152,8 +152,14 @@ struct MscclSchedule
 inline const std::vector<std::string> MSCCL_BUFFER_NAMES = {"i", "o", "s"};
 
 /// By CollectiveKind. No runtime has a barrier.
-inline const std::vector<std::string> MSCCL_COLLECTIVE_NAMES = {
-    "allreduce", "reduce_scatter", "allgather", "alltoall", "broadcast", "reduce", "gather", "scatter"};
+inline const std::vector<std::string> MSCCL_COLLECTIVE_NAMES = {"allreduce",
+                                                                "reduce_scatter",
+                                                                "allgather",
+                                                                "alltoall",
+                                                                "broadcast",
+                                                                "reduce",
+                                                                "gather",
+                                                                "scatter"};
 
 /// The most chunks that the runtimes move in one step, or put into one message.
 constexpr uint32_t MSCCL_MAX_COUNT = 71;

@@ -153,7 +153,9 @@ ReadXmlTags(const std::string& path, const std::function<void(const XmlTag&)>& t
     std::ifstream stream(error ? "" : path, std::ios::binary);
     if (!stream || size > MAX_XML_BYTES)
     {
-        throw InputError(Concat("cannot read ", Quote(path), ": ",
+        throw InputError(Concat("cannot read ",
+                                Quote(path),
+                                ": ",
                                 error    ? error.message()
                                 : stream ? "it is beyond the limit of " + FormatBytes(MAX_XML_BYTES)
                                          : "it cannot be opened"));
@@ -170,7 +172,10 @@ ReadXmlTags(const std::string& path, const std::function<void(const XmlTag&)>& t
     {
         stream.read(buffer.data(), XML_BUFFER_BYTES);
         reading.idleBytes += stream.gcount();
-        if (xmlParseChunk(parser.get(), buffer.data(), static_cast<int>(stream.gcount()), !stream) != 0 &&
+        if (xmlParseChunk(parser.get(),
+                          buffer.data(),
+                          static_cast<int>(stream.gcount()),
+                          !stream) != 0 &&
             !parser->wellFormed)
         {
             reading.Fail("this is not well-formed XML");
