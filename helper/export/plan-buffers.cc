@@ -2,6 +2,8 @@
 
 #include "plan-buffers.h"
 
+#include <utility>
+
 namespace ns3::themis
 {
 
