@@ -17,7 +17,12 @@ set(themis_sources
     helper/export/plan-lowering.cc
     helper/export/plan-units.cc
     helper/export/plan-xml.cc
+    helper/export/workload-chakra.cc
     helper/export/workload-export.cc
+    helper/export/workload-goal-text.cc
+    helper/export/workload-goal.cc
+    helper/export/workload-lowering.cc
+    helper/export/workload-unrolled.cc
     helper/files/csv.cc
     helper/files/folder-lock.cc
     helper/files/folder-turn.cc
@@ -26,6 +31,7 @@ set(themis_sources
     helper/files/results-folder.cc
     helper/formats/astra-sim.cc
     helper/formats/background.cc
+    helper/formats/chakra-extras.cc
     helper/formats/chakra-file.cc
     helper/formats/chakra-groups.cc
     helper/formats/chakra.cc
@@ -33,6 +39,9 @@ set(themis_sources
     helper/formats/collective-names.cc
     helper/formats/csv-file.cc
     helper/formats/flow-file.cc
+    helper/formats/goal-check.cc
+    helper/formats/goal-words.cc
+    helper/formats/goal.cc
     helper/formats/hugging-face.cc
     helper/formats/job-columns.cc
     helper/formats/kernel-table.cc
@@ -53,6 +62,7 @@ set(themis_sources
     helper/nccl/nccl-run.cc
     helper/nccl/network-fit.cc
     helper/results/detail-tables.cc
+    helper/results/figures/bars.cc
     helper/results/figures/curve-figures.cc
     helper/results/figures/drawing.cc
     helper/results/figures/explanation-figure.cc
@@ -62,12 +72,15 @@ set(themis_sources
     helper/results/figures/flow-figures.cc
     helper/results/figures/gantt-figure.cc
     helper/results/figures/job-figures.cc
+    helper/results/figures/key.cc
     helper/results/figures/link-figures.cc
+    helper/results/figures/queue-figures.cc
     helper/results/figures/serving-figures.cc
     helper/results/figures/sketch.cc
     helper/results/figures/tier-sketch.cc
     helper/results/figures/topology-figure.cc
     helper/results/figures/utilization-figures.cc
+    helper/results/figures/windows.cc
     helper/results/figures/workload-figures.cc
     helper/results/html-report.cc
     helper/results/labels.cc
@@ -300,6 +313,8 @@ set(themis_sources
     model/transport/congestion/swift.cc
     model/transport/congestion/timely.cc
     model/transport/early-data.cc
+    model/transport/flow-meter.cc
+    model/transport/flow-tally.cc
     model/transport/journeys/blame-finder.cc
     model/transport/journeys/journey-log.cc
     model/transport/mailbox.cc
@@ -331,6 +346,9 @@ set(themis_sources
     model/workload/graph/backlog.cc
     model/workload/graph/block-gauge.cc
     model/workload/graph/collective-reuse.cc
+    model/workload/graph/cpu-lanes.cc
+    model/workload/graph/goal-messages.cc
+    model/workload/graph/goal-schedule.cc
     model/workload/graph/graph-binding.cc
     model/workload/graph/graph-replay.cc
     model/workload/graph/graph-symmetry.cc
