@@ -60,11 +60,17 @@ const std::vector<Rule> RULES = {
       "window",
       "intra",
       "planned-rates",
-      "paths",
       "NpuApplication::NewestFirst",
       "NpuApplication::CheckCollectives"},
      "collectives, and there are none",
      [](S s) { return !s.does.collectives.empty(); }},
+    {{"paths"},
+     "collectives, and there are none",
+     [](S s) {
+         return !s.does.collectives.empty() || s.run.HasJob([](const Job& job) {
+             return job.GetGraphs() && job.GetGraphs()->ofGoal;
+         });
+     }},
     {{"algorithm",
       "chunks",
       "window",
@@ -291,7 +297,7 @@ const std::vector<Rule> RULES = {
      "--trace=links and --trace=queues",
      [](S s) { return s.options.traces.IsOn("links") || s.options.traces.IsOn("queues"); }},
     {{"pcap-bytes"}, "--pcap", [](S s) { return !s.options.traces.pcap.IsEmpty(); }},
-    {{"plot-curves", "plot-flows"},
+    {{"plot-curves", "plot-flows", "style"},
      "figures, which --plots=0 turns off",
      [](S s) { return s.options.plots; }},
     {{"plot-flows"}, "--trace=packets", [](S s) { return s.options.traces.IsOn("packets"); }},
