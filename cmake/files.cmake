@@ -10,8 +10,19 @@ set(themis_sources
     helper/explain/ledger.cc
     helper/explain/reasons.cc
     helper/explain/wording.cc
+    helper/export/plan-blocks.cc
+    helper/export/plan-buffers.cc
+    helper/export/plan-connections.cc
     helper/export/plan-export.cc
+    helper/export/plan-lowering.cc
+    helper/export/plan-units.cc
+    helper/export/plan-xml.cc
+    helper/export/workload-chakra.cc
     helper/export/workload-export.cc
+    helper/export/workload-goal-text.cc
+    helper/export/workload-goal.cc
+    helper/export/workload-lowering.cc
+    helper/export/workload-unrolled.cc
     helper/files/csv.cc
     helper/files/folder-lock.cc
     helper/files/folder-turn.cc
@@ -20,6 +31,7 @@ set(themis_sources
     helper/files/results-folder.cc
     helper/formats/astra-sim.cc
     helper/formats/background.cc
+    helper/formats/chakra-extras.cc
     helper/formats/chakra-file.cc
     helper/formats/chakra-groups.cc
     helper/formats/chakra.cc
@@ -27,6 +39,9 @@ set(themis_sources
     helper/formats/collective-names.cc
     helper/formats/csv-file.cc
     helper/formats/flow-file.cc
+    helper/formats/goal-check.cc
+    helper/formats/goal-words.cc
+    helper/formats/goal.cc
     helper/formats/hugging-face.cc
     helper/formats/job-columns.cc
     helper/formats/kernel-table.cc
@@ -46,6 +61,8 @@ set(themis_sources
     helper/nccl/nccl-program.cc
     helper/nccl/nccl-run.cc
     helper/nccl/network-fit.cc
+    helper/results/detail-tables.cc
+    helper/results/figures/bars.cc
     helper/results/figures/curve-figures.cc
     helper/results/figures/drawing.cc
     helper/results/figures/explanation-figure.cc
@@ -55,21 +72,30 @@ set(themis_sources
     helper/results/figures/flow-figures.cc
     helper/results/figures/gantt-figure.cc
     helper/results/figures/job-figures.cc
+    helper/results/figures/key.cc
     helper/results/figures/link-figures.cc
+    helper/results/figures/queue-figures.cc
     helper/results/figures/serving-figures.cc
     helper/results/figures/sketch.cc
     helper/results/figures/tier-sketch.cc
     helper/results/figures/topology-figure.cc
     helper/results/figures/utilization-figures.cc
+    helper/results/figures/windows.cc
     helper/results/figures/workload-figures.cc
     helper/results/html-report.cc
+    helper/results/labels.cc
+    helper/results/latex.cc
     helper/results/manifest.cc
+    helper/results/metrics.cc
+    helper/results/part-fields.cc
     helper/results/record.cc
     helper/results/result-fields.cc
     helper/results/results.cc
+    helper/results/run-fields.cc
     helper/results/serving-results.cc
     helper/results/statistics.cc
     helper/results/summary-csv.cc
+    helper/results/table-cells.cc
     helper/results/table.cc
     helper/results/traces/chrome-trace.cc
     helper/results/traces/fct-recorder.cc
@@ -98,13 +124,17 @@ set(themis_sources
     helper/settings/network-settings.cc
     helper/settings/number-lists.cc
     helper/settings/options.cc
+    helper/settings/quantity.cc
     helper/settings/run-facts.cc
     helper/settings/run-settings.cc
     helper/settings/scenario-file.cc
+    helper/settings/schedule-files.cc
     helper/settings/setting.cc
+    helper/settings/swept-columns.cc
     helper/settings/themis-scenario.cc
     helper/settings/trace-settings.cc
     helper/settings/traffic.cc
+    helper/settings/value-list.cc
     helper/settings/workload-settings.cc
     helper/studies/cluster-loads.cc
     helper/studies/cluster-study.cc
@@ -133,8 +163,17 @@ set(themis_sources
     helper/themis-topology-helper-captures.cc
     helper/themis-topology-helper-ip.cc
     helper/themis-topology-helper.cc
+    model/algorithm/algorithm-text.cc
     model/algorithm/algorithm.cc
     model/algorithm/chunk-layout.cc
+    model/algorithm/msccl/msccl-kernel.cc
+    model/algorithm/msccl/msccl-pattern.cc
+    model/algorithm/msccl/msccl-proof.cc
+    model/algorithm/msccl/msccl-races.cc
+    model/algorithm/msccl/msccl-reader.cc
+    model/algorithm/msccl/msccl-rehearsal.cc
+    model/algorithm/msccl/msccl-schedule.cc
+    model/algorithm/msccl/xml-tags.cc
     model/algorithm/pattern.cc
     model/algorithm/themis-collective-kind.cc
     model/algorithm/trees.cc
@@ -166,6 +205,7 @@ set(themis_sources
     model/collective/collective-run.cc
     model/collective/control-all-reduce.cc
     model/collective/executor.cc
+    model/collective/msccl-run.cc
     model/collective/point-to-point-engine.cc
     model/collective/program-check.cc
     model/collective/program-run.cc
@@ -228,6 +268,7 @@ set(themis_sources
     model/schedule/latency-model.cc
     model/schedule/link-loads.cc
     model/schedule/load-balancing-scheduler.cc
+    model/schedule/msccl-cost.cc
     model/schedule/nccl/nccl-exchange.cc
     model/schedule/nccl/nccl-layout.cc
     model/schedule/nccl/nccl-plan.cc
@@ -272,6 +313,8 @@ set(themis_sources
     model/transport/congestion/swift.cc
     model/transport/congestion/timely.cc
     model/transport/early-data.cc
+    model/transport/flow-meter.cc
+    model/transport/flow-tally.cc
     model/transport/journeys/blame-finder.cc
     model/transport/journeys/journey-log.cc
     model/transport/mailbox.cc
@@ -303,6 +346,9 @@ set(themis_sources
     model/workload/graph/backlog.cc
     model/workload/graph/block-gauge.cc
     model/workload/graph/collective-reuse.cc
+    model/workload/graph/cpu-lanes.cc
+    model/workload/graph/goal-messages.cc
+    model/workload/graph/goal-schedule.cc
     model/workload/graph/graph-binding.cc
     model/workload/graph/graph-replay.cc
     model/workload/graph/graph-symmetry.cc
