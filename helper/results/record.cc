@@ -127,16 +127,8 @@ Record::Read(const std::filesystem::path& folder)
 }
 
 void
-Record::Write(ResultsFolder& folder, Json manifest) const
+WriteTables(const Results& results, ResultsFolder& folder)
 {
-    Json summary = {{"format", STORED_FORMAT}, {"swept", results.GetSwept()}};
-    for (const RunResult& run : results.GetRuns())
-    {
-        summary["runs"].push_back(ToJson(run));
-        manifest["wall_seconds_per_run"].push_back(run.wallSeconds ? Json(*run.wallSeconds)
-                                                                   : Json());
-    }
-    folder.Write("summary.json", ToFileText(summary));
     folder.Write("summary.csv", MakeSummaryCsv(results));
     if (const std::string jobs = MakeJobsCsv(results); !jobs.empty())
     {
@@ -147,6 +139,20 @@ Record::Write(ResultsFolder& folder, Json manifest) const
         folder.Write("means.csv", MakeMeansCsv(results));
     }
     WriteLatexTables(results, folder);
+}
+
+void
+Record::Write(ResultsFolder& folder, Json manifest) const
+{
+    Json summary = {{"format", STORED_FORMAT}, {"swept", results.GetSwept()}};
+    for (const RunResult& run : results.GetRuns())
+    {
+        summary["runs"].push_back(ToJson(run));
+        manifest["wall_seconds_per_run"].push_back(run.wallSeconds ? Json(*run.wallSeconds)
+                                                                   : Json());
+    }
+    folder.Write("summary.json", ToFileText(summary));
+    WriteTables(results, folder);
     manifest["format"] = STORED_FORMAT;
     manifest["program"] = program;
     manifest["flags"] = Json::object();

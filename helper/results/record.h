@@ -32,6 +32,9 @@ struct Record
     std::vector<std::string> notes; ///< on traces that were cut short
 };
 
+/// Writes the CSV and LaTeX files alone.
+void WriteTables(const Results& results, ResultsFolder& folder);
+
 } // namespace ns3::themis
 
 #endif // THEMIS_RECORD_H
