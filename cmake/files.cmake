@@ -10,7 +10,13 @@ set(themis_sources
     helper/explain/ledger.cc
     helper/explain/reasons.cc
     helper/explain/wording.cc
+    helper/export/plan-blocks.cc
+    helper/export/plan-buffers.cc
+    helper/export/plan-connections.cc
     helper/export/plan-export.cc
+    helper/export/plan-lowering.cc
+    helper/export/plan-units.cc
+    helper/export/plan-xml.cc
     helper/export/workload-chakra.cc
     helper/export/workload-export.cc
     helper/export/workload-goal-text.cc
@@ -73,6 +79,7 @@ set(themis_sources
     helper/results/figures/sketch.cc
     helper/results/figures/tier-sketch.cc
     helper/results/figures/topology-figure.cc
+    helper/results/figures/topology-painter.cc
     helper/results/figures/utilization-figures.cc
     helper/results/figures/windows.cc
     helper/results/figures/workload-figures.cc
@@ -83,6 +90,17 @@ set(themis_sources
     helper/results/metrics.cc
     helper/results/part-fields.cc
     helper/results/record.cc
+    helper/results/report/answer.cc
+    helper/results/report/explanation-section.cc
+    helper/results/report/html.cc
+    helper/results/report/link-map.cc
+    helper/results/report/link-mapper.cc
+    helper/results/report/link-totals.cc
+    helper/results/report/map-canvas.cc
+    helper/results/report/map-picture.cc
+    helper/results/report/map-section.cc
+    helper/results/report/page-script.cc
+    helper/results/report/page-style.cc
     helper/results/result-fields.cc
     helper/results/results.cc
     helper/results/run-fields.cc
@@ -122,6 +140,7 @@ set(themis_sources
     helper/settings/run-facts.cc
     helper/settings/run-settings.cc
     helper/settings/scenario-file.cc
+    helper/settings/schedule-files.cc
     helper/settings/setting.cc
     helper/settings/swept-columns.cc
     helper/settings/themis-scenario.cc
@@ -156,8 +175,17 @@ set(themis_sources
     helper/themis-topology-helper-captures.cc
     helper/themis-topology-helper-ip.cc
     helper/themis-topology-helper.cc
+    model/algorithm/algorithm-text.cc
     model/algorithm/algorithm.cc
     model/algorithm/chunk-layout.cc
+    model/algorithm/msccl/msccl-kernel.cc
+    model/algorithm/msccl/msccl-pattern.cc
+    model/algorithm/msccl/msccl-proof.cc
+    model/algorithm/msccl/msccl-races.cc
+    model/algorithm/msccl/msccl-reader.cc
+    model/algorithm/msccl/msccl-rehearsal.cc
+    model/algorithm/msccl/msccl-schedule.cc
+    model/algorithm/msccl/xml-tags.cc
     model/algorithm/pattern.cc
     model/algorithm/themis-collective-kind.cc
     model/algorithm/trees.cc
@@ -189,6 +217,7 @@ set(themis_sources
     model/collective/collective-run.cc
     model/collective/control-all-reduce.cc
     model/collective/executor.cc
+    model/collective/msccl-run.cc
     model/collective/point-to-point-engine.cc
     model/collective/program-check.cc
     model/collective/program-run.cc
@@ -251,6 +280,7 @@ set(themis_sources
     model/schedule/latency-model.cc
     model/schedule/link-loads.cc
     model/schedule/load-balancing-scheduler.cc
+    model/schedule/msccl-cost.cc
     model/schedule/nccl/nccl-exchange.cc
     model/schedule/nccl/nccl-layout.cc
     model/schedule/nccl/nccl-plan.cc
