@@ -54,6 +54,12 @@ BlockBuilder::AddBlock(uint32_t gpu, uint32_t to, uint32_t from, uint32_t channe
     return device.tracks.size() - 1;
 }
 
+uint32_t
+BlockBuilder::CountFreeChannels(uint32_t from, uint32_t to)
+{
+    return RUNTIME_CHANNELS - m_nextChannels[{from, to}];
+}
+
 BlockBuilder::Ends
 BlockBuilder::Connect(uint32_t from, uint32_t to)
 {

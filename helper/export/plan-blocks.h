@@ -55,6 +55,8 @@ class BlockBuilder
 
     BlockBuilder(uint32_t gpus, RuntimeLimits limits);
 
+    /// \return how many channels two GPUs have left for a connection, at most
+    uint32_t CountFreeChannels(uint32_t from, uint32_t to);
     /// \return a new connection, with blocks of its own
     Ends Connect(uint32_t from, uint32_t to);
     /// \return a new block without peers

@@ -10,8 +10,8 @@ namespace
 
 /// A credit may queue, and a run does not keep exactly to its forecast.
 constexpr double ROUND_TRIP_MARGIN = 2;
-/// Half of what a runtime has, so that some are left for strands whose blocks fill up.
-constexpr uint32_t MOST_STRAND_LINKS = 16;
+/// A credit and its ACK take 2 % of what a message of this size does.
+constexpr double SMALL_MESSAGE_BYTES = 8192;
 
 } // namespace
 
@@ -19,19 +19,13 @@ ConnectionPool::ConnectionPool(const Plan& plan,
                                const Topology& topology,
                                const MscclSlicing& slicing,
                                BlockBuilder& builder,
-                               uint32_t blocks)
+                               uint32_t mostLinks)
     : m_plan(plan),
       m_routes(topology),
       m_slicing(slicing),
       m_builder(builder),
-      m_blocks(blocks)
+      m_mostLinks(mostLinks)
 {
-}
-
-void
-ConnectionPool::Expect(uint32_t strands)
-{
-    m_mostLinks = std::clamp(m_blocks / (2 * strands), 1U, MOST_STRAND_LINKS);
 }
 
 const ConnectionPool::Way&
@@ -47,7 +41,10 @@ ConnectionPool::GetWay(uint32_t from, uint32_t to)
         const auto rate =
             static_cast<double>(m_routes.GetLink(source, ports[0]).rateBps * ports.size());
         way = {ports[0], 8e12 / rate, m_plan.costs.overheadPs};
-        for (const GraphLink* link : m_routes.Trace(source, destination))
+        const std::vector<const GraphLink*> path = m_routes.Trace(source, destination);
+        way.shared =
+            path.size() > 2 || (path.size() == 2 && path[0]->nodes[1] < m_routes.GetNetwork().npus);
+        for (const GraphLink* link : path)
         {
             way.roundTripPs += 2 * (link->delayPs + 8e12 * GetWireBytes(m_plan.costs.payloadBytes) /
                                                         static_cast<double>(link->rateBps));
@@ -75,11 +72,15 @@ ConnectionPool::Take(uint32_t from, uint32_t to, uint32_t strand, uint32_t count
                                           !m_builder.HasRoom(to, link.ends.receiver, 1);
                                }),
                 links.end());
-    // It stays on a connection for as long as it can, since that saves a dependence.
+    // It stays on a connection for as long as it can, since that saves a dependence. But a credit
+    // may be late by all that the window has queued, and is a burden beside a small message.
+    const bool spreads =
+        count * slice < SMALL_MESSAGE_BYTES || (way.shared && links.size() < m_plan.window);
     auto link = std::find_if(links.begin(), links.end(), [&](const Link& one) {
-        return one.freePs[0] <= busyPs;
+        return one.freePs[0] <= (spreads ? 0 : busyPs);
     });
-    if (link == links.end() && links.size() < m_mostLinks)
+    if (link == links.end() && (links.empty() || (links.size() < m_mostLinks &&
+                                                  m_builder.CountFreeChannels(from, to) > 0)))
     {
         link = links.insert(link,
                             {m_builder.Connect(from, to), std::vector<double>(m_slicing.window)});

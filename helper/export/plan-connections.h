@@ -24,14 +24,15 @@ class ConnectionPool
         uint32_t port; ///< by which the sender's messages leave
         double psPerByte;
         double roundTripPs;
+        bool shared = false; ///< other NPUs send over one of its links, where queues may build
     };
 
-    /// \param blocks so many on a GPU may be opened for speed alone
+    /// \param mostLinks so many connections a strand may have for the sake of speed
     ConnectionPool(const Plan& plan,
                    const Topology& topology,
                    const MscclSlicing& slicing,
                    BlockBuilder& builder,
-                   uint32_t blocks);
+                   uint32_t mostLinks);
 
     const Way& GetWay(uint32_t from, uint32_t to);
 
@@ -46,9 +47,6 @@ class ConnectionPool
                             uint32_t count,
                             double startPs);
 
-    /// Says how many strands to its peers the busiest rank has. They share out the blocks.
-    void Expect(uint32_t strands);
-
   private:
     struct Link
     {
@@ -60,8 +58,7 @@ class ConnectionPool
     Routes m_routes;
     MscclSlicing m_slicing;
     BlockBuilder& m_builder;
-    uint32_t m_blocks;
-    uint32_t m_mostLinks = 1; ///< of a strand, unless they are full
+    uint32_t m_mostLinks;
     std::map<std::pair<uint32_t, uint32_t>, Way> m_ways;
     std::map<std::pair<uint32_t, uint32_t>, double> m_busyPs; ///< by rank and port
     std::map<std::array<uint32_t, 3>, std::vector<Link>> m_links;

@@ -16,6 +16,7 @@
 #include "ns3/simulator.h"
 
 #include <boost/algorithm/string/predicate.hpp>
+#include <cmath>
 
 namespace ns3::themis
 {
@@ -113,35 +114,65 @@ ChooseRun(const std::vector<RunSettings>& runs)
     return *meant[0];
 }
 
-/// \return the most chunks that fit, by halving a plan's \throws InputError if there are none
-uint32_t
-FindFittingChunks(RunSettings run, size_t chunks, std::string obstacle)
+/// A number of chunks that can be written.
+struct ChunkFit
 {
-    while (chunks > 1)
+    uint32_t chunks;
+    std::string reason; ///< why it is not the run's own, if it is not
+};
+
+/// Halves a run's chunks until they fit, and then for as long as the file is slower than its plan
+/// and gains by it. \throws InputError if none fit
+ChunkFit
+FitChunks(RunSettings run)
+{
+    std::optional<ChunkFit> best;
+    double bestPs = 0;
+    std::string reason;
+    for (std::shared_ptr<const Plan> plan = MakePlan(run);; plan = MakePlan(run))
     {
-        chunks = run.plan.chunks = 1U << std::ilogb(chunks - 1);
+        const uint32_t chunks = plan->chunks.size();
         try
         {
-            LowerPlan(*MakePlan(run), *run.topology);
-            return chunks;
+            const double filePs = LowerPlan(*plan, *run.topology).predictedPs;
+            if (best && filePs > bestPs)
+            {
+                return *best;
+            }
+            best = {chunks, reason};
+            bestPs = filePs;
+            if (filePs <= LOWERING_TOLERANCE * plan->schedule.predictedPs)
+            {
+                return *best;
+            }
+            reason = "thread blocks would fall behind the plan";
         }
         catch (const PlanTooLarge& error)
         {
-            obstacle = error.what();
+            reason = Concat("the plan is beyond the MSCCL runtime, since ", error.what());
         }
+        if (chunks == 1 && best)
+        {
+            return *best;
+        }
+        if (chunks == 1)
+        {
+            RefusePlan(Concat("even in one chunk ",
+                              reason,
+                              "; take fewer NPUs, or an --algorithm with fewer peers and steps, "
+                              "such as halving-doubling"));
+        }
+        run.plan.chunks = 1U << std::ilogb(chunks - 1);
     }
-    RefusePlan(Concat("even in one chunk the plan is beyond the MSCCL runtime, since ",
-                      obstacle,
-                      "; take fewer NPUs, or an --algorithm with fewer peers and steps, such as "
-                      "halving-doubling"));
 }
 
 std::string
-DescribeExport(const MscclSchedule& schedule,
+DescribeExport(const LoweredPlan& lowered,
                const Plan& plan,
                const RunSettings& run,
                const std::filesystem::path& path)
 {
+    const MscclSchedule& schedule = lowered.schedule;
     uint32_t blocks = 0;
     uint32_t steps = 0;
     for (const MscclSchedule::Block& block : schedule.blocks)
@@ -162,6 +193,13 @@ DescribeExport(const MscclSchedule& schedule,
                               " steps on each of ",
                               schedule.gpus.size(),
                               " GPUs");
+    if (const double ratio = lowered.predictedPs / plan.schedule.predictedPs;
+        ratio > LOWERING_TOLERANCE)
+    {
+        text += Concat(". Those are predicted to take ",
+                       std::lround(100 * (ratio - 1)),
+                       " % longer than the plan");
+    }
     if (blocks > RCCL_LIMITS.blocks || steps > RCCL_LIMITS.steps)
     {
         text += Concat(". RCCL takes ",
@@ -198,21 +236,13 @@ FitPlanToExport(Scenario& scenario)
     {
         return;
     }
-    const std::shared_ptr<const Plan> plan = MakePlan(run);
-    try
+    if (const ChunkFit fit = FitChunks(run); !fit.reason.empty())
     {
-        LowerPlan(*plan, *run.topology);
-    }
-    catch (const PlanTooLarge& error)
-    {
-        const uint32_t chunks = FindFittingChunks(run, plan->chunks.size(), error.what());
-        scenario.Set("chunks", std::to_string(chunks));
+        scenario.Set("chunks", std::to_string(fit.chunks));
         scenario.warnings.push_back(Concat("--export takes --chunks=",
-                                           chunks,
-                                           ", for the runs too: with the planner's ",
-                                           plan->chunks.size(),
-                                           " the plan is beyond the MSCCL runtime, since ",
-                                           error.what()));
+                                           fit.chunks,
+                                           ", for the runs too: with more, ",
+                                           fit.reason));
     }
 }
 
@@ -223,10 +253,10 @@ ExportPlan(const std::vector<RunSettings>& runs, const std::filesystem::path& pa
     const std::shared_ptr<const Plan> plan = MakePlan(run);
     try
     {
-        MscclSchedule schedule = LowerPlan(*plan, *run.topology);
-        schedule.name = run.plan.scheduler;
-        WriteMsccl(schedule, path);
-        return DescribeExport(schedule, *plan, run, path);
+        LoweredPlan lowered = LowerPlan(*plan, *run.topology);
+        lowered.schedule.name = run.plan.scheduler;
+        WriteMsccl(lowered.schedule, path);
+        return DescribeExport(lowered, *plan, run, path);
     }
     catch (const PlanTooLarge& error)
     {
@@ -235,7 +265,7 @@ ExportPlan(const std::vector<RunSettings>& runs, const std::filesystem::path& pa
                           " chunks the plan is beyond the MSCCL runtime, since ",
                           error.what(),
                           "; it fits with --chunks=",
-                          FindFittingChunks(run, plan->chunks.size(), error.what())));
+                          FitChunks(run).chunks));
     }
 }
 

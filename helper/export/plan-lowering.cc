@@ -4,6 +4,7 @@
 
 #include "model/algorithm/msccl/msccl-memory.h"
 #include "model/core/text.h"
+#include "model/schedule/msccl-cost.h"
 #include "plan-buffers.h"
 #include "plan-connections.h"
 #include "plan-units.h"
@@ -17,6 +18,14 @@ namespace
 {
 
 using Mark = BlockBuilder::Mark;
+
+/// One way to lay out the blocks.
+struct BlockDesign
+{
+    RuntimeLimits limits;
+    uint32_t links; ///< as ConnectionPool takes them
+    bool ordered;   ///< a send waits for the one before it
+};
 
 /// One step of one stage, on all ranks.
 struct Beat
@@ -55,20 +64,19 @@ ListBeats(const Schedule& schedule)
 
 /// Sends and receives have blocks of their own, so that neither holds up the other. Dependences
 /// then stand for the plan's order of steps, and for its window.
-class PlanLowering
+class BlockLowering
 {
   public:
-    PlanLowering(const PlanInUnits& cut, const Topology& topology, RuntimeLimits limits)
+    BlockLowering(const PlanInUnits& cut, const Topology& topology, const BlockDesign& design)
         : m_plan(cut.plan),
           m_stripes(cut.stripes),
+          m_ordered(design.ordered),
           m_ranks(m_plan.hierarchy->GetSize()),
           m_slicing(m_plan.costs.protocol, m_plan.bytes, cut.bytes),
-          m_builder(m_ranks, limits),
+          m_builder(m_ranks, design.limits),
           m_units(m_plan, m_builder),
-          m_pool(m_plan, topology, m_slicing, m_builder, MAX_AWAITED_BLOCKS * 3 / 4)
+          m_pool(m_plan, topology, m_slicing, m_builder, design.links)
     {
-        const std::vector<uint32_t> peers = CountPeers(m_plan);
-        m_pool.Expect(std::inner_product(peers.begin(), peers.end(), m_stripes.begin(), 0U));
         const GpuCosts& costs = GetGpuCosts(topology);
         const auto protocol = static_cast<size_t>(m_plan.costs.protocol);
         const double unitPs =
@@ -106,6 +114,7 @@ class PlanLowering
     {
         std::vector<Mark> latest; ///< in its last step with receives
         uint32_t steps = 0;       ///< with receives
+        uint32_t level = 0;
     };
 
     void Play(const Beat& beat)
@@ -118,6 +127,11 @@ class PlanLowering
         for (uint32_t rank = 0; rank < m_ranks; ++rank)
         {
             const StageRole& role = roles.emplace_back(m_plan, stage, rank);
+            if (const Intake& intake = m_intakes[{rank, stage.chunk}];
+                list && !intake.latest.empty())
+            {
+                m_admissions[{rank, stage.level}][intake.level] = intake.latest;
+            }
             for (uint32_t number = beat.step.value_or(0);
                  number < (beat.step ? *beat.step + 1 : role.CountSteps());
                  ++number)
@@ -162,6 +176,10 @@ class PlanLowering
             if (turn.number == 0 && ends.size() >= m_plan.window)
             {
                 marks.push_back(ends[ends.size() - m_plan.window]);
+            }
+            for (const auto& [level, before] : m_admissions[{turn.rank, stage.level}])
+            {
+                marks.insert(marks.end(), before.begin(), before.end());
             }
             return marks;
         }
@@ -212,7 +230,7 @@ class PlanLowering
                     std::vector<Mark> after = conditions;
                     const auto [last, fresh] = m_lastSends.try_emplace(
                         {turn.rank, stage.level, m_pool.GetWay(turn.rank, peer).port, strand});
-                    if (!fresh)
+                    if (!fresh && m_ordered)
                     {
                         after.push_back(last->second);
                     }
@@ -254,7 +272,7 @@ class PlanLowering
         if (!marks.empty())
         {
             Intake& intake = m_intakes[{turn.rank, stage.chunk}];
-            intake = {std::move(marks), intake.steps + 1};
+            intake = {std::move(marks), intake.steps + 1, stage.level};
         }
     }
 
@@ -276,6 +294,7 @@ class PlanLowering
 
     const Plan& m_plan;
     const std::vector<uint32_t>& m_stripes;
+    bool m_ordered;
     uint32_t m_ranks;
     MscclSlicing m_slicing;
     BlockBuilder m_builder;
@@ -284,17 +303,20 @@ class PlanLowering
     uint32_t m_leastStripe; ///< in units: it takes as long to copy as a step takes to begin
     std::map<Pair, Intake> m_intakes;         ///< by rank and chunk
     std::map<Pair, std::vector<Mark>> m_ends; ///< by rank and level, its stages' last receives
-    std::map<Pair, uint32_t> m_striped;       ///< by rank and level, its sends so far
+    /// By rank and level, and then by the level that they came from: what the latest stages have
+    /// waited for. Stages are admitted in order, so later ones wait for that too.
+    std::map<Pair, std::map<uint32_t, std::vector<Mark>>> m_admissions;
+    std::map<Pair, uint32_t> m_striped;                  ///< by rank and level, its sends so far
     std::map<std::array<uint32_t, 4>, Mark> m_lastSends; ///< by rank, level, port and strand
     std::map<std::array<uint32_t, 3>, std::vector<Parcel>> m_parcels; ///< by both ranks and label
 };
 
 MscclSchedule
-LowerCut(const PlanInUnits& cut, const Topology& topology, RuntimeLimits limits)
+LowerCut(const PlanInUnits& cut, const Topology& topology, const BlockDesign& design)
 {
     const CollectiveKind kind = cut.plan.kind;
     MscclSchedule schedule;
-    PlanLowering(cut, topology, limits).Run(schedule);
+    BlockLowering(cut, topology, design).Run(schedule);
     schedule.kind = kind;
     schedule.chunks = cut.plan.bytes;
     schedule.protocol = cut.plan.costs.protocol;
@@ -307,30 +329,84 @@ LowerCut(const PlanInUnits& cut, const Topology& topology, RuntimeLimits limits)
     {
         gpu.lengths = {memory.inputs, memory.outputs, gpu.lengths[MscclSchedule::SCRATCH]};
     }
+    schedule.Link();
     return schedule;
+}
+
+double
+PredictBlocks(const MscclSchedule& schedule, const Plan& plan, const Topology& topology)
+{
+    const Hierarchy flat = plan.grid->Flatten();
+    const GroupView group{topology,
+                          flat,
+                          flat.GetLevels()[0],
+                          0,
+                          nullptr,
+                          true,
+                          plan.costs.evenPaths,
+                          plan.costs.paced};
+    const StepTimes times =
+        MeasureMsccl(group, schedule, 0, plan.costs)
+            ->GetTimes(0, {false, false, static_cast<double>(plan.bytes), 1, 1});
+    return times.sending + times.flight;
+}
+
+/// \return the designs to try, the most faithful first
+std::vector<BlockDesign>
+ListDesigns(const PlanInUnits& cut, bool machine)
+{
+    constexpr uint32_t ANY_LINKS = ~0U;
+    const std::vector<uint32_t> peers = CountPeers(cut.plan);
+    const uint32_t strands =
+        std::inner_product(peers.begin(), peers.end(), cut.stripes.begin(), 0U);
+    std::vector<BlockDesign> designs = {{RCCL_LIMITS, ANY_LINKS, true},
+                                        {MSCCL_LIMITS, ANY_LINKS, true}};
+    // Each connection takes two blocks. Some are left for copies, and for when others are full.
+    for (uint32_t links = std::clamp(MAX_AWAITED_BLOCKS * 3 / 8 / strands, 1U, 16U); links > 0;
+         links /= 4)
+    {
+        designs.push_back({MSCCL_LIMITS, links, true});
+        // A machine's block takes time to send, which an order adds up.
+        if (machine)
+        {
+            designs.push_back({MSCCL_LIMITS, links, false});
+        }
+    }
+    return designs;
 }
 
 } // namespace
 
-MscclSchedule
+LoweredPlan
 LowerPlan(const Plan& plan, const Topology& topology)
 {
     std::string obstacle = Concat("it needs more than ", MAX_RUNTIME_CHUNKS, " chunks in a buffer");
+    std::optional<LoweredPlan> best;
     for (const PlanInUnits& cut : CutIntoUnits(plan, topology))
     {
-        for (const RuntimeLimits limits : {RCCL_LIMITS, MSCCL_LIMITS})
+        for (const BlockDesign& design :
+             ListDesigns(cut, GetMachine(topology) && !GetMachine(topology)->bare))
         {
             try
             {
-                return LowerCut(cut, topology, limits);
+                MscclSchedule schedule = LowerCut(cut, topology, design);
+                const double predictedPs = PredictBlocks(schedule, plan, topology);
+                if (!best || predictedPs * LOWERING_TOLERANCE < best->predictedPs)
+                {
+                    best = {std::move(schedule), predictedPs};
+                }
             }
             catch (const PlanTooLarge& error)
             {
                 obstacle = error.what();
             }
+            if (best && best->predictedPs <= LOWERING_TOLERANCE * plan.schedule.predictedPs)
+            {
+                return std::move(*best);
+            }
         }
     }
-    throw PlanTooLarge(obstacle);
+    return best ? std::move(*best) : throw PlanTooLarge(obstacle);
 }
 
 } // namespace ns3::themis

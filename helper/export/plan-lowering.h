@@ -9,13 +9,23 @@
 namespace ns3::themis
 {
 
+/// A plan as thread blocks.
+struct LoweredPlan
+{
+    MscclSchedule schedule;
+    double predictedPs; ///< of those, without the launch
+};
+
+/// The factor by which they may be predicted to take longer than the plan, and count as alike.
+constexpr double LOWERING_TOLERANCE = 1.03;
+
 /**
  * Turns a plan into thread blocks that send the same messages in the same order. They keep to
  * RCCL's limits if they can, and else to those of the MSCCL runtime.
  * \param plan of chunks, with neither a switch that adds nor uneven sizes
- * \return a schedule that has yet to be linked \throws PlanTooLarge
+ * \throws PlanTooLarge
  */
-MscclSchedule LowerPlan(const Plan& plan, const Topology& topology);
+LoweredPlan LowerPlan(const Plan& plan, const Topology& topology);
 
 } // namespace ns3::themis
 

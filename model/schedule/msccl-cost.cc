@@ -20,8 +20,11 @@ constexpr uint64_t REHEARSED_ROUNDS = 3;
 class MscclCost : public PatternCost
 {
   public:
-    MscclCost(const GroupView& group, const MscclPattern& pattern, const NpuCosts& costs)
-        : m_schedule(pattern.GetSchedule()),
+    MscclCost(const GroupView& group,
+              const MscclSchedule& schedule,
+              uint32_t root,
+              const NpuCosts& costs)
+        : m_schedule(schedule),
           m_costs(costs),
           m_gpu(GetGpuCosts(group.topology))
     {
@@ -31,10 +34,10 @@ class MscclCost : public PatternCost
             m_costs.overheadPs = m_costs.reductionPsPerByte = 0;
         }
         GroupLinks links(group);
-        const uint32_t size = pattern.GetSize();
+        const uint32_t size = schedule.gpus.size();
         const MemberOrder members(size, group.level.GetDigit(group.root));
         const auto getPlace = [&](uint32_t gpu) {
-            return members.GetPlace((gpu + size - pattern.GetRoot()) % size);
+            return members.GetPlace((gpu + size - root) % size);
         };
         const auto getServer = [&](uint32_t gpu) {
             return group.hierarchy.GetNpu(group.level.GetPeer(group.root, getPlace(gpu))) /
@@ -163,9 +166,12 @@ class MscclCost : public PatternCost
 } // namespace
 
 std::unique_ptr<PatternCost>
-MeasureMsccl(const GroupView& group, const MscclPattern& pattern, const NpuCosts& costs)
+MeasureMsccl(const GroupView& group,
+             const MscclSchedule& schedule,
+             uint32_t root,
+             const NpuCosts& costs)
 {
-    return std::make_unique<MscclCost>(group, pattern, costs);
+    return std::make_unique<MscclCost>(group, schedule, root, costs);
 }
 
 } // namespace ns3::themis

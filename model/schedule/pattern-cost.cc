@@ -4,6 +4,7 @@
 
 #include "group-links.h"
 #include "model/algorithm/member-order.h"
+#include "model/algorithm/msccl/msccl-pattern.h"
 #include "msccl-cost.h"
 
 #include <algorithm>
@@ -312,7 +313,7 @@ PatternCost::Measure(const GroupView& group, const Pattern& pattern, const NpuCo
 {
     if (const auto* file = dynamic_cast<const MscclPattern*>(&pattern))
     {
-        return MeasureMsccl(group, *file, costs);
+        return MeasureMsccl(group, file->GetSchedule(), file->GetRoot(), costs);
     }
     const uint32_t size = group.level.size;
     GroupLinks links(group);
