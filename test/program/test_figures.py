@@ -27,7 +27,7 @@ class FiguresTest(FigureTest):
 
         page = (self.results / "report.html").read_text()
         self.assertEqual(page.count('src="data:image/png;base64,iVBOR'), len(TRACE_FIGURES) + 1)
-        self.assertEqual(re.findall(r'(?:src|href)="(?!data:)', page), [])
+        self.assertEqual(re.findall(r'(?:src|href)="(?!data:|#)', page), [])
         self.assertIn(f"{self.runs()[1]['max_queue_bytes'] / 1024:.1f} KiB", page)
         command = shlex.split(html.unescape(re.findall("<pre>(.*)</pre>", page)[-1]))
         self.sim(*command[1:], "--out=again")

@@ -59,6 +59,18 @@ class SweepTest(FigureTest):
         [total] = self.series("iteration")["in all"]
         self.assert_estimate(total, [run["iteration_ns"] / 1e6 for run in self.runs()])
 
+    def test_an_explanation_is_drawn_whole(self):
+        self.undrawn(SMALL, "--size=256KiB", "--scheduler=themis", "--explain", "--RngRun=1..3",
+                     "--jitter=2us", "--fault=straggler(rank=5,delay=100us)")
+        parts = self.series("explanation")
+        [total] = parts.pop("in all")
+        self.assert_estimate(total, [run["completion_ns"] / 1e3 for run in self.runs()])
+        self.assert_near(sum(end - start for [(_, start, end)] in parts.values()), total[1], 0.01)
+        worst = self.blocks("explanation-causes")[0][0]
+        self.assert_near(worst[1], statistics.mean(
+            run["explanation"]["causes"][0]["time_ns"] / 1e3 for run in self.runs()), 1e-6)
+        self.assertIn("straggler, NPU 5", (self.results / "explanation-causes.plt").read_text())
+
     def test_an_argument_of_a_topology_is_an_axis(self):
         self.undrawn("--topology=Clos(4,[100Gbps,1Tbps],1us,leaf=2,spines=2,oversub=1,2)",
                      "--size=64KiB", "--scheduler=themis")

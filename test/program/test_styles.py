@@ -74,7 +74,8 @@ class StylesTest(FigureTest):
                  "--chunks=2", "--algorithm=direct", f"--cc=none,{LONG}:=dcqcn,hpcc,{LONG} too:=swift",
                  "--ns3::themis::FabricSwitch::BufferSize=64KiB", "--trace=all", "--explain",
                  "--style=usenix")
-        self.assert_all_printable(COLUMNS["usenix"], TRACE_FIGURES | {"completion_ns-vs-cc"})
+        self.assert_all_printable(COLUMNS["usenix"], TRACE_FIGURES | {
+            "completion_ns-vs-cc", "explanation", "explanation-causes"})
         self.assertIn(f"{LONG} too, themis", " ".join(self.texts("port-queue")))
 
     def test_a_workload_is_drawn_again_for_another_template(self):

@@ -146,8 +146,18 @@ size_t
 Key::Add(const std::string& name)
 {
     const size_t index = std::find(m_names.begin(), m_names.end(), name) - m_names.begin();
-    m_names.resize(std::max(m_names.size(), index + 1), name);
-    return index + 1;
+    if (index == m_names.size())
+    {
+        Add(name, index + 1);
+    }
+    return m_styles[index];
+}
+
+void
+Key::Add(const std::string& name, size_t style)
+{
+    m_names.push_back(name);
+    m_styles.push_back(style);
 }
 
 std::string
@@ -219,7 +229,7 @@ Key::GetCommands() const
     };
     for (size_t i = 0; i < m_names.size() && !layout.names[i].empty(); ++i)
     {
-        const size_t type = GetLineType(i + 1);
+        const size_t type = GetLineType(m_styles[i]);
         const std::string box =
             Concat("set object rect from ", at(0, -0.048), " to ", at(layout.sampleWidth, 0.048));
         if (m_sample == LINE)
@@ -234,11 +244,12 @@ Key::GetCommands() const
         }
         if (m_sample == LINE || m_sample == POINT)
         {
-            commands += Concat("set label at ",
-                               at(layout.sampleWidth / 2, 0),
-                               " point ",
-                               m_sample == POINT ? SpellOpenPoints(i + 1) : Concat("lt ", type),
-                               " front\n");
+            commands +=
+                Concat("set label at ",
+                       at(layout.sampleWidth / 2, 0),
+                       " point ",
+                       m_sample == POINT ? SpellOpenPoints(m_styles[i]) : Concat("lt ", type),
+                       " front\n");
         }
         else
         {
@@ -246,7 +257,7 @@ Key::GetCommands() const
         }
         if (m_sample == HATCHED)
         {
-            const std::string hatching = GetHatching(i + 1);
+            const std::string hatching = GetHatching(m_styles[i]);
             commands += hatching.empty() ? "" : Concat(box, hatching, "\n");
             commands += box + " lw 0.3 fs empty border lc \"black\"\n";
         }

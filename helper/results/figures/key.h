@@ -50,6 +50,8 @@ class Key
 
     /// \return the style of a name, from 1 in the order of first use
     size_t Add(const std::string& name);
+    /// Adds a new name, with a style of the caller's choice.
+    void Add(const std::string& name, size_t style);
 
     /**
      * \param source a part of a plot command, up to its "with"
@@ -68,6 +70,7 @@ class Key
 
     Sample m_sample = LINE;
     std::vector<std::string> m_names;
+    std::vector<size_t> m_styles; ///< of each name
 };
 
 } // namespace ns3::themis

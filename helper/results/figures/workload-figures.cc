@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
-#include "bars.h"
 #include "figure-makers.h"
 #include "helper/files/csv.h"
 #include "model/core/text.h"
@@ -60,61 +59,9 @@ DrawBreakdown(const Comparison& runs)
         "iteration",
         "An iteration on the mean NPU: compute, and the communication that no compute hides." +
             DescribeMeans(runs)};
-    const auto average = [](const ShownRun& run, const std::string& activity) {
-        return run.Average([&](const RunResult& each) { return GetTimeSpent(each, activity); });
-    };
-    TimeAxis axis;
-    std::vector<std::string> labels;
-    for (const ShownRun& run : runs)
-    {
-        axis.Cover(average(run, "").mean);
-        labels.push_back(run.name);
-    }
-    PanelStack stack{"Time (" + axis.GetUnit() + ")", "", "", 0, 0.2, 0};
-    stack.key = Key(Key::HATCHED);
     std::vector<std::string> names = GetActivityNames();
     names.emplace_back("idle");
-    std::vector<double> ends(runs.size());
-    std::vector<std::string> parts;
-    for (const std::string& name : names)
-    {
-        Rows rows;
-        for (size_t i = 0; i < runs.size(); ++i)
-        {
-            const double time = axis.Scale(average(runs[i], name).mean);
-            if (time > 1e-3 * axis.Scale(runs[i].run->workload.value().iterationNs))
-            {
-                rows.push_back({static_cast<double>(i + 1), ends[i], ends[i] + time});
-            }
-            ends[i] += time;
-        }
-        if (!rows.empty())
-        {
-            Append(parts,
-                   FillHatched(AddBlock(figure, name, "run\tfrom\tto", rows) +
-                                   " using 2:1:2:3:($1 - 0.35):($1 + 0.35) with boxxyerror",
-                               stack.key.Add(name)));
-        }
-    }
-    Rows totals;
-    double most = 0;
-    for (size_t i = 0; i < runs.size(); ++i)
-    {
-        totals.push_back(
-            {static_cast<double>(i + 1), ends[i], axis.Scale(average(runs[i], "").margin)});
-        most = std::max(most, ends[i] + totals.back()[2]);
-    }
-    if (HasMargins(totals))
-    {
-        Append(parts,
-               DrawMarginsOverBars(AddBlock(figure, "in all", "run\ttime\t95 % margin", totals),
-                                   "1",
-                                   true));
-    }
-    NameRows(stack, labels, 0.25);
-    stack.setUp += AxisScale::Linear('x', 0, most, stack.ticWidth > 0.7 ? 3 : 4).commands;
-    stack.panels.emplace_back("", Plot(parts));
-    stack.Draw(figure);
+    DrawStackedTimes(figure, runs, names, GetTimeSpent, false);
     return figure;
 }
 
