@@ -123,7 +123,7 @@ struct WorkloadResult
     double computeNs = 0;
     /// Communication that no compute hid, by its kind.
     std::vector<std::pair<std::string, double>> exposedNs;
-    /// The same time by the kind of parallelism that it serves, if the workload says.
+    /// The same time by the kind of parallelism that it is for.
     std::vector<std::pair<std::string, double>> exposedByParallelismNs;
     double exposedTotalNs = 0;
     double idleNs = 0;

@@ -4,6 +4,7 @@
 
 #include "model/core/text.h"
 #include "model/core/units.h"
+#include "model/workload/graph/graph.h"
 #include "table.h"
 
 #include <algorithm>
@@ -121,19 +122,31 @@ Table
 MakeExposedTable(const Results& results)
 {
     const std::vector<std::string> labels = results.GetLabelFlags();
-    Table table = StartTable("Exposed time by kind of parallelism", labels, {"compute us"});
+    std::vector<const RunResult*> runs;
     for (const RunResult& run : results.GetRuns())
     {
-        if (!run.workload || run.workload->exposedByParallelismNs.empty())
+        if (run.workload && !run.workload->exposedByParallelismNs.empty())
         {
-            continue;
+            runs.push_back(&run);
         }
-        StartRow(table, labels, run).push_back(FormatCell(run.workload->computeNs, 1e-3, 2));
-        for (const auto& [kind, time] : run.workload->exposedByParallelismNs)
+    }
+    Table table = StartTable("Exposed time by kind of parallelism", labels, {"compute us"});
+    for (const RunResult* run : runs)
+    {
+        StartRow(table, labels, *run).push_back(FormatCell(run->workload->computeNs, 1e-3, 2));
+    }
+    for (const std::string& kind : PARALLELISM_NAMES)
+    {
+        const RunNumber get = FindMetric("exposed_by_parallelism_ns." + kind).get;
+        if (std::any_of(runs.begin(), runs.end(), [&](const RunResult* run) {
+                return get(*run) > 0.0;
+            }))
         {
-            table.rows.back().push_back(FormatCell(time, 1e-3, 2));
-            table.rows[0].resize(std::max(table.rows[0].size(), table.rows.back().size()),
-                                 kind + " us");
+            table.rows[0].push_back(kind + " us");
+            for (size_t i = 0; i < runs.size(); ++i)
+            {
+                table.rows[i + 1].push_back(FormatCell(get(*runs[i]), 1e-3, 2));
+            }
         }
     }
     return table;

@@ -208,13 +208,15 @@ LabelTerms(const Terms& terms, const SharedParts& all, const SharedParts& kin)
     for (const size_t t : shown.empty() ? std::vector<size_t>{terms.size() - 1} : shown)
     {
         Phrases words;
-        bool plain = true; // A bare number says nothing without its call.
+        bool plain = true; // Without a key, a value may say little but for its call.
         for (const auto& [key, value] : terms[t].arguments)
         {
             if (!kin.Has(t, key, value))
             {
                 words.push_back(SpellArgument(key, value));
-                plain = plain && words.back().find_first_not_of("0123456789.") != std::string::npos;
+                plain = plain && (key.back() == '=' ||
+                                  (terms.size() == 1 &&
+                                   value.find_first_not_of("0123456789.") != std::string::npos));
             }
         }
         const bool alone = shown.size() == 1 && kin.CountValues() == all.CountValues();

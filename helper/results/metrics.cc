@@ -235,8 +235,13 @@ ListNumbers(const RunResult& run)
 std::optional<double>
 GetUnlisted(const RunResult& run, const std::string& key)
 {
-    return run.workload && boost::starts_with(key, "exposed_ns_") ? std::optional(0.0)
-                                                                  : std::nullopt;
+    // Earlier releases did not divide that time by parallelism.
+    const auto& spent = run.workload;
+    const bool unspent =
+        spent && (boost::starts_with(key, "exposed_ns_") ||
+                  (boost::starts_with(key, "exposed_by_parallelism_ns_") &&
+                   spent->exposedByParallelismNs.empty() == spent->exposedNs.empty()));
+    return unspent ? std::optional(0.0) : std::nullopt;
 }
 
 std::vector<std::string>

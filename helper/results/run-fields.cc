@@ -217,11 +217,11 @@ GetRunFields()
          {50, "Exposed time (µs)", 1e-3},
          {GetActivityNames().begin() + 1, GetActivityNames().end()}},
         {"exposed_by_parallelism_ns",
-         OfWorkload(IfAny(ByName(&W::exposedByParallelismNs))),
-         "With a training workload that says what its communication is for: the same time, as "
-         "tensor, context, expert, pipeline, data and other.",
+         OfWorkload(ByName(&W::exposedByParallelismNs)),
+         "With a workload: the same time by the parallelism that it is for, which is tensor, "
+         "pipeline, data, expert, context, embedding or other.",
          {50, "Exposed time (µs)", 1e-3},
-         {"tensor", "context", "expert", "pipeline", "data", "other"}},
+         PARALLELISM_NAMES},
         {"exposed_total_ns",
          OfWorkload(Always(&W::exposedTotalNs)),
          "With a workload: the sum of that over all kinds.",

@@ -50,11 +50,15 @@ VisitSums(Counts& counts, Visit visit)
         visit(dimension.bytes);
         visit(dimension.collectiveBytes);
     }
-    for (auto* list : {&counts.sums.activities, &counts.sums.calls, &counts.sums.callTimes})
+    for (auto* list : {&counts.sums.activities,
+                       &counts.sums.parallelisms,
+                       &counts.sums.calls,
+                       &counts.sums.callTimes})
     {
         std::for_each(list->begin(), list->end(), visit);
     }
     visit(counts.sums.communicating);
+    visit(counts.flowTimePs);
     visit(counts.replans);
     visit(counts.verified);
 }
@@ -64,6 +68,7 @@ PackCounts(const RunCounts& counts)
 {
     std::string bytes;
     Pack(bytes, counts.ListSums());
+    Pack(bytes, counts.flows.ListBins());
     Pack(bytes, counts.counters.maxQueueBytes);
     Pack(bytes, counts.unfinished);
     Pack(bytes, counts.simulatedHops);
@@ -84,6 +89,10 @@ void
 AddPacked(RunCounts& counts, Unpacker bytes)
 {
     counts.Add(bytes.TakeVector<long double>());
+    for (const FlowTally::Bin& bin : bytes.TakeVector<FlowTally::Bin>())
+    {
+        counts.flows.Add(bin);
+    }
     counts.counters.maxQueueBytes = std::max(counts.counters.maxQueueBytes, bytes.Take<uint64_t>());
     counts.unfinished += bytes.Take<uint64_t>();
     counts.simulatedHops += bytes.Take<uint64_t>();
@@ -106,6 +115,7 @@ void
 RunCounts::AddReused(uint64_t parts, const BlockGauge::Traffic& traffic)
 {
     reused += parts;
+    flows.Add({}, traffic.flows);
     counters.packetHops += traffic.packetHops;
     counters.ackHops += traffic.ackHops;
     counters.pfcPauses += traffic.pauses;

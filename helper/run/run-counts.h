@@ -3,6 +3,7 @@
 #ifndef THEMIS_RUN_COUNTS_H
 #define THEMIS_RUN_COUNTS_H
 
+#include "model/transport/flow-tally.h"
 #include "model/workload/graph/graph-replay.h"
 
 #include "ns3/themis-topology-helper.h"
@@ -28,7 +29,10 @@ struct RunCounts
     std::array<MessageTransport::Counters::Payload, MAX_DIMENSIONS> payload{};
     std::vector<Queue> queues; ///< the deepest
     ReplaySums sums;           ///< of a run's only job, if its workload is one of graphs
-    uint64_t unfinished = 0;   ///< jobs
+    FlowTally flows;           ///< ListSums and Add leave it out
+    /// Of its messages, so that iterations add the same only if those take as long.
+    long double flowTimePs = 0;
+    uint64_t unfinished = 0; ///< jobs
     uint64_t simulatedHops = 0;
     uint64_t reused = 0;   ///< results of collectives, one for each member
     uint32_t skipped = 0;  ///< iterations

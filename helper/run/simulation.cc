@@ -249,13 +249,23 @@ Simulation::AttachServing()
 void
 Simulation::InstallTraffic()
 {
+    std::vector<Ptr<MessageTransport>> transports;
+    for (uint32_t i = 0; i < applications.GetN(); ++i)
+    {
+        transports.push_back(applications.Get(i)->GetNode()->GetObject<MessageTransport>());
+    }
+    m_meter.emplace(GetFabric(), transports);
     m_monitor->Join(m_meetings.emplace(GetFabric()));
     m_stop.emplace(GetFabric(), *m_meetings, !m_settings.background->IsEmpty());
     m_cluster.emplace(AttachServing(), applications, [this] { NoteJobFinished(); });
     const Job& first = m_settings.traffic.jobs[0];
     if (m_settings.skips)
     {
-        m_steady.emplace(first.iterations, first.npus, GetFabric(), [this] { return Count(); });
+        m_steady.emplace(first.iterations, first.npus, GetFabric(), [this] {
+            RunCounts counts = Count();
+            m_roundFlows[0] = std::exchange(m_roundFlows[1], std::move(counts.flows));
+            return counts;
+        });
         m_cluster->hasNextIteration = [this](uint32_t rank, uint32_t iteration) {
             return m_steady->NoteFinished(rank, iteration);
         };
@@ -404,6 +414,7 @@ Simulation::Count() const
     RunCounts counts = m_counts;
     counts.counters = network.GetCounters();
     counts.simulatedHops = counts.counters.packetHops;
+    counts.flows = m_meter->tally;
     if (m_reuse)
     {
         counts.AddReused(m_reuse->reusedParts, m_reuse->reusedTraffic);
@@ -412,6 +423,7 @@ Simulation::Count() const
     {
         counts.AddReused(m_watch->reusedParts, m_watch->reusedTraffic);
     }
+    counts.flowTimePs = static_cast<long double>(counts.flows.SumTimes());
     counts.unfinished = m_cluster->CountUnfinished();
     counts.pending = m_monitor->GetPendingTime();
     if (const JobRun* run = m_cluster->GetRun(0); run && (FindOnlyGraphJob() || m_steady))
@@ -477,12 +489,14 @@ Simulation::Finish()
     if (m_steady)
     {
         m_steady->AddSkipped(counts);
+        counts.flows.Add(m_roundFlows[0], m_roundFlows[1], counts.skipped);
         m_outcomes[0].finishPs =
             counts.unfinished == 0 ? static_cast<double>(counts.completion.GetPicoSeconds()) : -1;
         m_outcomes[0].computed += uint64_t{counts.skipped} * m_settings.traffic.jobs[0].npus;
     }
     const uint32_t order = m_shortcuts.symmetry.GetOrder();
     counts.Add(counts.ListSums(), order - 1);
+    counts.flows.Add({}, FlowTally(counts.flows), order - 1);
     counts.reused *= order;
     counts.replans /= order; // They are those of one rank.
     RunResult result = Summarise(m_settings, MergeRanks(counts), m_forecast, m_outcomes);

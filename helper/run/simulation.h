@@ -8,6 +8,7 @@
 #include "model/cluster/cluster.h"
 #include "model/mpi/stop-barrier.h"
 #include "model/topology/symmetry.h"
+#include "model/transport/flow-meter.h"
 #include "model/workload/serving/traffic-watch.h"
 #include "steady-iterations.h"
 #include "summary.h"
@@ -110,6 +111,9 @@ class Simulation
     Seeding m_seeding;
     ProgressMonitor* m_monitor = nullptr;
     RunForecast m_forecast;
+    std::optional<FlowMeter> m_meter;
+    std::array<FlowTally, 2>
+        m_roundFlows; ///< before and after the last round that m_steady counted
     std::optional<TrafficWatch> m_watch;
     std::optional<Cluster> m_cluster;
     std::optional<SteadyIterations> m_steady;

@@ -2,6 +2,7 @@
 
 #include "summary.h"
 
+#include "helper/results/flow-results.h"
 #include "helper/results/serving-results.h"
 #include "model/schedule/schedulers.h"
 #include "model/topology/links.h"
@@ -45,6 +46,15 @@ SummariseWorkload(const Job& job, const RunCounts& counts)
         {
             result.exposedNs.emplace_back(GetActivityNames()[activity], getMean(activity));
             result.exposedTotalNs += getMean(activity);
+        }
+    }
+    for (size_t kind = 0; kind < sums.parallelisms.size(); ++kind)
+    {
+        if (sums.parallelisms[kind] > 0)
+        {
+            result.exposedByParallelismNs.emplace_back(
+                PARALLELISM_NAMES[kind],
+                static_cast<double>(sums.parallelisms[kind] / job.npus / 1e3));
         }
     }
     result.idleNs =
@@ -269,6 +279,8 @@ Summarise(const RunSettings& settings,
         return result;
     }
     result.completionNs = ToNanoseconds(counts.completion);
+    result.flows = SummariseFlows(counts.flows, false);
+    result.backgroundFlows = SummariseFlows(counts.flows, true);
     std::vector<const ServingLog*> logs;
     for (const JobOutcome& outcome : outcomes)
     {

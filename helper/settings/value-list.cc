@@ -363,7 +363,8 @@ NamedValue
 NamedValue::Parse(const std::string& written)
 {
     const size_t at = written.find(NAMES_AS);
-    if (at == std::string::npos || NamesFile(written))
+    if (at == std::string::npos || NamesFile(written) ||
+        NamesFile(written.substr(0, written.rfind('('))))
     {
         return {written};
     }

@@ -21,7 +21,7 @@ BAD = {
     "trace: everything\n": "s.yaml:1: trace: unknown trace",
     "size: 1\nSize: 2\n": "s.yaml:2: size is given twice",
     "size:\n": "s.yaml:1: 'size' has no value",
-    "size: {a: 1}\n": "a flat list",
+    "size: {a: [1, 2]}\n": "a flat list",
     "size: &a [*a]\n": "aliases",
     "size: [1, 2\n": "this is not YAML",
     "format: 2\n": "reads format 1",
