@@ -83,6 +83,7 @@ set(themis_sources
     helper/results/figures/utilization-figures.cc
     helper/results/figures/windows.cc
     helper/results/figures/workload-figures.cc
+    helper/results/flow-results.cc
     helper/results/html-report.cc
     helper/results/labels.cc
     helper/results/latex.cc
