@@ -2,6 +2,7 @@
 
 #include "run-store.h"
 
+#include "helper/results/report/link-map.h"
 #include "helper/results/result-fields.h"
 #include "helper/version.h"
 #include "model/mpi/ranks.h"
@@ -106,9 +107,9 @@ Clear(const std::filesystem::path& folder, const Json& traces)
         SetAside(folder / RECORD);
         return;
     }
-    // What a run writes without traces, it writes with them too.
-    const bool other = record["traces"] != traces && !record["files"].empty() &&
-                       record["traces"] != TraceSettings().GetFingerprint();
+    // Every run has a map of its links, which is no trace.
+    const bool other = record["traces"] != traces &&
+                       record["files"].size() > record["files"].count(LINK_MAP_FILE);
     const std::filesystem::path earlier = NameEarlierFolder(folder);
     const auto putAway = [&](const std::string& name) {
         if (other)
