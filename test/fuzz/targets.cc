@@ -156,6 +156,11 @@ Dispatch(const std::string& target, const std::string& bytes)
     static const std::map<std::string, std::function<void(const std::string&)>> others = {
         {"chakra", ReadTraces},
         {"flags", [](const std::string& text) { Check(SplitLines(text)); }},
+        {"goal",
+         [](const std::string& text) {
+             Put("input.goal", text);
+             Check({"--topology=FC(3,100Gbps,0)", "--workload=input.goal"});
+         }},
         {"model",
          [](const std::string& text) {
              Put("config.json", text);
