@@ -117,7 +117,8 @@ RunOnEachRank(const std::vector<std::string>& command)
     std::string complaint;
     try
     {
-        const Scenario scenario = ReadArguments({command.begin() + 1, command.end()});
+        Scenario scenario = ReadArguments({command.begin() + 1, command.end()});
+        FitPlanToExport(scenario);
         results.emplace(scenario).SetCommand(command);
         if (scenario.IsGiven("open"))
         {

@@ -3,6 +3,7 @@
 #include "path-list.h"
 
 #include <algorithm>
+#include <boost/algorithm/string/predicate.hpp>
 #include <boost/algorithm/string/trim.hpp>
 #include <filesystem>
 
@@ -51,8 +52,10 @@ NamesFile(const std::string& path)
 std::vector<std::string>
 SplitAroundPaths(const std::string& text, char separator, bool folders)
 {
-    const std::string ends = std::string(",)") + separator;
-    const std::string openers = std::string(",(=") + separator;
+    // The path of an MSCCL file may also stand among algorithms, as in all-gather:ring_PATH+direct.
+    const bool joined = boost::icontains(text, ".xml");
+    const std::string ends = std::string(joined ? ",)_+" : ",)") + separator;
+    const std::string openers = std::string(joined ? ",(=_+:-" : ",(=") + separator;
     std::vector<std::string> parts(1);
     int depth = 0;
     for (size_t at = 0; at < text.size();)
