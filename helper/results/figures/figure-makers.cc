@@ -2,10 +2,12 @@
 
 #include "figure-makers.h"
 
+#include "bars.h"
 #include "model/core/text.h"
 
 #include <cmath>
 #include <iomanip>
+#include <numeric>
 
 namespace ns3::themis
 {
@@ -32,6 +34,81 @@ DescribeMeans(const Comparison& runs)
                        [](const ShownRun& run) { return run.repetitions.size() > 1; })
                ? " Means over the seeds, with 95 % confidence intervals."
                : "";
+}
+
+void
+DrawStackedTimes(Figure& figure,
+                 const Comparison& runs,
+                 const std::vector<std::string>& names,
+                 const std::function<double(const RunResult&, const std::string&)>& getTime,
+                 bool fixedStyles)
+{
+    TimeAxis axis;
+    std::vector<std::string> labels;
+    std::vector<Estimate> sums;
+    for (const ShownRun& run : runs)
+    {
+        labels.push_back(run.name);
+        sums.push_back(run.Average([&](const RunResult& each) {
+            return std::accumulate(
+                names.begin(),
+                names.end(),
+                0.0,
+                [&](double sum, const std::string& name) { return sum + getTime(each, name); });
+        }));
+        axis.Cover(sums.back().mean);
+    }
+    PanelStack stack{"Time (" + axis.GetUnit() + ")", "", "", 0, 0.2, 0};
+    stack.key = Key(Key::HATCHED);
+    std::vector<double> ends(runs.size());
+    std::vector<std::string> parts;
+    for (size_t part = 0; part < names.size(); ++part)
+    {
+        const std::string& name = names[part];
+        Rows rows;
+        for (size_t i = 0; i < runs.size(); ++i)
+        {
+            const double time =
+                runs[i].Average([&](const RunResult& each) { return getTime(each, name); }).mean;
+            if (time > 1e-3 * sums[i].mean)
+            {
+                rows.push_back(
+                    {static_cast<double>(i + 1), axis.Scale(ends[i]), axis.Scale(ends[i] + time)});
+            }
+            ends[i] += time;
+        }
+        if (rows.empty())
+        {
+            continue;
+        }
+        if (fixedStyles)
+        {
+            stack.key.Add(name, part + 1);
+        }
+        Append(parts,
+               FillHatched(AddBlock(figure, name, "run\tfrom\tto", rows) +
+                               " using 2:1:2:3:($1 - 0.35):($1 + 0.35) with boxxyerror",
+                           stack.key.Add(name)));
+    }
+    Rows totals;
+    double most = 0;
+    for (const Estimate& sum : sums)
+    {
+        totals.push_back(
+            {static_cast<double>(totals.size() + 1), axis.Scale(sum.mean), axis.Scale(sum.margin)});
+        most = std::max(most, axis.Scale(sum.mean + sum.margin));
+    }
+    if (HasMargins(totals))
+    {
+        Append(parts,
+               DrawMarginsOverBars(AddBlock(figure, "in all", "run\ttime\t95 % margin", totals),
+                                   "1",
+                                   true));
+    }
+    NameRows(stack, labels, 0.25);
+    stack.setUp += AxisScale::Linear('x', 0, most, stack.ticWidth > 0.7 ? 3 : 4).commands;
+    stack.panels.emplace_back("", Plot(parts));
+    stack.Draw(figure);
 }
 
 std::vector<std::vector<size_t>>

@@ -32,6 +32,10 @@ std::string DescribeMeans(const Comparison& runs);
 
 // A figure without data means that the traces held nothing to show.
 
+// These two need runs that were explained.
+Figure DrawExplanation(const Comparison& runs);
+Figure DrawCauses(const Comparison& runs);
+
 Figure DrawUtilization(const Comparison& runs);
 Figure DrawBreakdown(const Comparison& runs);
 Figure DrawProfile(const Comparison& runs);
@@ -66,6 +70,17 @@ std::vector<Figure> DrawCurves(const Results& results,
                                const std::string& key,
                                const std::string& flag,
                                std::vector<std::string>& notes);
+
+/**
+ * Draws a bar for each run, made of the mean times of some parts, with the margin of their sum.
+ * \param getTime gives the nanoseconds of a part
+ * \param fixedStyles each part has the style of its place, even if earlier ones take no time
+ */
+void DrawStackedTimes(Figure& figure,
+                      const Comparison& runs,
+                      const std::vector<std::string>& names,
+                      const std::function<double(const RunResult&, const std::string&)>& getTime,
+                      bool fixedStyles);
 
 /// \return the runs of each series: those that differ only by chance and in the given flags. Series
 ///         that differ only in how they are scheduled are neighbours.

@@ -2,7 +2,6 @@
 
 #include "figures.h"
 
-#include "explanation-figure.h"
 #include "figure-makers.h"
 #include "model/core/text.h"
 
@@ -182,15 +181,24 @@ DrawComparison(const Comparison& all,
 {
     using Run = const ShownRun&;
     std::vector<Figure> figures;
+    const auto isExplained = [](Run run) {
+        return std::all_of(run.repetitions.begin(),
+                           run.repetitions.end(),
+                           [](const RunResult* each) { return each->explanation.has_value(); });
+    };
+    if (const Comparison runs = SelectRuns(all, isExplained); !runs.empty())
+    {
+        figures = {DrawExplanation(runs), DrawCauses(runs)};
+    }
     if (const Comparison runs =
             SelectRuns(all,
                        [](Run run) { return run.run->serving && run.run->serving->requests > 0; });
         !runs.empty())
     {
-        figures = DrawServing(runs, notes);
-        for (Figure& figure : figures)
+        for (Figure& figure : DrawServing(runs, notes))
         {
             figure.caption += DescribeMeans(runs).empty() ? "" : OF_FIRST_SEED;
+            figures.push_back(std::move(figure));
         }
     }
     if (const Comparison runs = SelectRuns(all, [](Run run) { return !run.run->jobs.empty(); });
@@ -240,7 +248,7 @@ MakeFigures(const Results& results,
             const FigureSettings& settings,
             std::vector<std::string>& notes)
 {
-    std::vector<Figure> figures = DrawExplanations(results);
+    std::vector<Figure> figures;
     for (const auto& [metric, flag] : settings.curves)
     {
         AddFigures(figures, DrawCurves(results, metric, flag, notes));
@@ -265,6 +273,9 @@ MakeFigures(const Results& results,
             figures.push_back(std::move(figure));
         }
     }
+    std::stable_partition(figures.begin(), figures.end(), [](const Figure& figure) {
+        return figure.name.rfind("explanation", 0) == 0;
+    });
     for (Figure& figure : figures)
     {
         figure.width = figure.width == COLUMN_WIDTH ? settings.columnWidth : figure.width;

@@ -19,20 +19,14 @@ constexpr size_t MAX_SPANS = 20'000;
 /// More would be too narrow for a pattern, and slow to show.
 constexpr size_t MAX_HATCHED_SPANS = 2000;
 
-/// \return the nanoseconds of an iteration that went into an activity, or into all if it has no
-/// name
+/// \return the nanoseconds of an iteration that went into an activity
 double
 GetTimeSpent(const RunResult& run, const std::string& activity)
 {
     const WorkloadResult& spent = run.workload.value();
     std::map<std::string, double> times(spent.exposedNs.begin(), spent.exposedNs.end());
     times.insert({{"compute", spent.computeNs}, {"idle", spent.idleNs}});
-    double time = 0;
-    for (const auto& [name, nanoseconds] : times)
-    {
-        time += activity.empty() || name == activity ? nanoseconds : 0;
-    }
-    return time / GetSetting(run, "iterations").get<double>();
+    return times[activity] / GetSetting(run, "iterations").get<double>();
 }
 
 /// \return the mean time of the operations that are like one, if a run has them
