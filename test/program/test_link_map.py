@@ -55,6 +55,23 @@ class LinkMapTest(ProgramTest):
         self.assertEqual({ends: way["bytes"] for ends, way in drawn.items()}, dict(sent))
         self.assertEqual({ends: way["queue"] for ends, way in drawn.items()}, dict(deepest))
 
+    def test_every_link_of_a_small_network_is_drawn_once(self):
+        server = "Switch(2,800Gbps,1us)_"
+        for topology, links in (
+                ("Ring(3,100Gbps,1us)_Mesh(2,100Gbps,1us)_Ring(4,100Gbps,1us)", 24 + 12 + 24),
+                ("FC(4,300Gbps,1us)_Switch(1,100Gbps,1us)_Mesh(3,100Gbps,1us)", 3 * 6 + 4 * 2),
+                (server + "Switch(4,100Gbps,1us,planes=2)", 8 + 2 * 8),
+                (server + "Rail(4,100Gbps,1us,leaf=2,spines=2)_Ring(3,1Gbps,1us)",
+                 24 + 3 * (8 + 4 * 2) + 24),
+                (server + "Clos(4,100Gbps,1us,leaf=2,spines=3,tor=shared)", 8 + 8 + 2 * 3),
+                ("Dragonfly(12,100Gbps,1us,leaf=2,routers=2,globals=2)", 12 + 3 + 3 * 2)):
+            with self.subTest(topology):
+                (link_map,) = self.maps(f"--topology={topology}", "--collective=barrier")
+                self.assertEqual(sum(line["links"] for picture in list_pictures(link_map)
+                                     for line in picture["lines"]), links)
+                self.assertEqual(sum(spread["ways"] for part in link_map["parts"]
+                                     for spread in part["spreads"]), 2 * links)
+
     def test_shortcuts_change_nothing(self):
         for flags, key in (
                 ([SMALL, "--size=1MiB"], "simulated_npus"),

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """report.html, in a real browser."""
 
+import os
 import pathlib
 import re
 import shutil
@@ -32,9 +33,9 @@ class ReportTest(ProgramTest):
     def tearDown(self):
         self.assertEqual(self.page.get_log("browser"), [])
 
-    def report(self, *flags, **options):
-        """Opens the page of a run, and returns its answer."""
-        self.sim(*flags, **options)
+    def report(self, *flags, figures=False, **options):
+        """Opens the page of a run, and returns its answer. gnuplot would take most of the time."""
+        self.sim(*flags, env=None if figures else {**os.environ, "PATH": "none"}, **options)
         self.show()
         return self.page.find("#answer").text
 
@@ -81,7 +82,7 @@ class ReportTest(ProgramTest):
         self.assert_fits_and_needs_nothing()
 
     def test_runs_that_do_other_work_have_no_best(self):
-        answer = self.report(*SWEEP)
+        answer = self.report(*SWEEP, figures=True)
         times = [run["completion_ns"] for run in self.runs()]
         self.assertNotIn("fastest", answer)
         for time, expected in zip(list_times(answer), (min(times), max(times)), strict=True):
@@ -182,6 +183,15 @@ class ReportTest(ProgramTest):
                 self.page.find("#network select").send_keys(key)
                 self.assertLessEqual(
                     self.page.execute_script("return document.documentElement.scrollWidth"), width)
+
+    def test_a_long_sweep_keeps_the_page_small(self):
+        self.report("--topology=FC(20,100Gbps,1us)", "--collective=barrier", "--scheduler=baseline",
+                    "--jitter=1us", "--RngRun=1..66")
+        # The page is full once it has 12,000 lines, and each run has 190.
+        self.assertEqual(len(self.page.find("#network select").find_elements("tag name", "option")),
+                         64)
+        self.assertIn("lacks the maps of 2 runs", self.page.find("#network").text)
+        self.assertLess((self.results / "report.html").stat().st_size, 4e6)
 
     def test_it_is_whole_without_scripts(self):
         self.report(*SWEEP)

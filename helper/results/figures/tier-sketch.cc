@@ -265,7 +265,10 @@ SketchTiers(Canvas& canvas,
                       canvas.Stretches() ? STRETCHED_ROWS : fixed,
                       names.empty());
     const double width = canvas.Stretches() ? layout.MeasureWidth(npuStep) : ROW_WIDTH;
-    const double rowHeight = canvas.Stretches() ? std::max(ROW_HEIGHT, width / 12) : ROW_HEIGHT;
+    const double rowHeight =
+        canvas.Stretches()
+            ? std::max(ROW_HEIGHT, width / 3 / static_cast<double>(layout.rows.size()))
+            : ROW_HEIGHT;
     const int top = layout.rows.rbegin()->first;
     const bool arcs = std::any_of(links.begin(), links.end(), [&](const GraphLink* link) {
         return layout.nodes[link->nodes[0]].tier == top && layout.nodes[link->nodes[1]].tier == top;

@@ -144,15 +144,13 @@ ShowPictures(const LinkMap::Part& part, const LinkMap& map, const MapScale& scal
                             (alike ? "" : EncloseText("figcaption", picture.caption))) +
                 "\n";
     }
-    const std::string note =
-        Concat(alike ? "Each has " + all[0].caption + ". " : "",
-               part.shownCopies < part.copies
-                   ? Concat("Of ",
-                            part.copies,
-                            " separate copies, ",
-                            part.shownCopies == 1 ? "this one has" : "these have",
-                            " the worst links.")
-                   : "");
+    const std::string note = Concat(alike ? "Each has " + all[0].caption + ". " : "",
+                                    part.shownCopies < part.copies
+                                        ? Concat("Of ",
+                                                 part.copies,
+                                                 " separate copies, none has worse links than ",
+                                                 part.shownCopies == 1 ? "this one." : "these.")
+                                        : "");
     return Enclose("div class=\"pictures\"", html) +
            (note.empty() ? "" : EncloseText("p class=\"aside\"", note));
 }
@@ -214,14 +212,14 @@ ShowLinkMaps(const Results& results, size_t featured, const std::filesystem::pat
     std::string notes;
     if (lacking > 0)
     {
-        notes += EncloseText(
-            "p class=\"aside\"",
-            Concat(maps.empty() ? "There is no map"
-                                : Concat("There is no map of ", lacking, " of the runs"),
-                   ", since ",
-                   LINK_MAP_FILE,
-                   " is missing from the run's folder or was changed. The command at the "
-                   "end of this page makes it, if you give it a new --out."));
+        notes += EncloseText("p class=\"aside\"",
+                             Concat(maps.empty()
+                                        ? "There is no map"
+                                        : Concat("There is no map of ", lacking, " of the runs"),
+                                    ". A run has none if it is from an earlier release or a "
+                                    "script's RunHelper, if its process died, or if its ",
+                                    LINK_MAP_FILE,
+                                    " was changed."));
     }
     if (const size_t left = runs.size() - maps.size() - lacking; left > 0)
     {
