@@ -184,6 +184,12 @@ class ReportTest(ProgramTest):
                 self.assertLessEqual(
                     self.page.execute_script("return document.documentElement.scrollWidth"), width)
 
+    def test_a_narrow_screen_starts_at_the_worst_link(self):
+        (self.folder / "flows").write_text(INCAST.replace(" 3 3 ", " 45 3 "))
+        self.report("--topology=Switch(48,100Gbps,1us)", "--workload=flows", "--scheduler=themis")
+        self.show(width=360)
+        self.assertLess(self.page.find(".worst.for-load").rect["x"], 340)
+
     def test_a_long_sweep_keeps_the_page_small(self):
         self.report("--topology=FC(20,100Gbps,1us)", "--collective=barrier", "--scheduler=baseline",
                     "--jitter=1us", "--RngRun=1..66")

@@ -137,6 +137,16 @@ function addMapControls(maps) {
     };
   }
 
+  // A picture that is wider than the screen scrolls, and must not start with its worst link out of sight.
+  function revealWorst() {
+    for (const mark of maps.querySelectorAll("details:not([hidden]) .worst")) {
+      const frame = mark.closest("div");
+      const box = mark.getBoundingClientRect();
+      if (box.width > 0) frame.scrollLeft += box.x - frame.getBoundingClientRect().x - frame.clientWidth / 2;
+    }
+  }
+  for (const radio of document.getElementsByName("measure")) radio.onchange = revealWorst;
+
   const runs = [...maps.querySelectorAll("details")];
   const select = make("select", {}, ...runs.map(run => new Option(run.firstChild.textContent, "", run.open, run.open)));
   select.onchange = () => {
@@ -146,6 +156,7 @@ function addMapControls(maps) {
     }
     runs[select.selectedIndex].querySelectorAll("svg:not([tabindex])").forEach(equip);
     choose(null);
+    revealWorst();
   };
   select.onchange();
   if (runs.length > 1) maps.before(make("div", {className: "controls"}, make("label", {}, "Run", select)));
