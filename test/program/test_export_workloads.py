@@ -90,7 +90,8 @@ class Files(ExportTest):
                 self.assertRegex(line, rf"^l\d+(: ({operation})| requires l\d+)$")
                 defined.update(re.findall(r"(l\d+):", line))
                 self.assertLessEqual(set(re.findall(r"l\d+", line)), defined)
-            self.assertEqual(re.findall(r"send (\d+)b", block), ["1000"] * 2 * (5 - 1))
+            # Half of each fifth goes either way round.
+            self.assertEqual(re.findall(r"send (\d+)b", block), ["500"] * 2 * 2 * (5 - 1))
         self.assertEqual(re.findall(r"num_ranks 5|rank \d", text),
                          ["num_ranks 5", *(f"rank {rank}" for rank in range(5))])
 
@@ -161,7 +162,7 @@ class Files(ExportTest):
         (self.folder / "flows").write_text("1\n1 0 3 100 1000 0\n")
         (self.folder / "jobs.yaml").write_text("jobs: [{npus: 2, compute: 1ms}]")
         for name, flags, cause in [
-            ("t", ["--workload=serve(layers=2,hidden=256)"], "as it runs"),
+            ("t", ["--workload=serve(layers=2,hidden=256,rate=1)"], "as it runs"),
             ("t.goal", ["--scenario=jobs.yaml"], "jobs"),
             ("t.goal", ["--workload=flows"], "flows"),
             ("t", ["--size=1MiB,2MiB"], "sweep"),

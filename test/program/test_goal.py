@@ -148,7 +148,7 @@ class Settings(GoalTest):
         for blocks in RING, pairs + [block.replace(" 1", " 3").replace(" 0", " 2")
                                      for block in pairs], ["calc 5; calc 7 cpu 1"] * 4:
             self.assertEqual(*(outcome(self.run_goal(*blocks, flags=["--iterations=40", *flags]))
-                               for flags in ([], ["--fold=off", "--steady=off"])))
+                               for flags in ([], ["--fold=off", "--steady=run"])))
 
     def test_an_iteration_has_its_own_messages(self):
         # Were rank 1's second taken for rank 2's first, the run would end a millisecond sooner.
@@ -212,16 +212,16 @@ class Text(GoalTest):
             (self.CLEAN[:-2], "s.goal:9:", "the file ends"),
             (self.CLEAN.replace("rank 1", "rank 0"), "s.goal:7:", "block in line 2"),
             ("/*\n*/" + self.CLEAN + "/* a", "s.goal:11:", "never ends"),
-            (schedule("calc 1.5", ""), "s.goal:3:", '"1.5"'),
+            (schedule("calc 1.5", ""), "s.goal:3:", "'1.5'"),
             (schedule("calc -1", ""), "s.goal:3:", "whole number"),
             (schedule(f"calc {10 ** 15}", ""), "s.goal:3:", "to 864000000000000"),
             (schedule(f"send {1 << 41}b to 1", ""), "s.goal:3:", "to 1099511627776"),
             (schedule(f"send 1b to 1 tag {1 << 64}", ""), "s.goal:3:", "a tag"),
-            (schedule("send 1kb to 1", ""), "s.goal:3:", '"kb"'),
+            (schedule("send 1kb to 1", ""), "s.goal:3:", "'kb'"),
             (schedule("send 1b to 2", ""), "s.goal:3:", "from 0 to 1"),
             (schedule("send 1b to -1", ""), "s.goal:3:", "from 0 to 1"),
-            (schedule("a: wait 1", ""), "s.goal:3:", '"wait"'),
-            (schedule("a: calc 1", "b: calc 1; b requires a"), "s.goal:7:", 'no label "a"'),
+            (schedule("a: wait 1", ""), "s.goal:3:", "'wait'"),
+            (schedule("a: calc 1", "b: calc 1; b requires a"), "s.goal:7:", "no label 'a'"),
             (schedule("a: calc 1; a: calc 2; b: calc 1; b requires a", ""), "s.goal:6:", "3 and 4"),
             (schedule("send 1b to 1; send 2b to 1", "recv 1b from 0"), "s.goal:4:", "no recv"),
             (schedule("send 1b to 1", "recv 1b from 0; recv 1b from -1"), "s.goal:7:", "no send"),
