@@ -7,6 +7,7 @@
 #include "helper/formats/workload-file.h"
 #include "model/core/units.h"
 #include "model/workload/models/npu-sheets.h"
+#include "schedule-files.h"
 #include "setting.h"
 #include "traffic.h"
 
@@ -278,8 +279,9 @@ ListWorkloadSettings()
         Setting("collective",
                 "all-reduce",
                 "all-reduce, reduce-scatter, all-gather, all-to-all, broadcast, reduce, gather, "
-                "scatter, barrier or none",
+                "scatter, barrier or none. By default that of an MSCCL file in --algorithm",
                 SetCollective)
+            .DefaultsTo(ChooseFileCollective)
             .Shows([](const RunSettings& run, Shown& value) {
                 value = run.bare || run.given.count("collective") > 0 ? value
                                                                       : Shown(std::string("mixed"));
@@ -290,6 +292,7 @@ ListWorkloadSettings()
                 [](RunSettings& run, Text text) {
                     return run.root = ParseCount(text, 0, CountMappedRanks(run) - 1);
                 })
+            .DefaultsTo(ChooseFileRoot)
             .Needs(bare, IsBare),
         Setting("skew",
                 "0",
