@@ -21,6 +21,7 @@ set(themis_sources
     helper/export/workload-export.cc
     helper/export/workload-goal-text.cc
     helper/export/workload-goal.cc
+    helper/export/workload-kernels.cc
     helper/export/workload-lowering.cc
     helper/export/workload-unrolled.cc
     helper/files/csv.cc

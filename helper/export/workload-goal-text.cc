@@ -97,6 +97,12 @@ GoalText::Calc(double ps, uint32_t cpu, Point after)
 }
 
 GoalText::Point
+GoalText::Delay(double ps, Point after)
+{
+    return ps > 0 ? Calc(ps, TakeCpu(), after) : after;
+}
+
+GoalText::Point
 GoalText::Join(std::vector<Point> points)
 {
     std::sort(points.begin(), points.end());

@@ -21,7 +21,7 @@ class GoalText
     static constexpr Point START = 0;
 
     /// The same at the two ends of a message, and for no other between them.
-    using Identity = std::array<uint64_t, 3>;
+    using Identity = std::array<uint64_t, 4>;
 
     /// The CPUs before this are the units of Operation. It never computes, and so delays nothing.
     static constexpr uint32_t MESSAGE_CPU = 4;
@@ -41,6 +41,8 @@ class GoalText
 
     /// Leaves out what rounds to no time.
     Point Calc(double ps, uint32_t cpu, Point after);
+    /// A calc on a CPU of its own.
+    Point Delay(double ps, Point after);
     /// \return the latest of them
     Point Join(std::vector<Point> points);
     Point Exchange(bool sends,

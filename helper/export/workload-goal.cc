@@ -94,13 +94,8 @@ class GoalBlocks
         }
         const auto ps = static_cast<double>(operation.amount);
         return operation.type == Type::WAIT
-                   ? Delay(ps, start)
+                   ? m_text.Delay(ps, start)
                    : m_text.Calc(ps, static_cast<uint32_t>(operation.type), start);
-    }
-
-    Point Delay(double ps, Point start)
-    {
-        return ps > 0 ? m_text.Calc(ps, m_text.TakeCpu(), start) : start;
     }
 
     static double ToPs(const Time& time)
@@ -115,7 +110,7 @@ class GoalBlocks
         const uint32_t group = collective ? operation.group : Graph::NONE;
         const uint32_t number =
             m_counts[{operation.type, group, collective ? 0 : operation.peer, operation.label}]++;
-        return {group, uint64_t{operation.label} << 32 | number, 0};
+        return {group, uint64_t{operation.label} << 32 | number, 0, 0};
     }
 
     Point AddCollective(const UnrolledGraph::Node& node, Point start)
@@ -124,11 +119,12 @@ class GoalBlocks
         const auto plan = m_engine.GetPlan(collective);
         const std::vector<uint32_t>& npus = collective.communicator.GetNpus();
         const auto own = std::lower_bound(npus.begin(), npus.end(), m_binding.npus[m_rank]);
-        return m_lowering.Lower({*plan,
-                                 static_cast<uint32_t>(own - npus.begin()),
-                                 npus,
-                                 Identify(node.operation),
-                                 Delay(ToPs(m_engine.GetSettings().GetLaunch(*plan)), start)});
+        return m_lowering.Lower(
+            {*plan,
+             static_cast<uint32_t>(own - npus.begin()),
+             npus,
+             Identify(node.operation),
+             m_text.Delay(ToPs(m_engine.GetSettings().GetLaunch(*plan)), start)});
     }
 
     Point AddMessage(const Operation& message, Point start)
@@ -142,9 +138,9 @@ class GoalBlocks
         const auto plan =
             m_engine.GetSendPlan({}, npus[0] / size == npus[1] / size ? 1 : size, message.amount);
         const Point launched =
-            Delay(ToPs(m_engine.GetSettings().GetLaunch(sends ? message.amount : 0)) +
-                      (plan ? plan->launchPs : 0),
-                  start);
+            m_text.Delay(ToPs(m_engine.GetSettings().GetLaunch(sends ? message.amount : 0)) +
+                             (plan ? plan->launchPs : 0),
+                         start);
         const Point end =
             plan ? m_lowering.Lower({*plan, !sends, npus, Identify(message), launched})
                  : m_text.Exchange(sends, message.amount, peer, Identify(message), launched);
@@ -156,7 +152,7 @@ class GoalBlocks
     CollectiveEngine& m_engine;
     std::vector<uint32_t> m_ranks; ///< by NPU
     GoalText m_text;
-    PlanLowering m_lowering;
+    GoalLowering m_lowering;
     uint32_t m_rank = 0; ///< in hand
     /// Of its operations so far, by type, group, peer and label.
     std::map<std::tuple<Type, uint32_t, int32_t, uint32_t>, uint32_t> m_counts;

@@ -2,9 +2,7 @@
 
 #include "workload-lowering.h"
 
-#include "model/collective/program-run.h"
 #include "model/core/text.h"
-#include "model/schedule/stages.h"
 
 #include "ns3/themis-error.h"
 
@@ -13,36 +11,9 @@
 namespace ns3::themis
 {
 
-namespace
-{
-
-[[noreturn]] void
-RefuseSwitch(const Plan& plan)
-{
-    throw InputError(Concat("GOAL has no switches that add, which the ",
-                            ToString(plan.kind),
-                            " uses (",
-                            DescribeChoice(plan),
-                            "); ",
-                            plan.program ? "give --nccl=NVLS_ENABLE=0+COLLNET_ENABLE=0"
-                                         : "name another --algorithm",
-                            ", or export Chakra"));
-}
-
-} // namespace
-
 /// How far the stages of a level have been written.
-struct PlanLowering::Level
+struct GoalLowering::Level
 {
-    /// A stage that has been admitted.
-    struct Flight
-    {
-        StageRole role;
-        Point ready; ///< for its next step
-        uint32_t cpu;
-        uint32_t step = 0;
-    };
-
     uint32_t index;
     std::map<uint32_t, Flight> flights{}; ///< by their place among the admissions
     std::vector<Point> ends{};            ///< of its stages, in the order of their last steps
@@ -51,7 +22,7 @@ struct PlanLowering::Level
     Point offered = GoalText::START; ///< its last step, or if those have no order its last stage
 };
 
-PlanLowering::PlanLowering(GoalText& text,
+GoalLowering::GoalLowering(GoalText& text,
                            CollectiveEngine& engine,
                            const std::vector<uint32_t>& ranks)
     : m_text(text),
@@ -63,7 +34,7 @@ PlanLowering::PlanLowering(GoalText& text,
 }
 
 GoalText::Point
-PlanLowering::Lower(const PlannedPart& part)
+GoalLowering::Lower(const PlannedPart& part)
 {
     m_ends = {part.start};
     if (!part.plan.program)
@@ -77,21 +48,35 @@ PlanLowering::Lower(const PlannedPart& part)
     return m_text.Join(m_ends);
 }
 
+void
+GoalLowering::RefuseSwitch(const Plan& plan)
+{
+    throw InputError(Concat("GOAL has no switches that add, which the ",
+                            ToString(plan.kind),
+                            " uses (",
+                            DescribeChoice(plan),
+                            "); ",
+                            plan.program ? "give --nccl=NVLS_ENABLE=0+COLLNET_ENABLE=0"
+                                         : "name another --algorithm",
+                            ", or export Chakra"));
+}
+
 GoalText::Point
-PlanLowering::Exchange(const PlannedPart& part,
+GoalLowering::Exchange(const PlannedPart& part,
                        bool sends,
                        uint64_t bytes,
                        uint32_t npu,
-                       uint64_t id,
+                       Name name,
                        Point after)
 {
     GoalText::Identity identity = part.identity;
-    identity.back() = id;
+    identity[2] = name.first;
+    identity[3] = name.second;
     return m_text.Exchange(sends, bytes, m_ranks[npu], identity, after);
 }
 
 GoalText::Point
-PlanLowering::LowerChunks(const PlannedPart& part)
+GoalLowering::LowerChunks(const PlannedPart& part)
 {
     m_reducer = m_costs.reductionPsPerByte > 0 ? GoalText::REDUCING_CPU : m_text.TakeCpu();
     std::vector<Level> levels;
@@ -118,7 +103,7 @@ PlanLowering::LowerChunks(const PlannedPart& part)
 }
 
 bool
-PlanLowering::LowerStep(const PlannedPart& part,
+GoalLowering::LowerStep(const PlannedPart& part,
                         Level& level,
                         std::vector<std::pair<uint8_t, Point>>& chunks)
 {
@@ -144,13 +129,34 @@ PlanLowering::LowerStep(const PlannedPart& part,
                                                       : level.ends.at(level.admitted - plan.window),
                          order.empty() ? level.offered : GoalText::START});
         level.offered = order.empty() ? ready : level.offered;
-        level.flights.emplace(
-            level.admitted,
-            Level::Flight{StageRole(plan, next, part.member), ready, m_text.TakeCpu()});
+        level.flights.emplace(level.admitted,
+                              Flight{StageRole(plan, next, part.member), ready, m_text.TakeCpu()});
     }
 
     const Stage& stage = stages[place];
-    Level::Flight& flight = level.flights.at(place);
+    Flight& flight = level.flights.at(place);
+    const MscclPattern* file = plan.algorithms[level.index]->file.get();
+    flight.ready =
+        file ? LowerFile(part, stage, flight, *file)
+             : LowerTransfers(part, stage, flight, order.empty() ? nullptr : &level.offered);
+    ++level.steps;
+    if (++flight.step >= flight.role.CountSteps())
+    {
+        chunks[stage.chunk] = {stage.position + 1, flight.ready};
+        level.ends.push_back(flight.ready);
+        m_ends.insert(m_ends.end(), stage.last, flight.ready);
+        level.flights.erase(place);
+    }
+    return true;
+}
+
+GoalText::Point
+GoalLowering::LowerTransfers(const PlannedPart& part,
+                             const Stage& stage,
+                             const Flight& flight,
+                             Point* turn)
+{
+    const Plan& plan = part.plan;
     flight.role.GetStep(flight.step, m_step);
     const auto exchange = [&](const Transfer& transfer, bool sends, Point after) {
         if (flight.role.IsWithSwitch(transfer))
@@ -161,8 +167,7 @@ PlanLowering::LowerStep(const PlannedPart& part,
                         sends,
                         AddFlags(flight.role.GetBytes(transfer, sends), plan.costs.protocol),
                         flight.role.GetNpu(transfer.peer),
-                        uint64_t{stage.chunk} << 40 | uint64_t{stage.position} << 32 |
-                            transfer.label,
+                        Identify(stage, transfer.label),
                         after);
     };
     std::vector<Point> awaited;
@@ -184,9 +189,9 @@ PlanLowering::LowerStep(const PlannedPart& part,
     const double overheadPs =
         plan.costs.GetOverhead(plan.hierarchy->GetLevels()[stage.level]) - m_costs.overheadPs;
     Point offered = m_text.Calc(sends.empty() ? 0 : overheadPs, flight.cpu, flight.ready);
-    if (!order.empty())
+    if (turn)
     {
-        offered = level.offered = m_text.Join({offered, level.offered});
+        offered = *turn = m_text.Join({offered, *turn});
     }
     for (const Transfer& transfer : sends)
     {
@@ -194,107 +199,9 @@ PlanLowering::LowerStep(const PlannedPart& part,
         m_ends.insert(m_ends.end(), m_step.receives.empty(), sent);
     }
     awaited.insert(awaited.end(), offered != flight.ready || awaited.empty(), offered);
-    flight.ready = m_text.Calc(stage.Reduces() ? received * plan.costs.reductionPsPerByte : 0,
-                               m_reducer,
-                               m_text.Join(awaited));
-    ++level.steps;
-    if (++flight.step >= flight.role.CountSteps())
-    {
-        chunks[stage.chunk] = {stage.position + 1, flight.ready};
-        level.ends.push_back(flight.ready);
-        m_ends.insert(m_ends.end(), stage.last, flight.ready);
-        level.flights.erase(place);
-    }
-    return true;
-}
-
-bool
-PlanLowering::IsRemote(const PlannedPart& part, uint32_t npu) const
-{
-    return npu / m_serverSize != part.npus[part.member] / m_serverSize;
-}
-
-double
-PlanLowering::GetLead(double copyPs, uint64_t bytes) const
-{
-    const Dimension& server = m_topology.GetDimension(0);
-    const double wayPs =
-        static_cast<double>(server.latencyPs) +
-        8e12 * static_cast<double>(bytes) / static_cast<double>(server.bandwidthBps);
-    return std::max(copyPs - wayPs, 0.0);
-}
-
-void
-PlanLowering::LowerLane(const PlannedPart& part, const Lane& lane)
-{
-    const Protocol protocol = part.plan.program->protocol;
-    const GpuCosts& costs = GetGpuCosts(m_topology);
-    const double psPerByte = GetPsPerByte(costs, protocol, lane.task) / lane.share;
-    const uint32_t cpu = m_text.TakeCpu();
-    std::vector<uint32_t> taken(lane.in.size());
-    std::vector<uint32_t> given(lane.out.size());
-    std::vector<Point> lastSends(lane.out.size(), GoalText::START);
-    std::vector<std::pair<uint32_t, uint64_t>> filled; // Pipes and bytes that wait for their step.
-    const auto exchange =
-        [&](const Pipe& pipe, bool sends, uint64_t bytes, uint32_t& slices, Point after) {
-            if (pipe.peer == Pipe::SWITCH)
-            {
-                RefuseSwitch(part.plan);
-            }
-            return Exchange(part,
-                            sends,
-                            AddFlags(bytes, protocol),
-                            part.npus[pipe.peer],
-                            uint64_t{pipe.label} << 32 | slices++,
-                            after);
-        };
-    Point ready = part.start;
-    for (uint64_t i = 0; i < lane.actions; ++i)
-    {
-        const Action action = lane.getAction(i);
-        const uint64_t bytes = action.bytes.GetSize();
-        if (bytes == 0)
-        {
-            continue;
-        }
-        std::vector<Point> awaited(action.in.count == 0, ready);
-        for (uint32_t pipe = action.in.first; pipe < action.in.first + action.in.count; ++pipe)
-        {
-            awaited.push_back(exchange(lane.in[pipe], false, bytes, taken[pipe], ready));
-        }
-        const double stepPs = action.beginsStep ? costs.stepPs[static_cast<size_t>(protocol)] : 0;
-        ready = m_text.Calc(stepPs, cpu, m_text.Join(awaited));
-        const double addingPs =
-            action.in.count + action.adds > 1 ? action.in.count * m_costs.reductionPsPerByte : 0;
-        const double copyPs = static_cast<double>(bytes) * std::max(psPerByte, addingPs);
-        double leadPs = 0;
-        for (uint32_t pipe = action.out.first; pipe < action.out.first + action.out.count; ++pipe)
-        {
-            const Pipe& out = lane.out[pipe];
-            if (out.peer != Pipe::SWITCH && IsRemote(part, part.npus[out.peer]))
-            {
-                filled.emplace_back(pipe, bytes);
-                continue;
-            }
-            if (leadPs == 0)
-            {
-                leadPs = GetLead(copyPs, AddFlags(bytes, protocol));
-                ready = m_text.Calc(leadPs, cpu, ready);
-            }
-            lastSends[pipe] = exchange(out, true, bytes, given[pipe], ready);
-        }
-        ready = m_text.Calc(copyPs - leadPs, cpu, ready);
-        if (action.endsStep && !filled.empty())
-        {
-            const Point crossed = m_text.Calc(costs.GetCrossing(protocol), m_text.TakeCpu(), ready);
-            for (const auto& [pipe, piece] : std::exchange(filled, {}))
-            {
-                lastSends[pipe] = exchange(lane.out[pipe], true, piece, given[pipe], crossed);
-            }
-        }
-    }
-    m_ends.push_back(ready);
-    m_ends.insert(m_ends.end(), lastSends.begin(), lastSends.end());
+    return m_text.Calc(stage.Reduces() ? received * plan.costs.reductionPsPerByte : 0,
+                       m_reducer,
+                       m_text.Join(awaited));
 }
 
 } // namespace ns3::themis

@@ -4,6 +4,7 @@
 #define THEMIS_WORKLOAD_LOWERING_H
 
 #include "model/collective/collective-engine.h"
+#include "model/schedule/stages.h"
 #include "workload-goal-text.h"
 
 namespace ns3::themis
@@ -15,7 +16,7 @@ struct PlannedPart
     const Plan& plan;
     uint32_t member;                   ///< its rank in the plan
     const std::vector<uint32_t>& npus; ///< of the plan's ranks
-    GoalText::Identity identity;       ///< whose last word is left to each message
+    GoalText::Identity identity;       ///< whose last two words are left to each message
     GoalText::Point start;             ///< after its launch
 };
 
@@ -25,18 +26,37 @@ struct PlannedPart
  * Nothing within a part waits for a send. In GOAL a large send waits for its receive, and ranks
  * that all send first would then wait for each other.
  */
-class PlanLowering
+class GoalLowering
 {
   public:
     /// \param ranks the rank in the schedule of each NPU that has one
-    PlanLowering(GoalText& text, CollectiveEngine& engine, const std::vector<uint32_t>& ranks);
+    GoalLowering(GoalText& text, CollectiveEngine& engine, const std::vector<uint32_t>& ranks);
 
     /// \return its end \throws InputError if GOAL cannot say what it does
     GoalText::Point Lower(const PlannedPart& part);
 
   private:
     using Point = GoalText::Point;
+    /// Tells apart the messages of a part from one rank to another.
+    using Name = std::pair<uint64_t, uint64_t>;
     struct Level;
+    class Kernel;
+
+    /// A stage that has been admitted.
+    struct Flight
+    {
+        StageRole role;
+        Point ready; ///< for its next step
+        uint32_t cpu;
+        uint32_t step = 0;
+    };
+
+    static Name Identify(const Stage& stage, uint64_t label)
+    {
+        return {uint64_t{stage.chunk} << 8 | stage.position, label};
+    }
+
+    [[noreturn]] static void RefuseSwitch(const Plan& plan);
 
     Point LowerChunks(const PlannedPart& part);
     /// Writes a level's next step, unless that waits for another level. \return whether it did
@@ -44,6 +64,17 @@ class PlanLowering
     bool LowerStep(const PlannedPart& part,
                    Level& level,
                    std::vector<std::pair<uint8_t, Point>>& chunks);
+    /// Writes a stage's next step. \return its end
+    /// \param[in,out] turn when the level's last step was offered, if its steps have an order
+    Point LowerTransfers(const PlannedPart& part,
+                         const Stage& stage,
+                         const Flight& flight,
+                         Point* turn);
+    /// The same for a whole stage that runs an MSCCL file.
+    Point LowerFile(const PlannedPart& part,
+                    const Stage& stage,
+                    const Flight& flight,
+                    const MscclPattern& pattern);
     bool IsRemote(const PlannedPart& part, uint32_t npu) const;
     /// Within a server a kernel's copy is its sending, and the receiver waits for both.
     /// \return after how much of the copy a message must leave, to come when that ends
@@ -53,7 +84,7 @@ class PlanLowering
                    bool sends,
                    uint64_t bytes,
                    uint32_t npu,
-                   uint64_t id,
+                   Name name,
                    Point after);
 
     GoalText& m_text;

@@ -159,6 +159,11 @@ GoalWords::Refuse(const std::string& expected) const
         throw InputError(
             Concat("the ", m_word.empty() ? "file" : "line", " ends before ", expected));
     }
+    if (static_cast<unsigned char>(m_word[0]) > 127)
+    {
+        throw InputError("expected " + expected +
+                         ", not a character outside ASCII, such as an accent or a no-break space");
+    }
     const std::string rest(m_word.data(), m_word.size() + std::min<size_t>(m_rest.size(), 40));
     throw InputError(Concat("expected ",
                             expected,

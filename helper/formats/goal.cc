@@ -224,7 +224,7 @@ class GoalReader
         {
             if (!cpu && m_words.Accept("cpu"))
             {
-                cpu = m_words.TakeNumber("a CPU", UINT16_MAX);
+                cpu = m_words.TakeNumber("a CPU", UINT32_MAX);
             }
             else if (operation.Communicates() && !tag && m_words.Accept("tag"))
             {
@@ -241,6 +241,10 @@ class GoalReader
             }
         }
         operation.lane = m_lanes.try_emplace(cpu.value_or(0), m_lanes.size()).first->second;
+        if (m_lanes.size() > UINT16_MAX + 1)
+        {
+            throw InputError("the rank has more than 65536 CPUs, which is the limit");
+        }
         operation.nic = nic.value_or(0);
         if (anyTag && operation.type == Operation::Type::RECEIVE)
         {

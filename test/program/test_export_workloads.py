@@ -70,6 +70,11 @@ class RoundTrips(ExportTest):
         (self.folder / "map").write_text("5 0 1 4\n")
         self.check(f"--workload=scaffe({LAYERS})", shared=[NETWORK, "--mapping=map"])
 
+    def test_the_thread_blocks_of_an_msccl_file_become_its_messages(self):
+        self.run_one(NETWORK, THEMIS, "--size=1MiB", "--export=plan.xml")
+        self.check("--size=40MiB", shared=[NETWORK, "--fidelity=train"],
+                   planning=[THEMIS, "--algorithm=plan.xml"], within=0.05)
+
     def test_a_machines_kernels_become_calcs(self):
         for scheduler in "nccl", "themis":
             self.check("--size=4KiB", shared=[MACHINE], planning=[f"--scheduler={scheduler}"],
