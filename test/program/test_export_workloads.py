@@ -70,6 +70,11 @@ class RoundTrips(ExportTest):
         (self.folder / "map").write_text("5 0 1 4\n")
         self.check(f"--workload=scaffe({LAYERS})", shared=[NETWORK, "--mapping=map"])
 
+    def test_the_thread_blocks_of_an_msccl_file_become_its_messages(self):
+        self.run_one(NETWORK, THEMIS, "--size=1MiB", "--export=plan.xml")
+        self.check("--size=40MiB", shared=[NETWORK, "--fidelity=train"],
+                   planning=[THEMIS, "--algorithm=plan.xml"], within=0.05)
+
     def test_a_machines_kernels_become_calcs(self):
         for scheduler in "nccl", "themis":
             self.check("--size=4KiB", shared=[MACHINE], planning=[f"--scheduler={scheduler}"],
@@ -90,7 +95,8 @@ class Files(ExportTest):
                 self.assertRegex(line, rf"^l\d+(: ({operation})| requires l\d+)$")
                 defined.update(re.findall(r"(l\d+):", line))
                 self.assertLessEqual(set(re.findall(r"l\d+", line)), defined)
-            self.assertEqual(re.findall(r"send (\d+)b", block), ["1000"] * 2 * (5 - 1))
+            # Half of each fifth goes either way round.
+            self.assertEqual(re.findall(r"send (\d+)b", block), ["500"] * 2 * 2 * (5 - 1))
         self.assertEqual(re.findall(r"num_ranks 5|rank \d", text),
                          ["num_ranks 5", *(f"rank {rank}" for rank in range(5))])
 
@@ -161,7 +167,7 @@ class Files(ExportTest):
         (self.folder / "flows").write_text("1\n1 0 3 100 1000 0\n")
         (self.folder / "jobs.yaml").write_text("jobs: [{npus: 2, compute: 1ms}]")
         for name, flags, cause in [
-            ("t", ["--workload=serve(layers=2,hidden=256)"], "as it runs"),
+            ("t", ["--workload=serve(layers=2,hidden=256,rate=1)"], "as it runs"),
             ("t.goal", ["--scenario=jobs.yaml"], "jobs"),
             ("t.goal", ["--workload=flows"], "flows"),
             ("t", ["--size=1MiB,2MiB"], "sweep"),
