@@ -159,10 +159,10 @@ Draw(const Record& record,
     const Scenario& scenario = record.scenario;
     const Options options = ReadOptions(scenario);
     const std::string shortcuts = NoteShortcuts(record.results);
-    std::cout << (shortcuts.empty() ? "" : "\n" + shortcuts);
+    std::cout << "\n" << (shortcuts.empty() ? "" : shortcuts + "\n");
     if (!options.plots)
     {
-        std::cout << "\nResults are in " << folder.GetPath().string() << "\n";
+        std::cout << "Results are in " << folder.GetPath().string() << "\n";
         return;
     }
     std::vector<std::string> notes = record.notes;
@@ -190,7 +190,7 @@ Draw(const Record& record,
     words.insert(words.begin(), record.program);
     folder.Write("report.html",
                  MakeReport(record.results, figures, folder.GetPath(), notes, QuoteCommand(words)));
-    std::cout << "\nResults are in " << (folder.GetPath() / "report.html").string() << "\n";
+    std::cout << "Results are in " << (folder.GetPath() / "report.html").string() << "\n";
 }
 
 } // namespace

@@ -22,7 +22,8 @@ NameRows(PanelStack& stack, const std::vector<std::string>& names, double rowHei
     {
         for (const std::string& line : labels.emplace_back(WrapText(name, WIDEST)))
         {
-            stack.ticWidth = std::max(stack.ticWidth, MeasureText(line) - 0.05);
+            stack.ticWidth =
+                std::max(stack.ticWidth, MeasureText(line) - (stack.yLabel.empty() ? 0.05 : 0));
         }
         textHeight = std::max(textHeight, LINE_HEIGHT * static_cast<double>(labels.back().size()));
     }
@@ -66,7 +67,12 @@ BarChart::Draw(Figure& figure) const
     const double width = 0.8 / bars;
     double lowest = least;
     double highest = most;
-    PanelStack stack{lying ? valueLabel : groupLabel, lying ? "" : valueLabel, "", 1.45, 0.2, 0};
+    PanelStack stack{lying ? valueLabel : groupLabel,
+                     lying ? groupLabel : valueLabel,
+                     "",
+                     1.45,
+                     0.2,
+                     0};
     stack.key = Key(Key::HATCHED);
     std::vector<std::string> parts;
     std::vector<std::string> above;

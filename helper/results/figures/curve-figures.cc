@@ -114,12 +114,15 @@ SetUpAxis(const FlagAxis& axis)
         least > 0 && most / least >= 8 && axis.tics[(axis.tics.size() - 1) / 2].second < 0.3 * most;
     const auto warp = [&](double x) { return logarithmic ? std::log(x) : x; };
     const double span = most > least ? warp(most) - warp(least) : 1;
+    double room = 0; // That a tic needs, as a part of an axis of over 2 inches.
+    for (const auto& tic : axis.tics)
+    {
+        room = std::max(room, (MeasureText(tic.first) + 0.04) / 2.2);
+    }
     std::vector<std::pair<std::string, double>> tics;
     for (const auto& tic : axis.tics)
     {
-        if (tics.empty() ||
-            warp(tic.second) - warp(tics.back().second) >
-                0.016 * span * static_cast<double>(tic.first.size() + tics.back().first.size() + 2))
+        if (tics.empty() || warp(tic.second) - warp(tics.back().second) > room * span)
         {
             tics.push_back(tic);
         }
@@ -254,12 +257,7 @@ DrawCurves(const Results& results,
         chart.groups.push_back(tic.first);
     }
     const std::vector<RunResult>& runs = results.GetRuns();
-    if (const auto failed =
-            std::count_if(runs.begin(), runs.end(), [](const RunResult& run) { return !run.ok; });
-        failed > 0)
-    {
-        chart.title = Concat(failed, " of ", runs.size(), " runs failed and are left out");
-    }
+    chart.title = DescribeFailures(results);
     const bool partial = std::any_of(runs.begin(), runs.end(), [&](const RunResult& run) {
         return GetSetting(run, flag).is_null();
     });

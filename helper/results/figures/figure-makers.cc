@@ -36,6 +36,15 @@ DescribeMeans(const Comparison& runs)
                : "";
 }
 
+std::string
+DescribeFailures(const Results& results)
+{
+    const std::vector<RunResult>& runs = results.GetRuns();
+    const auto failed =
+        std::count_if(runs.begin(), runs.end(), [](const RunResult& run) { return !run.ok; });
+    return failed == 0 ? "" : Concat(failed, " of ", runs.size(), " runs failed and are left out");
+}
+
 void
 DrawStackedTimes(Figure& figure,
                  const Comparison& runs,

@@ -30,6 +30,9 @@ using Comparison = std::vector<ShownRun>;
 /// \return a sentence for a caption, after a space, if some run is repeated; or else nothing
 std::string DescribeMeans(const Comparison& runs);
 
+/// \return how many runs failed, as a sentence without its stop; or nothing if none did
+std::string DescribeFailures(const Results& results);
+
 // A figure without data means that the traces held nothing to show.
 
 // These two need runs that were explained.

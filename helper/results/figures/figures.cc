@@ -254,6 +254,7 @@ MakeFigures(const Results& results,
         AddFigures(figures, DrawCurves(results, metric, flag, notes));
     }
     const Comparison runs = ListShownRuns(results, folder, getTraces);
+    const std::string failures = DescribeFailures(results);
     auto first = runs.begin();
     size_t part = 0;
     for (size_t end :
@@ -264,6 +265,7 @@ MakeFigures(const Results& results,
         for (Figure& figure : DrawComparison({std::exchange(first, last), last}, settings, notes))
         {
             figure.name += suffix;
+            figure.caption += failures.empty() ? "" : " " + failures + ".";
             if (figure.data.empty())
             {
                 notes.push_back(figure.name +

@@ -286,14 +286,18 @@ DrawSlowdown(const Comparison& runs)
                             std::exp2(*sizes.begin() - 0.5),
                             ":",
                             std::exp2(*sizes.rbegin() + 0.5),
-                            "]\nset xtics 2.**",
-                            *sizes.begin(),
-                            ", 2.**",
-                            (*sizes.rbegin() - *sizes.begin()) / 5 + 1,
-                            "\n")};
-    stack.xFormat = BYTES_FORMAT;
+                            "]\nunset xtics\n")};
     stack.SetY(AxisScale::Logarithmic('y', 1, most, 5));
-    overlay.Draw(figure, stack, runs);
+    overlay.AddPanels(figure, stack, runs);
+    std::vector<std::pair<std::string, double>> tics;
+    for (int power = *sizes.begin(); power <= *sizes.rbegin();
+         power += (*sizes.rbegin() - *sizes.begin()) / 5 + 1)
+    {
+        tics.emplace_back(AbbreviateBytes(std::exp2(power)), std::exp2(power));
+    }
+    stack.panels.back().second.insert(0,
+                                      "set xtics out nomirror scale 0.5 " + ListTics(tics) + "\n");
+    stack.Draw(figure);
     return figure;
 }
 
