@@ -91,6 +91,13 @@ class Meaning(GoalTest):
                              "w requires r")
             self.assert_near(time - MS, first, 0.03)
 
+    def test_a_long_queue_of_sends_keeps_the_link_busy(self):
+        # Of 100 bytes, with the 82 of their packet.
+        for flags in [], ["--ns3::themis::NpuApplication::MessageOverhead=5us"]:
+            once, twice = (self.time("send 100b to 1;" * count, "recv 100b from 0;" * count,
+                                     flags=flags) for count in (500, 1000))
+            self.assert_near(twice - once, 500 * 182 * 0.08, 0.001)
+
     def test_a_wildcard_takes_what_comes_first(self):
         for early, late in (1, 2), (2, 1):
             blocks = [f"a: recv 8b from -1 tag -1; w: calc {3 * MS}; w requires a;"

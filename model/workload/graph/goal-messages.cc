@@ -5,6 +5,7 @@
 #include "model/collective/collective-engine.h"
 #include "model/core/byte-packing.h"
 #include "model/core/hash.h"
+#include "model/fabric/ticks.h"
 #include "model/transport/packed-content.h"
 
 #include <algorithm>
@@ -17,6 +18,8 @@ namespace
 
 /// Of an envelope or a reply.
 constexpr uint64_t SIGNAL_BYTES = 8;
+/// Of an Outbox. The link never waits for the next.
+constexpr uint32_t MOST_HANDED = 64;
 
 /// \return the oldest entry under a pattern, or the end
 template <typename Map>
@@ -124,7 +127,8 @@ GoalMessages::Send(uint32_t index, Done done)
         return;
     }
     const uint32_t to = m_rank + send.peer;
-    const uint64_t number = m_sent[{to, send.nic}]++;
+    Outbox& outbox = m_outboxes[{to, send.nic}];
+    const uint64_t number = outbox.numbered++;
     const auto content = std::make_shared<PackedContent>();
     Pack(content->bytes, index);
 
@@ -134,13 +138,14 @@ GoalMessages::Send(uint32_t index, Done done)
                  std::max<uint64_t>(send.amount, 1),
                  MakeTag(large ? Purpose::BODY : Purpose::HEAD, send.nic, number),
                  send.priority,
-                 shares ? 0U : 1U,
+                 shares ? 0 : m_messages + 1,
                  content,
                  m_job.GetDataClass()};
     data.collective = true;
     data.awaitsAck = false;
     data.spread = m_engine.GetSettings().plan.costs.spreads && !shares;
-    data.queuePair = data.spread ? m_messages++ : send.nic;
+    data.queuePair = data.spread ? static_cast<uint8_t>(m_messages) : send.nic;
+    ++m_messages;
     if (large)
     {
         done = [missing = std::make_shared<int>(2), whole = std::move(done)] {
@@ -156,7 +161,33 @@ GoalMessages::Send(uint32_t index, Done done)
                                         MakeTag(Purpose::REPLY, send.nic, number),
                                         [end = Expect(index, done)](const Message&) { end(); });
     }
-    m_engine.GetPointToPoint().SendFlow(std::move(data), std::move(done), &m_job);
+    m_engine.GetMonitor().After(
+        Delay::LAUNCH,
+        m_engine.GetNpu(),
+        FromPicoseconds(m_engine.GetSettings().plan.costs.overheadPs),
+        [this, &outbox, data = std::move(data), left = Expect(index, std::move(done))] {
+            outbox.waiting.emplace_back(data, left);
+            Flush(outbox);
+        });
+}
+
+void
+GoalMessages::Flush(Outbox& outbox)
+{
+    // A socket calls back only after a round trip, and has a buffer of its own.
+    MessageTransport& transport = m_engine.GetTransport();
+    while (!outbox.waiting.empty() && !m_job.IsKilled() &&
+           (outbox.handed < MOST_HANDED || !transport.SendsInPlace()))
+    {
+        auto next = std::move(outbox.waiting.front());
+        outbox.waiting.pop_front();
+        ++outbox.handed;
+        transport.Send(std::move(next.first), [this, &outbox, left = std::move(next.second)] {
+            --outbox.handed;
+            left();
+            Flush(outbox);
+        });
+    }
 }
 
 void

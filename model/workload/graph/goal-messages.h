@@ -7,6 +7,8 @@
 
 #include "ns3/themis-message-transport.h"
 
+#include <list>
+
 namespace ns3::themis
 {
 
@@ -49,6 +51,15 @@ class GoalMessages
         uint64_t number; ///< in its stream
     };
 
+    /// The messages from one NIC to one rank. The transport gets only the first few, since a
+    /// controller that holds them back looks at each of them again at every ACK.
+    struct Outbox
+    {
+        uint64_t numbered = 0;
+        uint32_t handed = 0; ///< that have yet to leave
+        std::list<std::pair<Message, Done>> waiting;
+    };
+
     /// A pattern, and the age of what waits under it.
     using Place = std::pair<GoalSchedule::Pattern, uint64_t>;
 
@@ -57,6 +68,7 @@ class GoalMessages
     Message MakeSignal(uint32_t rank, MessageTag tag) const;
     /// \return what ends the wait of an operation for another rank
     Done Expect(uint32_t index, Done done);
+    void Flush(Outbox& outbox);
     void Listen(const GoalSchedule::Stream& stream, uint64_t number);
     void Arrive(const Arrival& arrival);
     void Match(const Arrival& arrival, Done received);
@@ -71,9 +83,9 @@ class GoalMessages
     uint64_t m_age = 0;
     std::map<Place, Done> m_posted;
     std::map<Place, Arrival> m_unexpected; ///< each under all patterns that the rank may ask for
-    std::map<std::pair<uint32_t, uint8_t>, uint64_t> m_sent; ///< by destination and NIC
+    std::map<std::pair<uint32_t, uint8_t>, Outbox> m_outboxes; ///< by destination and NIC
     std::map<uint32_t, Done> m_ownSends; ///< large ones to the rank itself, by index
-    uint8_t m_messages = 0;              ///< that were sent, in their lowest bits
+    uint64_t m_messages = 0;             ///< that were sent
 };
 
 } // namespace ns3::themis
