@@ -2,41 +2,15 @@
 
 #include "workload-goal.h"
 
-#include "helper/run/simulation.h"
+#include "planning-network.h"
 #include "workload-lowering.h"
 #include "workload-unrolled.h"
-
-#include "ns3/simulator.h"
 
 namespace ns3::themis
 {
 
 namespace
 {
-
-/// A run's network, which is built only for its NPUs' plans.
-class PlanningNetwork
-{
-  public:
-    explicit PlanningNetwork(const RunSettings& run)
-    {
-        m_simulation.emplace(run, Simulation::Shortcuts{{}, "", "it is never run", std::nullopt});
-    }
-
-    ~PlanningNetwork()
-    {
-        Simulator::Destroy();
-    }
-
-    /// \return that of NPU 0
-    CollectiveEngine& GetEngine() const
-    {
-        return themis::GetEngine(m_simulation->GetPlanner());
-    }
-
-  private:
-    std::optional<Simulation> m_simulation;
-};
 
 /// Writes one rank after another.
 class GoalBlocks
