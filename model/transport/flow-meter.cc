@@ -81,10 +81,19 @@ FlowMeter::FlowMeter(Fabric& fabric,
     }
 }
 
+bool
+FlowMeter::IsCounted(const Message& message) const
+{
+    // An end beyond the NPUs is a switch that adds. Credits and other signals are in the
+    // background too, but are no flows.
+    return std::max(message.source, message.destination) < m_npus &&
+           (message.flow || !message.background);
+}
+
 void
 FlowMeter::NoteSent(const Message& message)
 {
-    if (message.background && message.destination < m_npus)
+    if (message.background && IsCounted(message))
     {
         tally.Note(FlowTally::Kind::SENT, true, message.bytes, 0);
     }
@@ -93,9 +102,9 @@ FlowMeter::NoteSent(const Message& message)
 void
 FlowMeter::NoteArrived(const Message& message)
 {
-    if (std::max(message.source, message.destination) >= m_npus || // One end is a switch that adds.
-        (!m_block.empty() && (message.flow || message.background ||
-                              !std::binary_search(m_block.begin(), m_block.end(), message.source))))
+    const bool ofBlock =
+        !message.flow && std::binary_search(m_block.begin(), m_block.end(), message.source);
+    if (!IsCounted(message) || !(m_block.empty() || ofBlock))
     {
         return;
     }

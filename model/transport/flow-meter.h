@@ -38,6 +38,7 @@ class FlowMeter
         double picoseconds = 0;
     };
 
+    bool IsCounted(const Message& message) const;
     void NoteSent(const Message& message);
     void NoteArrived(const Message& message);
     double RecallTimeAlone(const Message& message);

@@ -95,14 +95,20 @@ class FlowTest(ProgramTest):
                 "--chunks=2", "--iterations=20", "--fidelity=packet,train"]
         serve = ["--topology=Switch(2,800Gbps,700ns)",
                  "--workload=serve(layers=4,hidden=256,tp=2,rate=9,count=3,prompt=64,output=4)"]
-        for flags, shortcut in ((ring, "skipped_iterations"), (STEP, "reused_results"),
-                                (serve, "reused_results")):
+        # NCCL's receivers send credits, which are no flows.
+        nccl = ["--topology=DGX-A100(gpus=4)", "--scheduler=nccl", "--peak-flops=1e12",
+                "--nccl=NCHANNELS=1+BUFFSIZE=65536", "--fidelity=train", STEP[-1]]
+        for flags, shortcut in (([*QUICK, *ring], "skipped_iterations"),
+                                ([*QUICK, *STEP], "reused_results"),
+                                ([*QUICK, *serve], "reused_results"),
+                                ([*QUICK[:2], *nccl], "reused_results")):
             with self.subTest(flags):
-                self.sim(*QUICK, *flags)
-                self.sim(*QUICK, *flags, "--fold=off", "--out=full")
+                self.sim(*flags)
+                self.sim(*flags, "--fold=off", "--out=full")
                 for run, full in zip(self.runs(), self.runs("full"), strict=True):
                     self.assertGreater(run[shortcut], 0)
                     self.assertEqual(run["flows"], full["flows"])
+                    self.assertNotIn("background_flows", full)
 
     def test_a_folded_ring_counts_every_message(self):
         self.sim(*QUICK, "--topology=Switch(64,400Gbps,1us)", "--algorithm=ring", "--chunks=1",
@@ -132,7 +138,8 @@ class MetricTest(ProgramTest):
         (self.folder / "jobs.yaml").write_text(JOBS)
         four = "--topology=Switch(4,100Gbps,1us)"
         for flags in ([*STEP, "--explain"], [four, "--scenario=jobs.yaml"],
-                      [four, "--workload=serve(layers=1,hidden=128,rate=9,count=3,prompt=8,output=2)"]):
+                      [four,
+                          "--workload=serve(layers=1,hidden=128,rate=9,count=3,prompt=8,output=2)"]):
             with self.subTest(flags):
                 self.sim(*QUICK, *flags, "--RngRun=1..2")
                 run = self.runs()[0]
