@@ -13,6 +13,7 @@ set(themis_sources
     helper/export/plan-blocks.cc
     helper/export/plan-buffers.cc
     helper/export/plan-connections.cc
+    helper/export/plan-designs.cc
     helper/export/plan-export.cc
     helper/export/plan-lowering.cc
     helper/export/plan-units.cc

@@ -18,10 +18,12 @@ IsAfter(const MscclSchedule::Place& place, const MscclSchedule::Place& start, si
 
 } // namespace
 
-UnitMap::UnitMap(const Plan& plan, BlockBuilder& builder)
+UnitMap::UnitMap(const Plan& plan, BlockBuilder& builder, uint32_t copiers)
     : m_plan(plan),
       m_builder(builder),
       m_ranks(plan.hierarchy->GetSize()),
+      m_resultCopiers(copiers),
+      m_copies(m_ranks),
       m_scratch(m_ranks)
 {
     for (uint32_t chunk = 0; chunk < plan.chunks.size() && HasShares(plan.kind); ++chunk)
@@ -35,23 +37,34 @@ UnitMap::UnitMap(const Plan& plan, BlockBuilder& builder)
     }
 }
 
-std::vector<UnitMap::Unit>
-UnitMap::List(const Stage& stage, uint32_t rank, ByteRange range) const
+std::vector<UnitMap::Units>
+UnitMap::ListRows(const Stage& stage, uint32_t rank, const Piece& piece, bool packs) const
 {
-    std::vector<Unit> units;
     const bool exchange = m_plan.kind == CollectiveKind::ALL_TO_ALL;
     // By now a rank has the blocks of all that differ from it in lower levels alone.
     const uint32_t sources = exchange ? m_plan.hierarchy->GetLevels()[stage.level].stride : 1;
     const uint32_t first = exchange ? rank - rank % sources : 0;
-    const uint32_t block = exchange ? m_owners[stage.chunk].size() / m_ranks : range.GetSize();
-    for (uint32_t start = range.begin; start < range.end; start += block)
+    const uint32_t share = m_owners.empty() ? m_plan.bytes : m_owners[stage.chunk].size() / m_ranks;
+    std::vector<Units> rows;
+    for (const ByteRange& range : piece.ranges)
     {
-        for (uint32_t i = 0; i < sources * block; ++i)
+        for (uint32_t start = range.begin, end = 0; start < range.end; start = end)
         {
-            units.push_back({start + i % block, first + i / block});
+            end = std::min<uint64_t>(range.end, start - start % share + share);
+            for (uint32_t source = first; source < first + sources; ++source)
+            {
+                if (!packs || (start == range.begin && source == first))
+                {
+                    rows.emplace_back();
+                }
+                for (uint32_t index = start; index < end; ++index)
+                {
+                    rows.back().push_back({index, source});
+                }
+            }
         }
     }
-    return units;
+    return rows;
 }
 
 uint32_t
@@ -133,14 +146,22 @@ UnitMap::Note(const Load& load, Place start)
 }
 
 void
-UnitMap::Copy(const Load& load, const std::vector<Place>& targets, uint32_t purpose)
+UnitMap::Copy(const Load& load,
+              const std::vector<Place>& targets,
+              uint32_t purpose,
+              uint32_t blocks)
 {
     const auto find = [&](size_t i) { return Find(load.rank, load.chunk, load.units[i]); };
+    // A rank's own share alone must keep all blocks busy.
+    const size_t share =
+        m_plan.chunks[load.chunk].bytes.GetSize() / (m_owners.empty() ? 1 : m_ranks);
+    const size_t most =
+        blocks > 1 ? std::min<size_t>((share - 1) / blocks + 1, MSCCL_MAX_COUNT) : MSCCL_MAX_COUNT;
     for (size_t first = 0, count = 0; first < targets.size(); first += count)
     {
         const Place source = find(first);
         count = 1;
-        while (first + count < targets.size() && count < MSCCL_MAX_COUNT &&
+        while (first + count < targets.size() && count < most &&
                IsAfter(find(first + count), source, count) &&
                IsAfter(targets[first + count], targets[first], count))
         {
@@ -150,7 +171,8 @@ UnitMap::Copy(const Load& load, const std::vector<Place>& targets, uint32_t purp
         {
             continue;
         }
-        const auto [copier, fresh] = m_copiers.try_emplace({load.rank, purpose});
+        const auto [copier, fresh] =
+            m_copiers.try_emplace({load.rank, purpose, m_copies[load.rank]++ % blocks});
         if (fresh || !m_builder.HasRoom(load.rank, copier->second, 1))
         {
             copier->second = m_builder.AddLocalBlock(load.rank);
@@ -184,7 +206,7 @@ UnitMap::Gather(const Load& load, uint32_t purpose)
     {
         targets.push_back({start.buffer, start.offset + i});
     }
-    Copy(load, targets, purpose);
+    Copy(load, targets, purpose, 1);
     Note(load, start);
     return start;
 }
@@ -221,7 +243,7 @@ UnitMap::Deliver(uint32_t rank, uint32_t chunk, uint32_t purpose)
             }
         }
     }
-    Copy(load, targets, purpose);
+    Copy(load, targets, purpose, m_resultCopiers);
     m_moved.erase({rank, chunk});
 }
 

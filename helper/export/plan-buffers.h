@@ -28,19 +28,26 @@ class UnitMap
         uint32_t source;
     };
 
+    using Units = std::vector<Unit>;
+
     /// Some units of one of the plan's chunks, on one rank.
     struct Load
     {
         uint32_t rank;
         uint32_t chunk;
-        std::vector<Unit> units;
+        Units units;
     };
 
     /// \param plan one whose chunks count units in place of bytes
-    UnitMap(const Plan& plan, BlockBuilder& builder);
+    /// \param copiers over so many blocks the copies to the output are spread
+    UnitMap(const Plan& plan, BlockBuilder& builder, uint32_t copiers);
 
-    /// \return the units of a range that a rank sends in a stage
-    std::vector<Unit> List(const Stage& stage, uint32_t rank, ByteRange range) const;
+    /// \param packs if not, each rank's share goes by itself, and so needs no copy
+    /// \return the units of a piece that a rank sends in a stage, as they are to lie in rows
+    std::vector<Units> ListRows(const Stage& stage,
+                                uint32_t rank,
+                                const Piece& piece,
+                                bool packs) const;
 
     /// Has the units copied into a row, unless they are in one. \return where that starts
     /// \param purpose copies for one purpose are made in the order in which they are asked for
@@ -65,16 +72,21 @@ class UnitMap
     Place Reserve(const Load& load);
     void Note(const Load& load, Place start);
     /// Copies each unit to its target, in as few steps as it can.
-    void Copy(const Load& load, const std::vector<Place>& targets, uint32_t purpose);
+    void Copy(const Load& load,
+              const std::vector<Place>& targets,
+              uint32_t purpose,
+              uint32_t blocks);
 
     const Plan& m_plan;
     BlockBuilder& m_builder;
     uint32_t m_ranks;
+    uint32_t m_resultCopiers;
+    std::vector<uint32_t> m_copies;              ///< so far, by rank
     std::vector<std::vector<uint32_t>> m_owners; ///< by chunk and index, if ranks have shares
     /// By rank and chunk, the units that have left the input.
     std::map<std::pair<uint32_t, uint32_t>, std::unordered_map<uint32_t, Place>> m_moved;
-    std::vector<uint32_t> m_scratch;                             ///< used in an all-to-all, by rank
-    std::map<std::pair<uint32_t, uint32_t>, uint32_t> m_copiers; ///< blocks, by rank and purpose
+    std::vector<uint32_t> m_scratch;                       ///< used in an all-to-all, by rank
+    std::map<std::array<uint32_t, 3>, uint32_t> m_copiers; ///< blocks, by rank, purpose and turn
 };
 
 } // namespace ns3::themis

@@ -10,7 +10,7 @@
 #include "model/schedule/schedulers.h"
 #include "model/workload/graph/graph-binding.h"
 #include "plan-blocks.h"
-#include "plan-lowering.h"
+#include "plan-designs.h"
 #include "plan-xml.h"
 
 #include "ns3/simulator.h"
@@ -121,8 +121,8 @@ struct ChunkFit
     std::string reason; ///< why it is not the run's own, if it is not
 };
 
-/// Halves a run's chunks until they fit, and then for as long as the file is slower than its plan
-/// and gains by it. \throws InputError if none fit
+/// Halves a run's chunks until they fit, and then until the file keeps up with its plan.
+/// \return those of the fastest file \throws InputError if none fit
 ChunkFit
 FitChunks(RunSettings run)
 {
@@ -135,12 +135,11 @@ FitChunks(RunSettings run)
         try
         {
             const double filePs = LowerPlan(*plan, *run.topology).predictedPs;
-            if (best && filePs > bestPs)
+            if (!best || filePs < bestPs)
             {
-                return *best;
+                best = {chunks, reason};
+                bestPs = filePs;
             }
-            best = {chunks, reason};
-            bestPs = filePs;
             if (filePs <= LOWERING_TOLERANCE * plan->schedule.predictedPs)
             {
                 return *best;

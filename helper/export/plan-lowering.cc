@@ -3,13 +3,10 @@
 #include "plan-lowering.h"
 
 #include "model/algorithm/msccl/msccl-memory.h"
-#include "model/core/text.h"
-#include "model/schedule/msccl-cost.h"
 #include "plan-buffers.h"
 #include "plan-connections.h"
-#include "plan-units.h"
 
-#include <numeric>
+#include <utility>
 
 namespace ns3::themis
 {
@@ -18,14 +15,6 @@ namespace
 {
 
 using Mark = BlockBuilder::Mark;
-
-/// One way to lay out the blocks.
-struct BlockDesign
-{
-    RuntimeLimits limits;
-    uint32_t links; ///< as ConnectionPool takes them
-    bool ordered;   ///< a send waits for the one before it
-};
 
 /// One step of one stage, on all ranks.
 struct Beat
@@ -37,8 +26,9 @@ struct Beat
 
 /// \return the plan's steps in an order in which they can be done
 std::vector<Beat>
-ListBeats(const Schedule& schedule)
+ListBeats(const Plan& plan)
 {
+    const Schedule& schedule = plan.schedule;
     std::vector<Beat> beats;
     for (size_t level = 0; level < schedule.admissions.size(); ++level)
     {
@@ -49,11 +39,10 @@ ListBeats(const Schedule& schedule)
         std::vector<uint32_t> steps(stages.size());
         for (const Schedule::Send& send : sends)
         {
-            beats.push_back({send.startPs, &stages[send.place], steps[send.place]++});
-        }
-        for (size_t place = 0; place < stages.size() && sends.empty(); ++place)
-        {
-            beats.push_back({stages[place].admittedPs, &stages[place], std::nullopt});
+            const Stage& stage = stages[send.place];
+            const bool listed = stage.pattern->GetList(plan.hierarchy->GetLevels()[level].size);
+            beats.push_back(
+                {send.startPs, &stage, listed ? std::nullopt : std::optional(steps[send.place]++)});
         }
     }
     std::stable_sort(beats.begin(), beats.end(), [](const Beat& a, const Beat& b) {
@@ -70,23 +59,24 @@ class BlockLowering
     BlockLowering(const PlanInUnits& cut, const Topology& topology, const BlockDesign& design)
         : m_plan(cut.plan),
           m_stripes(cut.stripes),
-          m_ordered(design.ordered),
+          m_design(design),
           m_ranks(m_plan.hierarchy->GetSize()),
           m_slicing(m_plan.costs.protocol, m_plan.bytes, cut.bytes),
           m_builder(m_ranks, design.limits),
-          m_units(m_plan, m_builder),
+          m_units(m_plan, m_builder, design.copiers),
           m_pool(m_plan, topology, m_slicing, m_builder, design.links)
     {
         const GpuCosts& costs = GetGpuCosts(topology);
         const auto protocol = static_cast<size_t>(m_plan.costs.protocol);
         const double unitPs =
             costs.copyPsPerByte[protocol] * static_cast<double>(m_slicing.chunkBytes);
-        m_leastStripe = unitPs > 0 ? std::max(costs.stepPs[protocol] / unitPs, 1.0) : 1;
+        m_leastStripe =
+            unitPs > 0 ? std::max(design.stripeSteps * costs.stepPs[protocol] / unitPs, 1.0) : 1;
     }
 
     void Run(MscclSchedule& schedule)
     {
-        for (const Beat& beat : ListBeats(m_plan.schedule))
+        for (const Beat& beat : ListBeats(m_plan))
         {
             Play(beat);
         }
@@ -106,7 +96,7 @@ class BlockLowering
     struct Parcel
     {
         uint32_t block; ///< at the receiver
-        std::vector<UnitMap::Unit> units;
+        UnitMap::Units units;
     };
 
     /// What a rank has received in a stage.
@@ -205,48 +195,63 @@ class BlockLowering
         for (const Transfer& transfer : turn.step.sends)
         {
             const uint32_t peer = role.GetRank(transfer.peer);
-            for (const ByteRange& range : role.GetPiece(transfer).ranges)
+            const uint32_t port = m_pool.GetWay(turn.rank, peer).port;
+            for (const auto& [source, units] : Cut(stage, turn.rank, role.GetPiece(transfer)))
             {
-                if (range.GetSize() == 0)
+                const uint32_t stripes = m_stripes[stage.level];
+                const uint32_t strand =
+                    phase * stripes + m_striped[{turn.rank, stage.level}]++ % stripes;
+                const uint32_t count = units.size();
+                const BlockBuilder::Ends ends =
+                    m_pool.Take(turn.rank,
+                                peer,
+                                strand,
+                                count,
+                                beat.step ? beat.startPs : stage.admittedPs);
+                std::vector<Mark> after = conditions;
+                const auto [last, fresh] =
+                    m_lastSends.try_emplace({turn.rank, stage.level, port, strand});
+                if (!fresh && m_design.ordered)
                 {
-                    continue;
+                    after.push_back(last->second);
                 }
-                const std::vector<UnitMap::Unit> units = m_units.List(stage, turn.rank, range);
-                const MscclSchedule::Place source =
-                    m_units.Gather({turn.rank, stage.chunk, units}, 2 * stage.level);
-                const uint32_t total = units.size();
-                const uint32_t stripes =
-                    std::clamp<uint32_t>(total / m_leastStripe, 1, m_stripes[stage.level]);
-                const uint32_t parts = stripes * ((total - 1) / stripes / MSCCL_MAX_COUNT + 1);
-                for (uint32_t part = 0; part < parts; ++part)
-                {
-                    const ByteRange own = GetRankPart(total, parts, part);
-                    const uint32_t stripe =
-                        m_striped[{turn.rank, stage.level}]++ % m_stripes[stage.level];
-                    const uint32_t strand = phase * m_stripes[stage.level] + stripe;
-                    const uint32_t count = own.GetSize();
-                    const BlockBuilder::Ends ends =
-                        m_pool.Take(turn.rank, peer, strand, count, beat.startPs);
-                    std::vector<Mark> after = conditions;
-                    const auto [last, fresh] = m_lastSends.try_emplace(
-                        {turn.rank, stage.level, m_pool.GetWay(turn.rank, peer).port, strand});
-                    if (!fresh && m_ordered)
-                    {
-                        after.push_back(last->second);
-                    }
-                    const MscclSchedule::Place start{source.buffer,
-                                                     source.offset +
-                                                         static_cast<uint32_t>(own.begin)};
-                    last->second = m_builder.Add(turn.rank,
-                                                 ends.sender,
-                                                 {MscclSchedule::SEND, false, start, start, count},
-                                                 stage.chunk,
-                                                 after);
-                    m_parcels[{turn.rank, peer, transfer.label}].push_back(
-                        {ends.receiver, {&units[own.begin], &units[own.begin] + count}});
-                }
+                last->second = m_builder.Add(turn.rank,
+                                             ends.sender,
+                                             {MscclSchedule::SEND, false, source, source, count},
+                                             stage.chunk,
+                                             after);
+                m_parcels[{turn.rank, peer, transfer.label}].push_back({ends.receiver, units});
             }
         }
+    }
+
+    /// \return the steps that send a piece: where each one's units lie in a row, and which they are
+    std::vector<std::pair<MscclSchedule::Place, UnitMap::Units>> Cut(const Stage& stage,
+                                                                     uint32_t rank,
+                                                                     const Piece& piece)
+    {
+        std::vector<std::pair<MscclSchedule::Place, UnitMap::Units>> steps;
+        const std::vector<UnitMap::Units> rows =
+            m_units.ListRows(stage, rank, piece, m_design.packs);
+        for (const UnitMap::Units& units : rows)
+        {
+            const MscclSchedule::Place source =
+                m_units.Gather({rank, stage.chunk, units}, 2 * stage.level);
+            const size_t stripes =
+                std::clamp<size_t>(units.size() / m_leastStripe,
+                                   1,
+                                   (m_stripes[stage.level] - 1) / rows.size() + 1);
+            const uint32_t parts = stripes * ((units.size() - 1) / stripes / MSCCL_MAX_COUNT + 1);
+            for (uint32_t part = 0; part < parts; ++part)
+            {
+                const ByteRange own = GetRankPart(units.size(), parts, part);
+                steps.emplace_back(
+                    MscclSchedule::Place{source.buffer,
+                                         static_cast<uint32_t>(source.offset + own.begin)},
+                    UnitMap::Units(units.data() + own.begin, units.data() + own.end));
+            }
+        }
+        return steps;
     }
 
     void Receive(const Stage& stage, const StageRole& role, const Turn& turn)
@@ -294,13 +299,13 @@ class BlockLowering
 
     const Plan& m_plan;
     const std::vector<uint32_t>& m_stripes;
-    bool m_ordered;
+    BlockDesign m_design;
     uint32_t m_ranks;
     MscclSlicing m_slicing;
     BlockBuilder m_builder;
     UnitMap m_units;
     ConnectionPool m_pool;
-    uint32_t m_leastStripe; ///< in units: it takes as long to copy as a step takes to begin
+    uint32_t m_leastStripe;                   ///< in units
     std::map<Pair, Intake> m_intakes;         ///< by rank and chunk
     std::map<Pair, std::vector<Mark>> m_ends; ///< by rank and level, its stages' last receives
     /// By rank and level, and then by the level that they came from: what the latest stages have
@@ -310,6 +315,8 @@ class BlockLowering
     std::map<std::array<uint32_t, 4>, Mark> m_lastSends; ///< by rank, level, port and strand
     std::map<std::array<uint32_t, 3>, std::vector<Parcel>> m_parcels; ///< by both ranks and label
 };
+
+} // namespace
 
 MscclSchedule
 LowerCut(const PlanInUnits& cut, const Topology& topology, const BlockDesign& design)
@@ -331,82 +338,6 @@ LowerCut(const PlanInUnits& cut, const Topology& topology, const BlockDesign& de
     }
     schedule.Link();
     return schedule;
-}
-
-double
-PredictBlocks(const MscclSchedule& schedule, const Plan& plan, const Topology& topology)
-{
-    const Hierarchy flat = plan.grid->Flatten();
-    const GroupView group{topology,
-                          flat,
-                          flat.GetLevels()[0],
-                          0,
-                          nullptr,
-                          true,
-                          plan.costs.evenPaths,
-                          plan.costs.paced};
-    const StepTimes times =
-        MeasureMsccl(group, schedule, 0, plan.costs)
-            ->GetTimes(0, {false, false, static_cast<double>(plan.bytes), 1, 1});
-    return times.sending + times.flight;
-}
-
-/// \return the designs to try, the most faithful first
-std::vector<BlockDesign>
-ListDesigns(const PlanInUnits& cut, bool machine)
-{
-    constexpr uint32_t ANY_LINKS = ~0U;
-    const std::vector<uint32_t> peers = CountPeers(cut.plan);
-    const uint32_t strands =
-        std::inner_product(peers.begin(), peers.end(), cut.stripes.begin(), 0U);
-    std::vector<BlockDesign> designs = {{RCCL_LIMITS, ANY_LINKS, true},
-                                        {MSCCL_LIMITS, ANY_LINKS, true}};
-    // Each connection takes two blocks. Some are left for copies, and for when others are full.
-    for (uint32_t links = std::clamp(MAX_AWAITED_BLOCKS * 3 / 8 / strands, 1U, 16U); links > 0;
-         links /= 4)
-    {
-        designs.push_back({MSCCL_LIMITS, links, true});
-        // A machine's block takes time to send, which an order adds up.
-        if (machine)
-        {
-            designs.push_back({MSCCL_LIMITS, links, false});
-        }
-    }
-    return designs;
-}
-
-} // namespace
-
-LoweredPlan
-LowerPlan(const Plan& plan, const Topology& topology)
-{
-    std::string obstacle = Concat("it needs more than ", MAX_RUNTIME_CHUNKS, " chunks in a buffer");
-    std::optional<LoweredPlan> best;
-    for (const PlanInUnits& cut : CutIntoUnits(plan, topology))
-    {
-        for (const BlockDesign& design :
-             ListDesigns(cut, GetMachine(topology) && !GetMachine(topology)->bare))
-        {
-            try
-            {
-                MscclSchedule schedule = LowerCut(cut, topology, design);
-                const double predictedPs = PredictBlocks(schedule, plan, topology);
-                if (!best || predictedPs * LOWERING_TOLERANCE < best->predictedPs)
-                {
-                    best = {std::move(schedule), predictedPs};
-                }
-            }
-            catch (const PlanTooLarge& error)
-            {
-                obstacle = error.what();
-            }
-            if (best && best->predictedPs <= LOWERING_TOLERANCE * plan.schedule.predictedPs)
-            {
-                return std::move(*best);
-            }
-        }
-    }
-    return best ? std::move(*best) : throw PlanTooLarge(obstacle);
 }
 
 } // namespace ns3::themis

@@ -3,29 +3,25 @@
 #ifndef THEMIS_PLAN_LOWERING_H
 #define THEMIS_PLAN_LOWERING_H
 
-#include "model/algorithm/msccl/msccl-schedule.h"
-#include "model/schedule/plan.h"
+#include "plan-blocks.h"
+#include "plan-units.h"
 
 namespace ns3::themis
 {
 
-/// A plan as thread blocks.
-struct LoweredPlan
+/// One way to lay out a plan's thread blocks.
+struct BlockDesign
 {
-    MscclSchedule schedule;
-    double predictedPs; ///< of those, without the launch
+    RuntimeLimits limits;
+    uint32_t links;         ///< as ConnectionPool takes them
+    bool ordered = true;    ///< a send waits for the one before it
+    bool packs = true;      ///< as UnitMap::ListRows takes it
+    double stripeSteps = 1; ///< a stripe takes at least as long to copy as so many steps do
+    uint32_t copiers = 1;   ///< as UnitMap takes them
 };
 
-/// The factor by which they may be predicted to take longer than the plan, and count as alike.
-constexpr double LOWERING_TOLERANCE = 1.03;
-
-/**
- * Turns a plan into thread blocks that send the same messages in the same order. They keep to
- * RCCL's limits if they can, and else to those of the MSCCL runtime.
- * \param plan of chunks, with neither a switch that adds nor uneven sizes
- * \throws PlanTooLarge
- */
-LoweredPlan LowerPlan(const Plan& plan, const Topology& topology);
+/// \return thread blocks that send a plan's messages, linked \throws PlanTooLarge
+MscclSchedule LowerCut(const PlanInUnits& cut, const Topology& topology, const BlockDesign& design);
 
 } // namespace ns3::themis
 

@@ -19,6 +19,10 @@ namespace
 constexpr double AIMED_ROUNDING = 0.01;
 constexpr double WORST_ROUNDING = 0.04;
 constexpr uint32_t MOST_STRIPES = 16;
+/// The rest are for copies.
+constexpr uint32_t MOST_STRIPED_BLOCKS = MAX_AWAITED_BLOCKS - 8;
+/// Blocks also spend time on their steps, so they are given this factor on a link's rate.
+constexpr double SPARE_RATE = 2;
 
 /// Calls back with the level, the member and the transfer of each send of a plan's patterns.
 template <typename Visit>
@@ -55,24 +59,34 @@ CountStripes(const Plan& plan, const Topology& topology)
     const std::vector<uint32_t> peers = CountPeers(plan);
     const double copyPs =
         GetGpuCosts(topology).copyPsPerByte[static_cast<size_t>(plan.costs.protocol)];
-    std::vector<uint32_t> stripes;
-    for (const Level& level : plan.hierarchy->GetLevels())
+    std::vector<uint32_t> stripes(peers.size(), 1);
+    while (copyPs > 0)
     {
-        const double blocks =
-            copyPs * static_cast<double>(topology.GetDimension(level.dimension).bandwidthBps) /
-            8e12;
-        stripes.push_back(1);
-        while (stripes.back() < std::min<double>(1.5 * blocks, MOST_STRIPES))
+        // The level whose blocks fall furthest short of its links gets twice as many.
+        size_t neediest = 0;
+        double shortfall = 0;
+        for (size_t level = 0; level < peers.size(); ++level)
         {
-            stripes.back() *= 2;
+            const Dimension& dimension =
+                topology.GetDimension(plan.hierarchy->GetLevels()[level].dimension);
+            const double own =
+                copyPs * static_cast<double>(dimension.bandwidthBps) / 8e12 / stripes[level];
+            // Each stripe to a peer has a block at each end.
+            const uint32_t blocks = 2 * std::inner_product(peers.begin(),
+                                                           peers.end(),
+                                                           stripes.begin(),
+                                                           peers[level] * stripes[level]);
+            if (own > shortfall && stripes[level] < MOST_STRIPES && blocks <= MOST_STRIPED_BLOCKS)
+            {
+                neediest = level;
+                shortfall = own;
+            }
         }
-    }
-    // Each stripe to a peer has a block at each end.
-    while (2 * std::inner_product(peers.begin(), peers.end(), stripes.begin(), 0U) >
-               MAX_AWAITED_BLOCKS - 8 &&
-           *std::max_element(stripes.begin(), stripes.end()) > 1)
-    {
-        *std::max_element(stripes.begin(), stripes.end()) /= 2;
+        if (shortfall * SPARE_RATE <= 1)
+        {
+            break;
+        }
+        stripes[neediest] *= 2;
     }
     return stripes;
 }

@@ -231,9 +231,11 @@ ListComparedSettings()
                 {
                     return RunsNccl(scenario) ? "nccl" : "themis";
                 }
-                return RunsNccl(scenario)        ? "nccl,themis"
-                       : RunsOnlyFiles(scenario) ? "baseline"
-                                                 : "";
+                if (RunsOnlyFiles(scenario) && !scenario.IsGiven("nccl"))
+                {
+                    return "baseline";
+                }
+                return RunsNccl(scenario) ? "nccl,themis" : "";
             })
             .StandsFor({"NpuApplication::Scheduler"}),
         Setting("intra",

@@ -2,6 +2,7 @@
 
 #include "idle-flags.h"
 
+#include "model/algorithm/algorithm-text.h"
 #include "model/core/text.h"
 #include "model/mpi/ranks.h"
 #include "model/schedule/schedulers.h"
@@ -95,7 +96,14 @@ const std::vector<Rule> RULES = {
      [](S s) { return s.does.collectives != std::set{CollectiveKind::BARRIER}; }},
     {{"window", "intra"},
      "collectives of several chunks",
-     [](S s) { return !s.IsOneCollective() || s.run.iterations > 1 || s.run.plan.chunks != 1; }},
+     [](S s) {
+         const PlanSettings& plan = s.run.plan;
+         const bool whole =
+             plan.chunks == 0 && s.IsOneCollective() &&
+             !ListMscclPaths(PickAlgorithms(plan.algorithm, s.run.collective)).empty() &&
+             SpansAll(plan.algorithm, s.run.collective, s.run.traffic.jobs[0].npus);
+         return !s.IsOneCollective() || s.run.iterations > 1 || (plan.chunks != 1 && !whole);
+     }},
     {{"NpuApplication::NewestFirst"},
      "runs of several collectives",
      [](S s) { return !s.IsOneCollective() || s.run.iterations > 1; }},

@@ -76,7 +76,12 @@ CollectiveRun::Follow(const Plan& plan)
                 : nullptr;
         for (const Algorithm* algorithm : plan.algorithms)
         {
-            Report(m_verifier && algorithm->file ? algorithm->file->FindFault(plan.kind) : "");
+            if (m_verifier && algorithm->file && !algorithm->file->FindFault(plan.kind).empty())
+            {
+                m_failed = true;
+                m_engine.GetMonitor().Fail("verification failed: " +
+                                           algorithm->file->FindFault(plan.kind));
+            }
         }
     }
     else if (m_verifier)
@@ -448,7 +453,17 @@ CollectiveRun::EndStage(Flight& flight)
     if (stage.last)
     {
         --m_chunksLeft;
-        Report(m_verifier ? m_verifier->Close(stage) : "");
+        const std::string fault = m_verifier ? m_verifier->Close(stage) : "";
+        if (!fault.empty())
+        {
+            m_failed = true;
+            m_engine.GetMonitor().Fail(Concat("verification failed on NPU ",
+                                              m_engine.GetNpu(),
+                                              " in ",
+                                              m_plan->description,
+                                              ": ",
+                                              fault));
+        }
     }
     AdmitAll();
 }
@@ -462,21 +477,6 @@ CollectiveRun::Agrees(const Message& message, const CollectiveContent& theirs) c
         return false;
     }
     return true;
-}
-
-void
-CollectiveRun::Report(const std::string& fault)
-{
-    if (!fault.empty())
-    {
-        m_failed = true;
-        m_engine.GetMonitor().Fail(Concat("verification failed on NPU ",
-                                          m_engine.GetNpu(),
-                                          " in ",
-                                          m_plan->description,
-                                          ": ",
-                                          fault));
-    }
 }
 
 const Step&

@@ -76,8 +76,6 @@ class CollectiveRun : public Executor
     void EndStage(Flight& flight);
     /// \return whether a message is of this NPU's plan; if not, the run fails
     bool Agrees(const Message& message, const CollectiveContent& theirs) const;
-    /// Fails the run, if a check has found something.
-    void Report(const std::string& fault);
 
     const Step& GetStep(const Flight& flight);
     uint64_t GetTurn(uint32_t urgency) const;

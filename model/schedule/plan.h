@@ -101,7 +101,7 @@ struct Schedule
         admissions; ///< for each level, its stages in order of admission
     /// For each level, its steps in order. If there are none, the NIC serves the most urgent.
     std::vector<std::vector<Send>> sends;
-    /// For each level whose order was dropped, the one that the prediction had.
+    /// For each level without such an order, the prediction's. A listed stage counts when sent.
     std::map<size_t, std::vector<Send>> droppedSends;
     std::vector<double> sendingPs; ///< for each level
     double predictedPs = 0;

@@ -397,6 +397,10 @@ class ChunkSimulation
         }
         else
         {
+            if (const Stage& stage = m_chunks[links.sender].stage; !level.ordered)
+            {
+                m_schedule.droppedSends[stage.level].push_back({stage.urgency, m_now});
+            }
             level.inFlight -= times.pipelined;
             SetTimer(links.sender, Wait::FLIGHT, m_now + times.flight);
         }

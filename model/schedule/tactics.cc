@@ -127,7 +127,8 @@ LoosenIdleLevels(Schedule& schedule)
     for (size_t level = 0; level < busy.size(); ++level)
     {
         const double most = *std::max_element(busy.begin(), busy.end());
-        if (2 * busy[level] < most && most > SATURATED * schedule.predictedPs)
+        if (!schedule.sends[level].empty() && 2 * busy[level] < most &&
+            most > SATURATED * schedule.predictedPs)
         {
             schedule.droppedSends[level].swap(schedule.sends[level]);
         }

@@ -115,10 +115,11 @@ MscclKernel::Complete(uint32_t block)
             cursor.step = 0;
             ++cursor.round;
         }
-        if (step.publishes)
+        auto& waiters = cursor.waiters;
+        for (; !waiters.empty() && waiters.begin()->first < std::pair(cursor.round, GetStep(block));
+             waiters.erase(waiters.begin()))
         {
-            m_woken.insert(m_woken.end(), cursor.waiters.begin(), cursor.waiters.end());
-            cursor.waiters.clear();
+            m_woken.push_back(waiters.begin()->second);
         }
     }
     Wake(block);
@@ -164,7 +165,7 @@ MscclKernel::Try(uint32_t block)
             std::pair(cursor.round, step.awaited))
         {
             cursor.lack = Lack::STEP;
-            GetCursor(other).waiters.push_back(block);
+            GetCursor(other).waiters.emplace(std::pair(cursor.round, step.awaited), block);
             return;
         }
     }

@@ -5,6 +5,8 @@
 
 #include "msccl-schedule.h"
 
+#include <map>
+
 namespace ns3::themis
 {
 
@@ -104,7 +106,8 @@ class MscclKernel
         uint64_t arrived = 0;
         uint64_t credits = 0;
         Lack lack = Lack::NOTHING;
-        std::vector<uint32_t> waiters{}; ///< blocks that want one of its steps to end
+        /// Other blocks, by the round and the step of this one that they wait for.
+        std::multimap<std::pair<uint64_t, uint32_t>, uint32_t> waiters{};
     };
 
     Cursor& GetCursor(uint32_t block);

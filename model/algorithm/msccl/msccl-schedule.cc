@@ -42,6 +42,7 @@ LinkDependences(MscclSchedule& schedule, const MscclSchedule::Gpu& gpu)
             }
         }
     }
+    uint32_t own = 0;
     for (auto block = first; block != first + gpu.blocks; ++block)
     {
         for (uint32_t i = block->firstStep; i < block->firstStep + block->steps; ++i)
@@ -70,9 +71,9 @@ LinkDependences(MscclSchedule& schedule, const MscclSchedule::Gpu& gpu)
             step.awaited = other->second.lower_bound(step.afterStep)->second;
             const MscclSchedule::Step& awaited = schedule.steps[step.awaited];
             // Further dependences of a step stand on the nops before it.
-            uint32_t own = i;
+            own = std::max(own, i);
             while (schedule.steps[own].type == MscclSchedule::NOP &&
-                   own + 1 < block->firstStep + block->steps && own - i < gpu.blocks)
+                   own + 1 < block->firstStep + block->steps)
             {
                 ++own;
             }

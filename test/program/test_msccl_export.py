@@ -1,0 +1,108 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Plans as MSCCL files: they keep to the runtimes' limits, verify, and take the plan's time."""
+
+import collections
+import shutil
+import unittest
+from xml.etree import ElementTree
+
+from harness import SMALL, ProgramTest
+
+SWITCHES = "--topology=Switch(2,800Gbps,700ns)_Switch(4,800Gbps,1700ns)"
+ODD = "--topology=Switch(3,800Gbps,700ns)_Ring(3,400Gbps,1us)"
+THREE = "--topology=Ring(2,2000Gbps,20ns)_FC(3,1400Gbps,700ns)_Switch(2,400Gbps,1700ns)"
+FAR = "--topology=Switch(2,800Gbps,700ns)_Switch(2,400Gbps,10km)"
+ROOT_ATTRIBUTES = {"name", "proto", "nchannels", "nchunksperloop", "ngpus", "coll", "inplace",
+                   "outofplace", "minBytes", "maxBytes"}
+
+
+class Export(ProgramTest):
+    def go(self, *flags, status=0):
+        shutil.rmtree(self.results, ignore_errors=True)
+        done = self.sim(*flags, "--plots=0", "--processes=1", "--fidelity=train", status=status)
+        self.said = done.stdout + done.stderr
+        return self.runs()[-1] if status == 0 else self.said
+
+    def check_limits(self):
+        """Those in the parser and the tables of the MSCCL runtime."""
+        algo = ElementTree.parse(self.folder / "plan.xml").getroot()
+        self.assertEqual(set(algo.attrib), ROOT_ATTRIBUTES)
+        self.assertLessEqual(int(algo.get("nchannels")), 32)
+        for gpu in algo:
+            self.assertLess(len(algo) + len(list(gpu.iter())), 4096)
+            self.assertLessEqual(len(gpu), 216)
+            self.assertEqual([int(block.get("id")) for block in gpu], list(range(len(gpu))))
+            channels = collections.Counter(int(block.get("chan")) for block in gpu)
+            self.assertLessEqual(max(channels.values()), 32)
+            self.assertLess(max(channels), int(algo.get("nchannels")))
+            for block in gpu:
+                self.assertLessEqual(len(block), 256)
+                waits = False
+                for step in block:
+                    depid, nop = int(step.get("depid")), step.get("type") == "nop"
+                    self.assertTrue(int(step.get("cnt")) < 72 and depid < 128)
+                    self.assertLess(max(int(step.get("srcoff")), int(step.get("dstoff"))), 1 << 15)
+                    # A nop must wait, and so must the step after it.
+                    self.assertTrue(depid >= 0 or not (nop or waits))
+                    waits = nop
+                    if depid >= 0:
+                        awaited = gpu[depid][int(step.get("deps"))]
+                        self.assertTrue(awaited.get("hasdep") == "1" and awaited.get("cnt") != "0")
+
+    def round_trip(self, shared, *own):
+        with self.subTest(flags=[*shared, *own]):
+            planned = self.go(*shared, *own, "--export=plan.xml")
+            self.check_limits()
+            back = self.go(*shared, "--algorithm=plan.xml", "--verify")
+            self.assertEqual((back["verified"], back["collective"]), (True, planned["collective"]))
+            self.assert_near(back["completion_ns"], planned["completion_ns"], 0.05)
+            self.assert_near(sum(back["payload_bytes_per_dimension"]),
+                             sum(planned["payload_bytes_per_dimension"]), 0.01)
+
+    def test_schedulers_and_sizes(self):
+        self.round_trip([SMALL, "--size=4MiB"])
+        self.assertNotIn("baseline", (self.folder / "plan.xml").read_text())
+        self.round_trip([SWITCHES, "--size=100MiB"], "--scheduler=themis")
+        self.round_trip([SWITCHES, "--size=64KiB"], "--scheduler=themis")
+        self.round_trip([SWITCHES, "--size=256MiB"], "--scheduler=baseline", "--chunks=2")
+        self.round_trip([SMALL, "--size=16MiB"], "--scheduler=optimal", "--chunks=4")
+        self.round_trip([THREE, "--size=12MiB"], "--scheduler=optimal", "--chunks=8")
+        self.round_trip([ODD, "--size=1000003"], "--scheduler=themis", "--chunks=5", "--window=1")
+        self.round_trip([FAR, "--size=16MiB"], "--scheduler=themis")
+
+    def test_collectives(self):
+        for name in ("reduce-scatter", "all-gather", "all-to-all", "broadcast", "reduce", "gather",
+                     "scatter"):
+            self.round_trip([THREE, "--size=6MiB", "--root=5"], "--scheduler=themis", "--chunks=8",
+                            f"--collective={name}")
+
+    def test_algorithms(self):
+        for name in ("ring", "direct", "double-tree", "flat-ring", "chain_halving-doubling"):
+            self.round_trip([SWITCHES, "--size=8MiB"], "--scheduler=themis", "--chunks=16",
+                            f"--algorithm={name}")
+
+    def test_a_plan_that_is_too_large(self):
+        flags = ("--topology=Ring(16,400Gbps,1us)", "--size=64MiB", "--scheduler=themis",
+                 "--export=plan.xml")
+        said = self.go(*flags, "--chunks=256", status=2)
+        self.assertFalse((self.folder / "plan.xml").exists())
+        self.go(*flags, said[said.index("it fits with ") + 13:].split()[0])
+        self.check_limits()
+
+    def test_chunks_that_are_left_open_are_made_to_fit(self):
+        run = self.go(FAR, "--size=16MiB", "--scheduler=themis", "--export=plan.xml")
+        self.assertIn(f"--export takes --chunks={run['chunks']},", self.said)
+        self.check_limits()
+
+    def test_what_no_file_can_hold(self):
+        for flag, message in (("--size=1MiB,2MiB", "--size takes one value"),
+                              ("--scheduler=adaptive", "no fixed plan"),
+                              ("--algorithm=in-network", "no switch that adds"),
+                              ("--collective=barrier", "one --collective"),
+                              ("--workload=gnmt", "one --collective")):
+            self.assertIn(message, self.go(SWITCHES, flag, "--export=plan.xml", status=2))
+            self.assertFalse((self.folder / "plan.xml").exists())
+
+
+if __name__ == "__main__":
+    unittest.main()
