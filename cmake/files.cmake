@@ -22,6 +22,7 @@ set(themis_sources
     helper/export/workload-export.cc
     helper/export/workload-goal-text.cc
     helper/export/workload-goal.cc
+    helper/export/workload-kernels.cc
     helper/export/workload-lowering.cc
     helper/export/workload-unrolled.cc
     helper/files/csv.cc
@@ -84,11 +85,13 @@ set(themis_sources
     helper/results/figures/utilization-figures.cc
     helper/results/figures/windows.cc
     helper/results/figures/workload-figures.cc
+    helper/results/flow-results.cc
     helper/results/html-report.cc
     helper/results/labels.cc
     helper/results/latex.cc
     helper/results/manifest.cc
     helper/results/metrics.cc
+    helper/results/opened-folders.cc
     helper/results/part-fields.cc
     helper/results/record.cc
     helper/results/report/answer.cc
