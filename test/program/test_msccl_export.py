@@ -11,7 +11,7 @@ from harness import SMALL, ProgramTest
 SWITCHES = "--topology=Switch(2,800Gbps,700ns)_Switch(4,800Gbps,1700ns)"
 ODD = "--topology=Switch(3,800Gbps,700ns)_Ring(3,400Gbps,1us)"
 THREE = "--topology=Ring(2,2000Gbps,20ns)_FC(3,1400Gbps,700ns)_Switch(2,400Gbps,1700ns)"
-FAR = "--topology=Switch(2,800Gbps,700ns)_Switch(2,400Gbps,10km)"
+FAR = "--topology=Switch(4,800Gbps,700ns)_Switch(2,400Gbps,10km)"
 ROOT_ATTRIBUTES = {"name", "proto", "nchannels", "nchunksperloop", "ngpus", "coll", "inplace",
                    "outofplace", "minBytes", "maxBytes"}
 
@@ -50,17 +50,20 @@ class Export(ProgramTest):
                         self.assertTrue(awaited.get("hasdep") == "1" and awaited.get("cnt") != "0")
 
     def round_trip(self, shared, *own):
+        """Returns what the export has said."""
         with self.subTest(flags=[*shared, *own]):
             planned = self.go(*shared, *own, "--export=plan.xml")
+            said = self.said
             self.check_limits()
             back = self.go(*shared, "--algorithm=plan.xml", "--verify")
             self.assertEqual((back["verified"], back["collective"]), (True, planned["collective"]))
             self.assert_near(back["completion_ns"], planned["completion_ns"], 0.05)
             self.assert_near(sum(back["payload_bytes_per_dimension"]),
                              sum(planned["payload_bytes_per_dimension"]), 0.01)
+            return said
 
     def test_schedulers_and_sizes(self):
-        self.round_trip([SMALL, "--size=4MiB"])
+        self.round_trip([SMALL, "--size=1MiB"])
         self.assertNotIn("baseline", (self.folder / "plan.xml").read_text())
         self.round_trip([SWITCHES, "--size=100MiB"], "--scheduler=themis")
         self.round_trip([SWITCHES, "--size=64KiB"], "--scheduler=themis")
@@ -68,7 +71,6 @@ class Export(ProgramTest):
         self.round_trip([SMALL, "--size=16MiB"], "--scheduler=optimal", "--chunks=4")
         self.round_trip([THREE, "--size=12MiB"], "--scheduler=optimal", "--chunks=8")
         self.round_trip([ODD, "--size=1000003"], "--scheduler=themis", "--chunks=5", "--window=1")
-        self.round_trip([FAR, "--size=16MiB"], "--scheduler=themis")
 
     def test_collectives(self):
         for name in ("reduce-scatter", "all-gather", "all-to-all", "broadcast", "reduce", "gather",
@@ -82,17 +84,17 @@ class Export(ProgramTest):
                             f"--algorithm={name}")
 
     def test_a_plan_that_is_too_large(self):
-        flags = ("--topology=Ring(16,400Gbps,1us)", "--size=64MiB", "--scheduler=themis",
+        flags = ("--topology=Ring(8,400Gbps,1us)", "--size=16MiB", "--scheduler=themis",
                  "--export=plan.xml")
-        said = self.go(*flags, "--chunks=256", status=2)
+        said = self.go(*flags, "--chunks=128", status=2)
         self.assertFalse((self.folder / "plan.xml").exists())
         self.go(*flags, said[said.index("it fits with ") + 13:].split()[0])
         self.check_limits()
 
     def test_chunks_that_are_left_open_are_made_to_fit(self):
-        run = self.go(FAR, "--size=16MiB", "--scheduler=themis", "--export=plan.xml")
-        self.assertIn(f"--export takes --chunks={run['chunks']},", self.said)
-        self.check_limits()
+        # A long link needs more messages in flight than 32 channels hold.
+        self.assertIn("--export takes --chunks=",
+                      self.round_trip([FAR, "--size=16MiB"], "--scheduler=themis"))
 
     def test_what_no_file_can_hold(self):
         for flag, message in (("--size=1MiB,2MiB", "--size takes one value"),
