@@ -238,8 +238,9 @@ class ReportTest(ProgramTest):
                              f"--job-file={HERE / 'jobs.yaml'}")
         jobs = [job["completion_ns"] for job in self.runs()[0]["jobs"]]
         self.assert_near(list_times(answer)[0], sum(jobs) / len(jobs), DIGITS)
-        answer = self.report("--topology=Switch(2,400Gbps,1us)", "--scheduler=themis", "--workload="
-                             "serve(layers=2,hidden=512,heads=8,rate=500,count=4,prompt=9,output=3)")
+        answer = self.report(
+            "--topology=Switch(2,400Gbps,1us)", "--scheduler=themis",
+            "--workload=serve(layers=2,hidden=512,heads=8,rate=500,count=4,prompt=9,output=3)")
         self.assert_near(list_times(answer)[0], self.runs()[0]["ttft_ns"]["p99"], DIGITS)
 
 

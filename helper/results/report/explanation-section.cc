@@ -60,7 +60,7 @@ ShowExplanation(const std::string& name, const Explanation& explanation, double 
                                   label,
                                   "\""),
                            timeNs > fullNs / 5 ? EscapeForHtml(part) : "");
-            parts += Enclose("li", Enclose("i class=\"" + colour + "\"", "") + label);
+            parts += Enclose("li", Concat("<i class=\"", colour, "\"></i>", label));
         }
     }
     std::string causes;

@@ -127,8 +127,8 @@ std::string
 DrawNode(const LinkMap::Node& node)
 {
     const auto [x, y] = node.place;
-    const std::string text = EncloseText(Concat("text x=\"", x, "\" y=\"", y, "\""),
-                                         node.kind == "gap" ? "…" : node.label);
+    std::string text = EncloseText(Concat("text x=\"", x, "\" y=\"", y, "\""),
+                                   node.kind == "gap" ? "…" : node.label);
     if (node.kind == "gap")
     {
         return text;

@@ -2,6 +2,7 @@
 
 #include "helper/formats/flow-file.h"
 #include "model/fabric/fabric-switch.h"
+#include "model/transport/flow-meter.h"
 #include "recorder.h"
 
 #include "ns3/simulator.h"
@@ -64,8 +65,8 @@ class FctRecorder : public Recorder
     {
         m_files.Rename(PARTIAL_FCT, --m_flows == 0 ? "fct.txt" : PARTIAL_FCT);
         const double idealPs =
-            GetLoneTime(m_fabric, flow.source, flow.destination, flow.bytes, m_payload) +
-            GetLoneTime(m_fabric, flow.destination, flow.source, 0, m_payload);
+            TimeAlone(m_fabric, flow.source, flow.destination, flow.bytes, m_payload) +
+            TimeAlone(m_fabric, flow.destination, flow.source, 0, m_payload);
         m_file.Write(str(boost::format("%08x %08x %u %u %u %u %u %u\n") % GetAddress(flow.source) %
                          GetAddress(flow.destination) % flow.sourcePort % flow.destinationPort %
                          flow.bytes % flow.start.GetNanoSeconds() %

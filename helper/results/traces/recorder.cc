@@ -115,44 +115,4 @@ GetNowPs()
     return Simulator::Now().GetPicoSeconds();
 }
 
-double
-GetLoneTime(Fabric& fabric, uint32_t from, uint32_t to, uint64_t bytes, uint32_t payload)
-{
-    Routes& routes = fabric.GetRoutes();
-    const std::vector<const GraphLink*> path = routes.Trace(from, to);
-    const bool uet = fabric.framing != Framing::ROCE &&
-                     !std::all_of(path.begin(), path.end(), std::mem_fn(&GraphLink::credits));
-    const FrameSizes& sizes = GetSizes(uet ? fabric.framing : Framing::ROCE);
-    const auto getWireBytes = [&](uint64_t part) {
-        return static_cast<double>(part == 0 ? sizes.ack
-                                   : uet     ? part + ((part - 1) / payload + 1) * sizes.overhead
-                                             : GetWireBytes(part, payload));
-    };
-    const double all = getWireBytes(bytes);
-    const double first = getWireBytes(std::min<uint64_t>(bytes, payload));
-    auto stripes = static_cast<double>(routes.ListPorts(from, to).size());
-    const auto getPsPerByte = [](const GraphLink* link) {
-        return 8e12 / static_cast<double>(link->rateBps);
-    };
-    double rest = 0;
-    double time = 0;
-    uint32_t node = from;
-    for (const GraphLink* link : path)
-    {
-        // An NPU that forwards UET's packets spreads them anew.
-        if (uet && node < routes.GetNetwork().npus)
-        {
-            stripes = static_cast<double>(routes.ListPorts(node, to).size());
-        }
-        rest = std::max(rest, (all / stripes - first) * getPsPerByte(link));
-        time += link->delayPs + first * getPsPerByte(link);
-        node = link->nodes[link->nodes[0] == node];
-    }
-    // The stripes meet again if the destination has fewer links than the source.
-    const bool meet = to < routes.GetNetwork().npus && (!uet || routes.GetNetwork().IsEdgeList());
-    const double inlets =
-        meet ? std::min(static_cast<double>(routes.ListPorts(to, from).size()), stripes) : stripes;
-    return time + std::max(rest, (all / inlets - first) * getPsPerByte(path.back()));
-}
-
 } // namespace ns3::themis

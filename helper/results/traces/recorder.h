@@ -102,10 +102,6 @@ void AddLinkSampler(const TracedRun& run, Recorders& recorders);
 /// For flow files: fct.txt, or fct-partial.txt unless all of them end.
 void AddFctRecorder(const TracedRun& run, Recorders& recorders);
 
-/// \return the picoseconds that a message would take with the network to itself
-/// \param bytes 0 for an ACK
-double GetLoneTime(Fabric& fabric, uint32_t from, uint32_t to, uint64_t bytes, uint32_t payload);
-
 /// \return those of this MPI rank's NPUs
 std::vector<Ptr<MessageTransport>> ListTransports(const TracedRun& run);
 

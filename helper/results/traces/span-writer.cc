@@ -3,6 +3,7 @@
 #include "span-writer.h"
 
 #include "model/topology/links.h"
+#include "model/transport/flow-meter.h"
 
 #include <utility>
 
@@ -146,7 +147,7 @@ SpanWriter::WriteMessage(const SpanRecord& message, int64_t endPs, bool arrived)
         return;
     }
     const double ideal =
-        GetLoneTime(m_fabric, message.npu, message.destination, message.bytes, m_payload);
+        TimeAlone(m_fabric, message.npu, message.destination, message.bytes, m_payload);
     const auto toText = [](uint64_t number) {
         return number == SpanRecord::NONE ? "" : std::to_string(number);
     };
