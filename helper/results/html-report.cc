@@ -68,7 +68,11 @@ ShowFailures(const Results& results)
         if (!run.ok)
         {
             html += Enclose("details class=\"failed\"",
-                            EncloseText("summary", "Why " + NameRun(results, run) + " failed") +
+                            EncloseText("summary",
+                                        "The full report of the failure" +
+                                            (results.GetSwept().empty()
+                                                 ? ""
+                                                 : " with " + NameRun(results, run))) +
                                 EncloseText("pre", results.DescribeFailure(run))) +
                     "\n";
         }

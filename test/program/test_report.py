@@ -56,8 +56,8 @@ class ReportTest(ProgramTest):
     def test_the_answer_comes_first_with_the_best_run_and_its_gain(self):
         answer = self.report(SMALL, "--size=8MiB")
         baseline, themis = self.runs()
-        self.assertRegex(answer, f"^The fastest is themis, .* {themis['speedup']:.2f} times as "
-                                 "fast as the slowest, baseline, ")
+        self.assertRegex(answer, f"^The fastest run, with themis, .* {themis['speedup']:.2f} times "
+                                 "as fast as the slowest, with baseline, ")
         for time, run in zip(list_times(answer), (themis, baseline), strict=True):
             self.assert_near(time, run["completion_ns"], DIGITS)
         self.assertEqual(self.page.list_shown("h2")[:3],
@@ -76,7 +76,8 @@ class ReportTest(ProgramTest):
             "return [[...document.querySelectorAll('.bar span')].map(measure),"
             "        measure(document.querySelector('.bar'))]")
         longest = max(run["completion_ns"] for run in self.runs())
-        times = [time for one in explanations for time in one["parts_ns"].values() if time > 0]
+        times = [time for run in self.runs() for time in run["explanation"]["parts_ns"].values()
+                 if time > 1e-4 * run["completion_ns"]]
         for width, time in zip(widths, times, strict=True):
             self.assertAlmostEqual(width, full * time / longest, delta=1)
         self.assert_fits_and_needs_nothing()

@@ -144,18 +144,19 @@ DescribeRanking(const Contender& best, const Contender& worst, bool sameWork)
     }
     const double ratio = worst.time.mean / best.time.mean;
     const bool overlap = best.time.margin + worst.time.margin >= worst.time.mean - best.time.mean;
-    return Concat("the fastest is ",
-                  best.name,
-                  ", at ",
-                  least,
-                  ". ",
-                  ratio >= 1.005 && std::isfinite(ratio)
-                      ? Concat("That is ", FormatFixed(ratio, 2), " times as fast as the slowest, ")
-                      : "The slowest is ",
-                  worst.name,
-                  ", at ",
-                  most,
-                  overlap ? ", but their intervals overlap." : ".");
+    return Concat(
+        "the fastest run, with ",
+        best.name,
+        ", takes ",
+        least,
+        ". ",
+        ratio >= 1.005 && std::isfinite(ratio)
+            ? Concat("That is ", FormatFixed(ratio, 2), " times as fast as the slowest, with ")
+            : "The slowest is that with ",
+        worst.name,
+        ", at ",
+        most,
+        overlap ? ", but their intervals overlap." : ".");
 }
 
 /// \return a sentence on the greatest speed-up, unless the ranking has said it

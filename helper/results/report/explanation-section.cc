@@ -15,6 +15,8 @@ namespace ns3::themis
 namespace
 {
 
+/// A smaller share of the time is not shown.
+constexpr double LEAST_PART = 1e-4;
 /// Up to so many runs all show their causes at once.
 constexpr size_t OPEN_EXPLANATIONS = 3;
 /// Bars share a scale unless one would be so many times as long as another.
@@ -47,7 +49,7 @@ ShowExplanation(const std::string& name, const Explanation& explanation, double 
     std::string parts;
     for (const auto& [key, timeNs] : explanation.partsNs)
     {
-        if (timeNs > 0 && total > 0)
+        if (timeNs > LEAST_PART * total && total > 0)
         {
             const std::string colour = ClassifyPart(key);
             const std::string part = NamePart(key);

@@ -22,7 +22,7 @@ const UNITS = new Map(Object.entries({
 
 // The number with which a text starts, in its base unit, or NaN.
 function readNumber(text) {
-  const match = /^([-+]?\d*\.?\d+(?:e[-+]?\d+)?) ?([a-z]*)(?![\w.-])/.exec(text.toLowerCase());
+  const match = /^(?:up to )?([-+]?\d*\.?\d+(?:e[-+]?\d+)?) ?([a-z]*)(?![\w.-])/.exec(text.toLowerCase());
   return match ? match[1] * UNITS.get(match[2]) : NaN;
 }
 
