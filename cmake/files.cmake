@@ -13,6 +13,7 @@ set(themis_sources
     helper/export/plan-blocks.cc
     helper/export/plan-buffers.cc
     helper/export/plan-connections.cc
+    helper/export/plan-designs.cc
     helper/export/plan-export.cc
     helper/export/plan-lowering.cc
     helper/export/plan-units.cc
@@ -90,6 +91,7 @@ set(themis_sources
     helper/results/latex.cc
     helper/results/manifest.cc
     helper/results/metrics.cc
+    helper/results/opened-folders.cc
     helper/results/part-fields.cc
     helper/results/record.cc
     helper/results/report/answer.cc

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """report.html, in a real browser."""
 
+import os
 import pathlib
 import re
 import shutil
@@ -32,9 +33,9 @@ class ReportTest(ProgramTest):
     def tearDown(self):
         self.assertEqual(self.page.get_log("browser"), [])
 
-    def report(self, *flags, **options):
-        """Opens the page of a run, and returns its answer."""
-        self.sim(*flags, **options)
+    def report(self, *flags, figures=False, **options):
+        """Opens the page of a run, and returns its answer. gnuplot would take most of the time."""
+        self.sim(*flags, env=None if figures else {**os.environ, "PATH": "none"}, **options)
         self.show()
         return self.page.find("#answer").text
 
@@ -55,8 +56,8 @@ class ReportTest(ProgramTest):
     def test_the_answer_comes_first_with_the_best_run_and_its_gain(self):
         answer = self.report(SMALL, "--size=8MiB")
         baseline, themis = self.runs()
-        self.assertRegex(answer, f"^The fastest is themis, .* {themis['speedup']:.2f} times as "
-                                 "fast as the slowest, baseline, ")
+        self.assertRegex(answer, f"^The fastest run, with themis, .* {themis['speedup']:.2f} times "
+                                 "as fast as the slowest, with baseline, ")
         for time, run in zip(list_times(answer), (themis, baseline), strict=True):
             self.assert_near(time, run["completion_ns"], DIGITS)
         self.assertEqual(self.page.list_shown("h2")[:3],
@@ -75,13 +76,14 @@ class ReportTest(ProgramTest):
             "return [[...document.querySelectorAll('.bar span')].map(measure),"
             "        measure(document.querySelector('.bar'))]")
         longest = max(run["completion_ns"] for run in self.runs())
-        times = [time for one in explanations for time in one["parts_ns"].values() if time > 0]
+        times = [time for run in self.runs() for time in run["explanation"]["parts_ns"].values()
+                 if time > 1e-4 * run["completion_ns"]]
         for width, time in zip(widths, times, strict=True):
             self.assertAlmostEqual(width, full * time / longest, delta=1)
         self.assert_fits_and_needs_nothing()
 
     def test_runs_that_do_other_work_have_no_best(self):
-        answer = self.report(*SWEEP)
+        answer = self.report(*SWEEP, figures=True)
         times = [run["completion_ns"] for run in self.runs()]
         self.assertNotIn("fastest", answer)
         for time, expected in zip(list_times(answer), (min(times), max(times)), strict=True):
@@ -183,6 +185,21 @@ class ReportTest(ProgramTest):
                 self.assertLessEqual(
                     self.page.execute_script("return document.documentElement.scrollWidth"), width)
 
+    def test_a_narrow_screen_starts_at_the_worst_link(self):
+        (self.folder / "flows").write_text(INCAST.replace(" 3 3 ", " 45 3 "))
+        self.report("--topology=Switch(48,100Gbps,1us)", "--workload=flows", "--scheduler=themis")
+        self.show(width=360)
+        self.assertLess(self.page.find(".worst.for-load").rect["x"], 340)
+
+    def test_a_long_sweep_keeps_the_page_small(self):
+        self.report("--topology=FC(20,100Gbps,1us)", "--collective=barrier", "--scheduler=baseline",
+                    "--jitter=1us", "--RngRun=1..66")
+        # The page is full once it has 12,000 lines, and each run has 190.
+        self.assertEqual(len(self.page.find("#network select").find_elements("tag name", "option")),
+                         64)
+        self.assertIn("lacks the maps of 2 runs", self.page.find("#network").text)
+        self.assertLess((self.results / "report.html").stat().st_size, 4e6)
+
     def test_it_is_whole_without_scripts(self):
         self.report(*SWEEP)
         self.show(scripts=False)
@@ -222,8 +239,9 @@ class ReportTest(ProgramTest):
                              f"--job-file={HERE / 'jobs.yaml'}")
         jobs = [job["completion_ns"] for job in self.runs()[0]["jobs"]]
         self.assert_near(list_times(answer)[0], sum(jobs) / len(jobs), DIGITS)
-        answer = self.report("--topology=Switch(2,400Gbps,1us)", "--scheduler=themis", "--workload="
-                             "serve(layers=2,hidden=512,heads=8,rate=500,count=4,prompt=9,output=3)")
+        answer = self.report(
+            "--topology=Switch(2,400Gbps,1us)", "--scheduler=themis",
+            "--workload=serve(layers=2,hidden=512,heads=8,rate=500,count=4,prompt=9,output=3)")
         self.assert_near(list_times(answer)[0], self.runs()[0]["ttft_ns"]["p99"], DIGITS)
 
 

@@ -18,6 +18,10 @@ double MeasureText(const std::string& text);
 /// \return lines of at most so many inches. A text that needs over four loses its middle.
 std::vector<std::string> WrapText(const std::string& text, double width);
 
+/// \return the options for points of a style, as Key::POINT has them: open, so that none hides
+/// another
+std::string SpellOpenPoints(size_t style);
+
 /**
  * \param boxes a part of a plot command, up to its "with boxes" or "with boxxyerror"
  * \param style from 1, and beyond FIGURE_STYLES too
@@ -46,10 +50,12 @@ class Key
 
     /// \return the style of a name, from 1 in the order of first use
     size_t Add(const std::string& name);
+    /// Adds a new name, with a style of the caller's choice.
+    void Add(const std::string& name, size_t style);
 
     /**
      * \param source a part of a plot command, up to its "with"
-     * \return the part that draws it as the line or the points of a name, which it adds
+     * \return the part that draws it as the line of a name, which it adds
      */
     std::string Draw(const std::string& source, const std::string& name);
 
@@ -64,6 +70,7 @@ class Key
 
     Sample m_sample = LINE;
     std::vector<std::string> m_names;
+    std::vector<size_t> m_styles; ///< of each name
 };
 
 } // namespace ns3::themis

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
-#include "bars.h"
 #include "figure-makers.h"
 #include "helper/files/csv.h"
 #include "model/core/text.h"
@@ -20,20 +19,14 @@ constexpr size_t MAX_SPANS = 20'000;
 /// More would be too narrow for a pattern, and slow to show.
 constexpr size_t MAX_HATCHED_SPANS = 2000;
 
-/// \return the nanoseconds of an iteration that went into an activity, or into all if it has no
-/// name
+/// \return the nanoseconds of an iteration that went into an activity
 double
 GetTimeSpent(const RunResult& run, const std::string& activity)
 {
     const WorkloadResult& spent = run.workload.value();
     std::map<std::string, double> times(spent.exposedNs.begin(), spent.exposedNs.end());
     times.insert({{"compute", spent.computeNs}, {"idle", spent.idleNs}});
-    double time = 0;
-    for (const auto& [name, nanoseconds] : times)
-    {
-        time += activity.empty() || name == activity ? nanoseconds : 0;
-    }
-    return time / GetSetting(run, "iterations").get<double>();
+    return times[activity] / GetSetting(run, "iterations").get<double>();
 }
 
 /// \return the mean time of the operations that are like one, if a run has them
@@ -60,61 +53,9 @@ DrawBreakdown(const Comparison& runs)
         "iteration",
         "An iteration on the mean NPU: compute, and the communication that no compute hides." +
             DescribeMeans(runs)};
-    const auto average = [](const ShownRun& run, const std::string& activity) {
-        return run.Average([&](const RunResult& each) { return GetTimeSpent(each, activity); });
-    };
-    TimeAxis axis;
-    std::vector<std::string> labels;
-    for (const ShownRun& run : runs)
-    {
-        axis.Cover(average(run, "").mean);
-        labels.push_back(run.name);
-    }
-    PanelStack stack{"Time (" + axis.GetUnit() + ")", "", "", 0, 0.2, 0};
-    stack.key = Key(Key::HATCHED);
     std::vector<std::string> names = GetActivityNames();
     names.emplace_back("idle");
-    std::vector<double> ends(runs.size());
-    std::vector<std::string> parts;
-    for (const std::string& name : names)
-    {
-        Rows rows;
-        for (size_t i = 0; i < runs.size(); ++i)
-        {
-            const double time = axis.Scale(average(runs[i], name).mean);
-            if (time > 1e-3 * axis.Scale(runs[i].run->workload.value().iterationNs))
-            {
-                rows.push_back({static_cast<double>(i + 1), ends[i], ends[i] + time});
-            }
-            ends[i] += time;
-        }
-        if (!rows.empty())
-        {
-            Append(parts,
-                   FillHatched(AddBlock(figure, name, "run\tfrom\tto", rows) +
-                                   " using 2:1:2:3:($1 - 0.35):($1 + 0.35) with boxxyerror",
-                               stack.key.Add(name)));
-        }
-    }
-    Rows totals;
-    double most = 0;
-    for (size_t i = 0; i < runs.size(); ++i)
-    {
-        totals.push_back(
-            {static_cast<double>(i + 1), ends[i], axis.Scale(average(runs[i], "").margin)});
-        most = std::max(most, ends[i] + totals.back()[2]);
-    }
-    if (HasMargins(totals))
-    {
-        Append(parts,
-               DrawMarginsOverBars(AddBlock(figure, "in all", "run\ttime\t95 % margin", totals),
-                                   "1",
-                                   true));
-    }
-    NameRows(stack, labels, 0.25);
-    stack.setUp += AxisScale::Linear('x', 0, most, stack.ticWidth > 0.7 ? 3 : 4).commands;
-    stack.panels.emplace_back("", Plot(parts));
-    stack.Draw(figure);
+    DrawStackedTimes(figure, runs, names, GetTimeSpent, false);
     return figure;
 }
 
@@ -173,12 +114,12 @@ DrawProfile(const Comparison& runs)
     stack.xFormat = BYTES_FORMAT;
     stack.key = Key(Key::POINT);
     overlay.draw = [](const std::string& block, const std::string& name, Key& key) {
-        const std::string style = Concat("lt ", (key.Add(name) - 1) % FIGURE_STYLES + 1);
+        const std::string style = SpellOpenPoints(key.Add(name));
         return std::vector{Concat(block,
                                   " using 1:2:(0.4 + 0.7*sqrt($4)) with points ",
                                   style,
                                   " ps variable notitle"),
-                           DrawMargins(block, "1", style + " lw 0.8")};
+                           DrawMargins(block, "1", Concat("lt ", key.Add(name), " lw 0.8"))};
     };
     overlay.Draw(figure, stack, runs);
     return figure;
