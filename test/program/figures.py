@@ -39,4 +39,5 @@ class FigureTest(ProgramTest):
         return [html.unescape(text) for text in re.findall(r"<text>(.*?)</text>", svg)]
 
     def caption(self, name, out="results"):
-        return re.search("^caption = (.*)", (self.folder / out / f"{name}.plt").read_text(), re.M)[1]
+        script = (self.folder / out / f"{name}.plt").read_text()
+        return re.search("^caption = (.*)", script, re.M)[1]

@@ -71,7 +71,8 @@ class StylesTest(FigureTest):
 
     def test_eight_series_with_long_names(self):
         self.sim("--topology=Switch(2,400Gbps,1us)_Ring(4,200Gbps,1us)", "--size=256KiB",
-                 "--chunks=2", "--algorithm=direct", f"--cc=none,{LONG}:=dcqcn,hpcc,{LONG} too:=swift",
+                 "--chunks=2", "--algorithm=direct",
+                 f"--cc=none,{LONG}:=dcqcn,hpcc,{LONG} too:=swift",
                  "--ns3::themis::FabricSwitch::BufferSize=64KiB", "--trace=all", "--explain",
                  "--style=usenix")
         self.assert_all_printable(COLUMNS["usenix"], TRACE_FIGURES | {

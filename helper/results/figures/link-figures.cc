@@ -106,7 +106,7 @@ AverageRate(const ShownRun& run,
         {
             windows.Add(span.first, span.second, 8 * sent / (span.second - span.first));
         }
-        const Rows rows = windows.ListMeans();
+        Rows rows = windows.ListMeans();
         const double length = (axis.Locate(1) - axis.Locate(0)) / static_cast<double>(count);
         if (count <= FEWEST_RATE_WINDOWS ||
             std::any_of(rows.begin(), rows.end(), [&](const auto& row) {

@@ -59,10 +59,10 @@ DrawLatencyTail(const std::vector<ShownRequests>& runs,
     double least = HUGE_VAL;
     double most = 0;
     double rarest = 10;
-    for (size_t i = 0; i < runs.size(); ++i)
+    for (const ShownRequests& run : runs)
     {
-        stack.key.Add(runs[i].name);
-        const std::vector<double>& values = runs[i].*member;
+        stack.key.Add(run.name);
+        const std::vector<double>& values = run.*member;
         const auto count = static_cast<double>(values.size());
         Rows rows;
         // The slowest are all there, and the points thin out towards the fastest.
@@ -81,9 +81,9 @@ DrawLatencyTail(const std::vector<ShownRequests>& runs,
         least = std::min(least, values[0]);
         most = std::max(most, values.back());
         rarest = std::min(rarest, 50 / count);
-        parts.push_back(stack.key.Draw(
-            AddBlock(figure, runs[i].name, "time (ms)\trequests (%)", MakeSteps(rows)),
-            runs[i].name));
+        parts.push_back(
+            stack.key.Draw(AddBlock(figure, run.name, "time (ms)\trequests (%)", MakeSteps(rows)),
+                           run.name));
     }
     stack.setUp = AxisScale::Fit('x', least, most, 5).commands;
     stack.SetY(AxisScale::Logarithmic('y', rarest, 100, 5));
