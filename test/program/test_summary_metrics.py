@@ -97,7 +97,7 @@ class FlowTest(ProgramTest):
                  "--workload=serve(layers=4,hidden=256,tp=2,rate=9,count=3,prompt=64,output=4)"]
         # NCCL's receivers send credits, which are no flows.
         nccl = ["--topology=DGX-A100(gpus=4)", "--scheduler=nccl", "--peak-flops=1e12",
-                "--nccl=NCHANNELS=1+BUFFSIZE=65536", "--fidelity=train", STEP[-1]]
+                "--nccl=NCHANNELS=1+BUFFSIZE=65536+PROTO=Simple", "--fidelity=train", STEP[-1]]
         for flags, shortcut in (([*QUICK, *ring], "skipped_iterations"),
                                 ([*QUICK, *STEP], "reused_results"),
                                 ([*QUICK, *serve], "reused_results"),
@@ -137,9 +137,9 @@ class MetricTest(ProgramTest):
     def test_every_number_has_its_mean(self):
         (self.folder / "jobs.yaml").write_text(JOBS)
         four = "--topology=Switch(4,100Gbps,1us)"
+        serve = "--workload=serve(layers=1,hidden=128,rate=9,count=3,prompt=8,output=2)"
         for flags in ([*STEP, "--explain"], [four, "--scenario=jobs.yaml"],
-                      [four,
-                          "--workload=serve(layers=1,hidden=128,rate=9,count=3,prompt=8,output=2)"]):
+                      [four, serve]):
             with self.subTest(flags):
                 self.sim(*QUICK, *flags, "--RngRun=1..2")
                 run = self.runs()[0]
