@@ -317,6 +317,8 @@ set(themis_sources
     model/transport/flow-tally.cc
     model/transport/journeys/blame-finder.cc
     model/transport/journeys/journey-log.cc
+    model/transport/journeys/sender-waits.cc
+    model/transport/journeys/tally.cc
     model/transport/mailbox.cc
     model/transport/rdma/callback-watch.cc
     model/transport/rdma/loss-recovery.cc

@@ -20,6 +20,9 @@ constexpr size_t MOST_DIFFERENCES = 6;
 /// A part is named if it has changed by so much of the difference.
 constexpr double NAMED_CHANGE = 0.05;
 
+/// Of the time. Below that, which of many like paths is the critical one matters more.
+constexpr double LEAST_DIFFERENCE = 0.005;
+
 using Changes = std::vector<std::pair<std::string, double>>;
 
 /// \return such as "1.2 ms more serialisation and 30 us less queueing"
@@ -68,6 +71,16 @@ Compare(const RunResult& slow,
         const std::string& fastName)
 {
     const double difference = slow.completionNs.value() - fast.completionNs.value();
+    if (difference < LEAST_DIFFERENCE * fast.completionNs.value())
+    {
+        return Concat("With ",
+                      slowName,
+                      " it takes only ",
+                      SpellTime(difference),
+                      " longer than with ",
+                      fastName,
+                      ".");
+    }
     const Explanation& a = slow.explanation.value();
     const Explanation& b = fast.explanation.value();
     Changes parts;

@@ -48,8 +48,12 @@ FindPeerCompute(const Ledger& ledger, const CauseLog& causes, uint32_t npus, dou
 
 struct Explainer::Logs
 {
-    explicit Logs(Fabric& fabric)
-        : journeys(fabric, causes)
+    Logs(Fabric& fabric, const std::vector<Fault>& faults)
+        : journeys(fabric,
+                   causes,
+                   std::any_of(faults.begin(), faults.end(), [](const Fault& fault) {
+                       return fault.kind == Fault::Kind::SLOW;
+                   }))
     {
     }
 
@@ -62,7 +66,7 @@ struct Explainer::Logs
 Explainer::Explainer(const RunSettings& settings, Fabric& fabric)
     : m_settings(settings),
       m_fabric(fabric),
-      m_logs(std::make_unique<Logs>(fabric)),
+      m_logs(std::make_unique<Logs>(fabric, *settings.faults)),
       m_closing(Simulator::ScheduleDestroy(&Explainer::Close, this))
 {
 }

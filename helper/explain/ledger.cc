@@ -51,38 +51,34 @@ Ledger::AddDelay(Delay kind, uint32_t npu, Tick ticks, double weight)
 }
 
 void
-Ledger::AddMessage(const MessageCause& cause, Tick from, Tick to, double weight)
+Ledger::AddMessage(const MessageCause& cause, Tick ticks, double weight)
 {
-    const auto getOverlap = [&](Tick start, Tick end) {
-        return std::max<Tick>(std::min(end, to) - std::max(start, from), 0);
-    };
-    const Tick left =
-        std::accumulate(cause.charges.begin(),
-                        cause.charges.begin() + static_cast<ptrdiff_t>(cause.atSender),
-                        cause.start,
-                        [](Tick time, const Charge& charge) { return time + charge.ticks; });
-    Tick at = cause.start;
-    for (const Charge& charge : cause.charges)
+    const std::vector<Charge> charges = cause.tally.List();
+    const Tick charged =
+        std::accumulate(charges.begin(),
+                        charges.end(),
+                        Tick{0},
+                        [](Tick sum, const Charge& charge) { return sum + charge.ticks; });
+    // A transport may call its sender back when it knows that the message will have left.
+    const Tick all = std::max({cause.end - cause.start, charged, Tick{1}});
+    const double share = weight * (static_cast<double>(ticks) / static_cast<double>(all));
+    AddDelay(Delay::MESSAGE, cause.npu, all - charged, share);
+    for (const Charge& charge : charges)
     {
-        // Those at the sender are in no order, so a part of that wait has a part of each.
-        const double ticks = at < left ? static_cast<double>(charge.ticks) *
-                                             (static_cast<double>(getOverlap(cause.start, left)) /
-                                              static_cast<double>(left - cause.start))
-                                       : static_cast<double>(getOverlap(at, at + charge.ticks));
-        at += charge.ticks;
-        if (const double time = ticks * m_nsPerTick * weight; time > 0)
+        if (const double time = static_cast<double>(charge.ticks) * m_nsPerTick * share; time > 0)
         {
-            const Port& port = *charge.blame.port;
-            LinkCost& cost = links
-                [{charge.blame.trouble, port.dimension, port.owner->GetGraphNode(), port.index}];
+            const Port* port = charge.blame.port;
+            LinkCost& cost = port ? links[{charge.blame.trouble,
+                                           port->dimension,
+                                           port->owner->GetGraphNode(),
+                                           port->index}]
+                                  : links[{charge.blame.trouble, charge.dimension, 0, 0}];
             cost.parts.Of(charge.part) += time;
             cost.factors += charge.blame.factor * time;
             parts.Of(charge.part) += time;
             dimensions[charge.dimension] += time;
         }
     }
-    // TCP calls its sender back unseen, once the socket has the bytes.
-    AddDelay(Delay::MESSAGE, cause.npu, getOverlap(at, to), weight);
 }
 
 void
@@ -105,7 +101,7 @@ Ledger::AddPath(const Cause* last, Tick from, Tick to, double weight)
         const Tick start = std::clamp(cause->start, from, to);
         if (cause->kind == Delay::MESSAGE)
         {
-            AddMessage(static_cast<const MessageCause&>(*cause), start, to, weight);
+            AddMessage(static_cast<const MessageCause&>(*cause), to - start, weight);
         }
         else if (cause->kind == Delay::REUSED && cause->model && to > start)
         {

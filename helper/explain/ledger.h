@@ -3,7 +3,7 @@
 #ifndef THEMIS_LEDGER_H
 #define THEMIS_LEDGER_H
 
-#include "model/transport/journeys/journey.h"
+#include "model/transport/journeys/tally.h"
 
 #include <map>
 
@@ -70,7 +70,8 @@ class Ledger
 
   private:
     void AddDelay(Delay kind, uint32_t npu, Tick ticks, double weight);
-    void AddMessage(const MessageCause& cause, Tick from, Tick to, double weight);
+    /// Adds a like part of all that it has.
+    void AddMessage(const MessageCause& cause, Tick ticks, double weight);
 
     double m_nsPerTick = 1e9 / static_cast<double>(Seconds(1).GetTimeStep());
 };

@@ -25,7 +25,7 @@ constexpr std::array<PartName, 8> PART_NAMES = {{{"compute", "compute"},
                                                  {"queueing", "queueing"},
                                                  {"pauses", "pauses"},
                                                  {"retransmission", "retransmission"},
-                                                 {"waiting", "waiting for a peer"}}};
+                                                 {"waiting", "waiting"}}};
 
 /// \return the words for a key of parts_ns
 std::string NamePart(const std::string& key);

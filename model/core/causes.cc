@@ -76,33 +76,27 @@ Cause::Pointer
 CauseLog::GetLatest(uint32_t npu) const
 {
     const int64_t now = Simulator::Now().GetTimeStep();
-    const auto own = m_npus.find(npu);
-    if (own != m_npus.end() && own->second.latest->end == now)
-    {
-        return own->second.latest;
-    }
+    const Cause::Pointer none;
+    const Cause::Pointer& own = GetSlot(npu) < m_npus.size() ? m_npus[GetSlot(npu)].latest : none;
+    const Cause::Pointer& last = m_npus[m_last].latest;
     // A job starts on the NPUs that another has freed, and a step on all NPUs of a replica.
-    if (m_last && m_last->latest->end == now && now > 0)
-    {
-        return m_last->latest;
-    }
-    return own != m_npus.end() ? own->second.latest : nullptr;
+    return (own && own->end == now) || !last || last->end != now ? own : last;
 }
 
 void
 CauseLog::Note(Cause::Pointer cause)
 {
-    Npu& npu = m_npus[cause->npu];
+    m_last = GetSlot(cause->npu);
+    m_npus.resize(std::max<size_t>(m_npus.size(), m_last + 1));
+    Npu& npu = m_npus[m_last];
     npu.computed += cause->kind == Delay::COMPUTE ? cause->end - cause->start : 0;
     npu.latest = std::move(cause);
-    m_last = &npu;
 }
 
 int64_t
 CauseLog::GetComputed(uint32_t npu) const
 {
-    const auto own = m_npus.find(npu);
-    return own == m_npus.end() ? 0 : own->second.computed;
+    return GetSlot(npu) < m_npus.size() ? m_npus[GetSlot(npu)].computed : 0;
 }
 
 Cause::Pointer

@@ -7,7 +7,7 @@
 #include "ns3/simulator.h"
 
 #include <memory>
-#include <unordered_map>
+#include <vector>
 
 namespace ns3::themis
 {
@@ -75,8 +75,14 @@ class CauseLog
         int64_t computed = 0;
     };
 
-    std::unordered_map<uint32_t, Npu> m_npus;
-    const Npu* m_last = nullptr;
+    /// NO_NPU wraps round to the first.
+    static uint32_t GetSlot(uint32_t npu)
+    {
+        return npu + 1;
+    }
+
+    std::vector<Npu> m_npus{1};
+    uint32_t m_last = 0; ///< the slot that has the latest of all
 };
 
 /// \return CauseLog::GetLatest, or null without a log

@@ -455,10 +455,6 @@ FabricSwitch::Replicate(Port& ingress, const Frame& probe)
 [[gnu::always_inline]] inline void
 FabricSwitch::Forward(Port& ingress, Port& egress, const Frame& packet)
 {
-    if (PassageObserver::Follows(packet, packet.flags) && m_node.fabric->observer)
-    {
-        m_node.fabric->observer->NoteForwarding(ingress, egress, packet, m_node.GetNow());
-    }
     const uint8_t trafficClass = egress.GetNextClass(ingress, packet);
     const bool sent =
         (m_node.trains && m_trains.TrySendAhead(ingress, egress, packet, trafficClass)) ||
@@ -474,6 +470,10 @@ FabricSwitch::Forward(Port& ingress, Port& egress, const Frame& packet)
         if (ingress.pausing != 0 || ingress.counted)
         {
             ingress.NoteBlocker(egress);
+        }
+        if (PassageObserver::Follows(packet, packet.flags) && m_node.fabric->observer)
+        {
+            m_node.fabric->observer->NoteQueued(egress, packet, m_node.GetNow());
         }
     }
 }

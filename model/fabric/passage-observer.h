@@ -13,17 +13,14 @@ namespace ns3::themis
 class PassageObserver
 {
   public:
-    /// \return whether a frame is one that NoteForwarding and NoteLeaving are told of
+    /// \return whether a frame is one that NoteQueued and NoteLeaving are told of
     static bool Follows(const Frame& frame, uint8_t flags)
     {
         return (flags & Frame::ENDS_MESSAGE) && frame.type == FrameType::DATA;
     }
 
-    /// It has come in by one port, and is to leave by another.
-    virtual void NoteForwarding(const Port& ingress,
-                                const Port& egress,
-                                const Frame& packet,
-                                Tick now) = 0;
+    /// It has to wait at a port that may be paused.
+    virtual void NoteQueued(const Port& port, const Frame& packet, Tick now) = 0;
 
     /// The port has put it on its link, and counts it already.
     /// \param start of its first bit \param duration without any replays

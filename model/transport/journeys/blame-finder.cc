@@ -2,7 +2,7 @@
 
 #include "blame-finder.h"
 
-#include "model/fabric/fabric-switch.h"
+#include <cmath>
 
 namespace ns3::themis
 {
@@ -14,6 +14,8 @@ namespace
 constexpr double SLOW_BELOW = 0.999;
 /// A link is in a collision if its load is so many times the mean of its parallel ones.
 constexpr double UNEVEN_FROM = 1.1;
+/// A link has held a controller back if it was so many times as busy as the sender's own.
+constexpr double BUSIER_FROM = 1.2;
 /// Pauses may form a cycle.
 constexpr int LONGEST_PAUSE_CHAIN = 64;
 
@@ -34,6 +36,10 @@ BlameFinder::Marks::GetRate(Tick total, Tick since, Tick now)
 Blame
 BlameFinder::CheckRate(const Port& port) const
 {
+    if (!m_slows)
+    {
+        return {&port};
+    }
     const GraphLink& link = m_fabric.GetRoutes().GetLink(port.owner->GetGraphNode(), port.index);
     const double factor =
         m_ticksPerSecond * 8 / port.ticksPerByte / static_cast<double>(link.rateBps);
@@ -41,10 +47,92 @@ BlameFinder::CheckRate(const Port& port) const
                                : Blame{&port};
 }
 
+void
+BlameFinder::ChargeSending(Tally& tally, const Port& port, Tick ticks) const
+{
+    const Blame slow = CheckRate(port);
+    const Tick due =
+        slow.factor < 1 ? std::llround(static_cast<double>(ticks) * slow.factor) : ticks;
+    tally.Add(TimePart::SERIALIZATION, due, port, {});
+    tally.Add(TimePart::SERIALIZATION, ticks - due, port, slow);
+}
+
+void
+BlameFinder::NoteLost(const Port& port, const Frame& packet, bool forRoom, Tick now)
+{
+    const bool answers = packet.type == FrameType::ACK || packet.type == FrameType::NAK ||
+                         packet.type == FrameType::GRANT;
+    // In a folded network a packet's source is renumbered.
+    const uint32_t sender = answers ? packet.destination : packet.source;
+    const bool isNpu = sender < m_fabric.GetRoutes().GetNetwork().npus;
+    m_losses[isNpu ? m_fabric.GetSymmetry().Renumber(sender, sender) : sender] = {&port,
+                                                                                  forRoom,
+                                                                                  port.down,
+                                                                                  now};
+}
+
+std::optional<Blame>
+BlameFinder::BlameLoss(uint32_t sender, Tick since, Tick now)
+{
+    const auto found = m_losses.find(sender);
+    if (found == m_losses.end() || found->second.time < since)
+    {
+        return std::nullopt;
+    }
+    const Loss& loss = found->second;
+    return loss.forRoom ? BlameQueue(*loss.port, std::min(loss.time, now), now)
+                        : Blame{loss.port, loss.down ? Blame::Trouble::DOWN : Blame::Trouble::LOSS};
+}
+
+void
+BlameFinder::BlameControl(Tally& tally, const Journey& journey, Tick now)
+{
+    using Trouble = Blame::Trouble;
+    const auto held =
+        std::find_if(tally.others.begin(), tally.others.end(), [](const Charge& charge) {
+            return charge.part == TimePart::QUEUEING && charge.blame.trouble == Trouble::CONTROL;
+        });
+    if (held == tally.others.end())
+    {
+        return;
+    }
+    const Port* busiest = nullptr;
+    double most = BUSIER_FROM * GetLoad(*held->blame.port, journey.posted, now);
+    Blame slow;
+    for (const Port* port : journey.flight.ports)
+    {
+        if (port == held->blame.port)
+        {
+            continue;
+        }
+        for (const Blame& blame : {CheckRate(*port), FindSlowParallel(*port)})
+        {
+            slow = blame.factor < slow.factor ? blame : slow;
+        }
+        if (const double load = GetLoad(*port, journey.posted, now); load > most)
+        {
+            most = load;
+            busiest = port;
+        }
+    }
+    // A sender that waits for a timeout is as silent as one that is throttled.
+    const std::optional<Blame> loss = BlameLoss(journey.source, journey.posted, now);
+    const bool faulty = loss && (loss->trouble == Trouble::LOSS || loss->trouble == Trouble::DOWN);
+    held->part = faulty ? TimePart::RETRANSMISSION : TimePart::QUEUEING;
+    if (loss || slow.port)
+    {
+        held->blame = faulty || !slow.port ? loss.value() : slow;
+    }
+    else if (busiest)
+    {
+        held->blame = BlameQueue(*busiest, journey.posted, now);
+    }
+}
+
 double
 BlameFinder::GetLoad(const Port& port, Tick since, Tick now)
 {
-    return m_links[&port].load.GetRate(port.GetSent(now).busyTicks, since, now);
+    return m_links[port].load.GetRate(port.GetSent(now).busyTicks, since, now);
 }
 
 bool
@@ -56,7 +144,7 @@ BlameFinder::Sprays(const Port& port) const
 const std::vector<const Port*>&
 BlameFinder::GetParallels(const Port& port)
 {
-    std::optional<std::vector<const Port*>>& parallels = m_links[&port].parallels;
+    std::optional<std::vector<const Port*>>& parallels = m_links[port].parallels;
     if (parallels)
     {
         return *parallels;
@@ -98,7 +186,7 @@ Blame
 BlameFinder::FindSlowParallel(const Port& port)
 {
     Blame slowest{&port};
-    if (Sprays(port))
+    if (m_slows && Sprays(port))
     {
         for (const Port* parallel : GetParallels(port))
         {
@@ -116,18 +204,17 @@ BlameFinder::BlameQueue(const Port& port, Tick since, Tick now)
     {
         return slow;
     }
-    const std::vector<const Port*>& parallels = GetParallels(port);
-    if (parallels.size() < 2 || Sprays(port))
+    if (Sprays(port) || GetParallels(port).size() < 2)
     {
         return {&port, Blame::Trouble::CONTENTION};
     }
     // A switch may have a hundred parallel links, and many messages wait at once.
-    Link& link = m_links[&port];
+    Link& link = m_links[port];
     if (now > link.validUntil)
     {
         Tick busy = 0;
         double usable = 0;
-        for (const Port* parallel : parallels)
+        for (const Port* parallel : GetParallels(port))
         {
             busy += parallel->GetSent(now).busyTicks;
             usable += !parallel->down;

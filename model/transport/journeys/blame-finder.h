@@ -4,7 +4,7 @@
 #define THEMIS_BLAME_FINDER_H
 
 #include "journey.h"
-#include "model/fabric/fabric.h"
+#include "port-table.h"
 
 namespace ns3::themis
 {
@@ -13,13 +13,26 @@ namespace ns3::themis
 class BlameFinder
 {
   public:
-    explicit BlameFinder(Fabric& fabric)
-        : m_fabric(fabric)
+    /// \param slows whether any link may run below its rate
+    BlameFinder(Fabric& fabric, bool slows)
+        : m_fabric(fabric),
+          m_slows(slows)
     {
     }
 
     /// \return SLOW for a port that is, and otherwise NONE
     Blame CheckRate(const Port& port) const;
+
+    /// Charges a port's sending, and blames on its rate what would have been faster.
+    void ChargeSending(Tally& tally, const Port& port, Tick ticks) const;
+
+    void NoteLost(const Port& port, const Frame& packet, bool forRoom, Tick now);
+    /// \return what has last lost a packet of a sender or an answer to it, unless that was before
+    /// `since`
+    std::optional<Blame> BlameLoss(uint32_t sender, Tick since, Tick now);
+
+    /// Looks among the ports of a path for why its sender has held back, if that is charged.
+    void BlameControl(Tally& tally, const Journey& journey, Tick now);
 
     /// \return why a port has had more to send than it could, between two times
     Blame BlameQueue(const Port& port, Tick since, Tick now);
@@ -55,12 +68,22 @@ class BlameFinder
         Tick validUntil = -1;
     };
 
+    struct Loss
+    {
+        const Port* port = nullptr;
+        bool forRoom = false;
+        bool down = false;
+        Tick time = -1;
+    };
+
     const std::vector<const Port*>& GetParallels(const Port& port);
     bool Sprays(const Port& port) const;
 
     Fabric& m_fabric;
+    bool m_slows;
     double m_ticksPerSecond = static_cast<double>(Seconds(1).GetTimeStep());
-    std::unordered_map<const Port*, Link> m_links;
+    PortTable<Link> m_links;
+    std::unordered_map<uint32_t, Loss> m_losses; ///< by the sender of the data
 };
 
 } // namespace ns3::themis

@@ -3,65 +3,21 @@
 #ifndef THEMIS_JOURNEY_H
 #define THEMIS_JOURNEY_H
 
-#include "model/core/causes.h"
-#include "model/fabric/port.h"
+#include "tally.h"
 
 #include <boost/container/small_vector.hpp>
+#include <boost/container/static_vector.hpp>
 
 namespace ns3::themis
 {
 
-/// What a span of the critical path went into.
-enum class TimePart : uint8_t
-{
-    COMPUTE,
-    LAUNCH,
-    SERIALIZATION,
-    PROPAGATION,
-    QUEUEING,
-    PAUSES,
-    RETRANSMISSION,
-    WAITING,
-};
-
-/// The port that is to blame for a message's delay, and why.
-struct Blame
-{
-    enum class Trouble : uint8_t
-    {
-        NONE,       ///< the time is what the link's rate or length asks for
-        SLOW,       ///< it runs below its rate
-        COLLISION,  ///< it has more traffic than its parallel links
-        CONTENTION, ///< more wants to pass than it can carry
-        LOSS,       ///< it corrupts packets
-        DOWN,
-        CONTROL, ///< it is the sender's, which a window or a rate held back
-    };
-
-    const Port* port = nullptr;
-    Trouble trouble = Trouble::NONE;
-    /// Of SLOW: its rate over its nominal one. Of COLLISION: its load over the parallel links'
-    /// mean.
-    float factor = 1;
-};
-
-struct Charge
-{
-    Tick ticks;
-    Blame blame;
-    TimePart part;
-    uint8_t dimension; ///< in which the message spent them
-};
-
-using Charges = boost::container::small_vector<Charge, 6>;
-
-/// A port's running totals, at some time.
+/// The running totals of a sender's port, at some time.
 struct PortReading
 {
-    PortReading(const Port& port, Tick time)
+    PortReading(const Port& port, Tick now)
         : port(&port),
-          busy(port.GetSent(time).busyTicks),
-          paused(port.GetPausedTicks(time)),
+          busy(port.busyTicks - std::max<Tick>(port.busyUntil - now, 0)),
+          paused(port.GetPausedTicks(now)),
           resent(port.resentTicks)
     {
     }
@@ -72,17 +28,16 @@ struct PortReading
     Tick resent;
 };
 
-/// A span of time that ends with a packet's leaving or arriving, and what it went into.
-struct Itinerary
+/// A span of time, what has released it, and what it went into.
+struct Span
 {
     Tick start = 0;
     Tick end = 0;
-    Cause::Pointer before;
-    Charges charges;
-    size_t atSender = 0; ///< so many come first, in no order; the rest are in the order of time
+    Cause::Pointer before{};
+    Tally tally{};
 };
 
-/// A message, from when it could be sent.
+/// A message on its way, or one of its stripes from when that leaves.
 struct Journey
 {
     /// Where it stands among its sender's messages.
@@ -103,30 +58,33 @@ struct Journey
         bool flow;
     };
 
-    uint64_t number = 0;
-    uint32_t source = 0; ///< a node
-    Order order{};
-    Tick start = 0;
-    bool held = false; ///< it waits for room at its receiver
-    bool delivered = false;
-    boost::container::small_vector<PortReading, 1> ports; ///< by which it may leave, at the start
-    Cause::Pointer released;                              ///< by this, until it is delivered
-    /// That of its latest packet so far. It starts earlier if the message has waited for others.
-    Itinerary way;
-};
-
-/// Something has waited for a message to leave, to arrive or to be acknowledged.
-struct MessageCause : Cause
-{
-    MessageCause(Itinerary way, uint32_t npu, Tick end)
-        : Cause(Delay::MESSAGE, npu, way.start, end, std::move(way.before)),
-          charges(std::move(way.charges)),
-          atSender(way.atSender)
+    /// The way of the last packet, from when it first began to leave.
+    struct Flight
     {
-    }
+        Tally tally;
+        Tick sent = 0;    ///< by the last port, up to which the tally goes
+        Tick arrival = 0; ///< at the other end of that port's link
+        const Port* last = nullptr;
+        Tick paused = 0; ///< the total of the port at which it is queued, when it came
+        Tick resent = 0; ///< likewise
+        boost::container::static_vector<const Port*, 6> ports; ///< the first that it has left by
+    };
 
-    Charges charges; ///< they may go on beyond the end
-    size_t atSender; ///< as in Itinerary
+    uint32_t source = 0; ///< a node
+    bool held = false;   ///< it waits for room at its receiver
+    bool delivered = false;
+    Tick posted = 0;
+    uint64_t number = 0;
+    Order order{};
+    boost::container::small_vector<PortReading, 1>
+        ports; ///< by which it may leave, when it was posted
+    /// Until its last packet begins to leave. It starts before the message if that waits for
+    /// others.
+    Span wait;
+    Flight flight;
+    std::shared_ptr<Journey> whole; ///< of a stripe: the message's, which its sender's callback has
+    std::weak_ptr<const Journey> departed; ///< the stripe that has last left
+    Cause::Pointer arrived;                ///< once it is delivered
 };
 
 } // namespace ns3::themis

@@ -2,6 +2,7 @@
 
 #include "rdma-sender.h"
 
+#include "model/transport/journeys/journey-log.h"
 #include "model/transport/packed-content.h"
 #include "rdma-transport.h"
 
@@ -130,6 +131,12 @@ RdmaSender::Admit(Outgoing* outgoing)
                               paths.count > 1 ? std::optional(path) : std::nullopt,
                               m_transport.GetNNpus());
         ++connection.unsentMessages;
+        if (message.journey)
+        {
+            JourneyLog::Admit(message,
+                              m_config.nic->GetPort(connection.port),
+                              m_config.nic->GetNow());
+        }
         if (!m_config.fabric->IsLocal(message.destination))
         {
             m_messages.PostCopy(*stripe);

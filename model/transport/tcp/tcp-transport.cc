@@ -7,6 +7,7 @@
 #include "model/fabric/frame-packet.h"
 #include "model/topology/crossings.h"
 #include "model/topology/links.h"
+#include "model/transport/journeys/journey-log.h"
 #include "model/transport/packed-content.h"
 
 #include "ns3/boolean.h"
@@ -283,6 +284,7 @@ TcpTransport::Reconsider(uint32_t peer)
 void
 TcpTransport::DoSend(Message message, SentCallback sent)
 {
+    JourneyLog::AdmitAnywhere(message);
     Sender& sender = FindSender(message);
     const std::pair rank(message.priority, message.turn);
     const uint64_t bytes = message.bytes;

@@ -2,6 +2,7 @@
 
 #include "uet-sender.h"
 
+#include "model/transport/journeys/journey-log.h"
 #include "model/transport/packed-content.h"
 #include "uet-transport.h"
 
@@ -77,7 +78,12 @@ UetSender::AdmitPosted(Tick now)
         {
             m_messages.PostCopy(*outgoing);
         }
-        Enter(m_connections.Open(message), outgoing, now);
+        UetSource& source = m_connections.Open(message);
+        for (size_t lane = 0; message.journey && lane < source.ports->ports.size(); ++lane)
+        {
+            JourneyLog::Admit(message, m_context.nic->GetPort(source.ports->ports[lane]), now);
+        }
+        Enter(source, outgoing, now);
     }
 }
 
