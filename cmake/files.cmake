@@ -79,9 +79,11 @@ set(themis_sources
     helper/results/figures/sketch.cc
     helper/results/figures/tier-sketch.cc
     helper/results/figures/topology-figure.cc
+    helper/results/figures/topology-painter.cc
     helper/results/figures/utilization-figures.cc
     helper/results/figures/windows.cc
     helper/results/figures/workload-figures.cc
+    helper/results/flow-results.cc
     helper/results/html-report.cc
     helper/results/labels.cc
     helper/results/latex.cc
@@ -89,6 +91,17 @@ set(themis_sources
     helper/results/metrics.cc
     helper/results/part-fields.cc
     helper/results/record.cc
+    helper/results/report/answer.cc
+    helper/results/report/explanation-section.cc
+    helper/results/report/html.cc
+    helper/results/report/link-map.cc
+    helper/results/report/link-mapper.cc
+    helper/results/report/link-totals.cc
+    helper/results/report/map-canvas.cc
+    helper/results/report/map-picture.cc
+    helper/results/report/map-section.cc
+    helper/results/report/page-script.cc
+    helper/results/report/page-style.cc
     helper/results/result-fields.cc
     helper/results/results.cc
     helper/results/run-fields.cc
