@@ -2,6 +2,8 @@
 
 #include "causes.h"
 
+#include "pooled.h"
+
 #include <utility>
 
 namespace ns3::themis
@@ -113,11 +115,8 @@ TrackDelay(Delay kind, uint32_t npu, const Time& duration, EventImpl* event, Cau
         return event;
     }
     const int64_t now = Simulator::Now().GetTimeStep();
-    const auto cause = std::make_shared<Cause>(kind,
-                                               npu,
-                                               now,
-                                               now + duration.GetTimeStep(),
-                                               g_causeLog->GetLatest(npu));
+    const auto cause =
+        MakePooled<Cause>(kind, npu, now, now + duration.GetTimeStep(), g_causeLog->GetLatest(npu));
     cause->model = std::move(model);
     return new DelayedEvent(cause, event);
 }

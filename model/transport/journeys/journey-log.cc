@@ -2,6 +2,7 @@
 
 #include "journey-log.h"
 
+#include "model/core/pooled.h"
 #include "model/transport/rdma/connection.h"
 
 namespace ns3::themis
@@ -11,6 +12,29 @@ namespace
 {
 
 JourneyLog* g_journeyLog = nullptr;
+
+/// Joins a message to the one before it if their time has gone alike, which keeps the path of a
+/// ring short.
+void
+Absorb(MessageCause& cause)
+{
+    if (!cause.tally.others.empty() || !cause.before || cause.before->kind != Delay::MESSAGE ||
+        cause.before->end != cause.start)
+    {
+        return;
+    }
+    const auto& earlier = static_cast<const MessageCause&>(*cause.before);
+    const auto getShare = [](const MessageCause& one) {
+        return static_cast<double>(one.tally.sending) / static_cast<double>(one.end - one.start);
+    };
+    if (earlier.tally.others.empty() && earlier.tally.dimension == cause.tally.dimension &&
+        std::abs(getShare(earlier) - getShare(cause)) < 1e-3)
+    {
+        cause.tally.Add(earlier.tally);
+        cause.start = earlier.start;
+        cause.before = Cause::Pointer(earlier.before);
+    }
+}
 
 Outgoing&
 GetOutgoing(const Frame& packet)
@@ -40,7 +64,7 @@ JourneyLog::Begin(Message& message, MessageTransport::SentCallback& sent)
     {
         return;
     }
-    Journey& journey = *(message.journey = std::make_shared<Journey>());
+    Journey& journey = *(message.journey = MakePooled<Journey>());
     journey.source = message.source;
     journey.order = {message.turn, message.destination, message.priority, message.flow};
     g_journeyLog->Start(journey);
@@ -145,7 +169,12 @@ JourneyLog::NoteLeaving(const Port& port, const Frame& packet, Tick start, Tick 
 {
     Outgoing& outgoing = GetOutgoing(packet);
     Journey* journey = outgoing.message.journey.get();
-    if (!journey || journey->delivered)
+    if (!journey)
+    {
+        return;
+    }
+    PrefetchRange(journey, journey + 1);
+    if (journey->delivered)
     {
         return;
     }
@@ -173,7 +202,7 @@ JourneyLog::NoteLeaving(const Port& port, const Frame& packet, Tick start, Tick 
         Span wait = m_waits.Depart(*journey, port, start);
         if (outgoing.stripes > 1)
         {
-            auto stripe = std::make_shared<Journey>();
+            auto stripe = MakePooled<Journey>();
             stripe->source = journey->source;
             stripe->posted = journey->posted;
             stripe->whole = std::move(outgoing.message.journey);
@@ -287,6 +316,8 @@ JourneyLog::End(const Message& message, uint32_t npu)
     }
     JourneyLog& log = *g_journeyLog;
     Journey& journey = *message.journey;
+    PrefetchRange(&journey, &journey + 1);
+    __builtin_prefetch(journey.wait.before.get());
     Journey::Flight& flight = journey.flight;
     const Tick now = Simulator::Now().GetTimeStep();
     if (flight.ports.empty())
@@ -303,11 +334,12 @@ JourneyLog::End(const Message& message, uint32_t npu)
     log.m_finder.BlameControl(tally, journey, now);
     tally.Add(flight.tally);
     log.ChargeRest(tally, journey, now - flight.arrival, now);
-    const auto cause = std::make_shared<MessageCause>(npu,
-                                                      journey.wait.start,
-                                                      now,
-                                                      std::move(journey.wait.before),
-                                                      std::move(tally));
+    const auto cause = MakePooled<MessageCause>(npu,
+                                                journey.wait.start,
+                                                now,
+                                                std::move(journey.wait.before),
+                                                std::move(tally));
+    Absorb(*cause);
     log.m_causes.Note(cause);
     journey.delivered = true;
     Journey& whole = journey.whole ? *journey.whole : journey;
@@ -337,11 +369,11 @@ JourneyLog::NoteSent(const Journey& journey)
             left -= delay;
         }
         ChargeRest(back, journey, left, now);
-        m_causes.Note(std::make_shared<MessageCause>(journey.source,
-                                                     journey.arrived->end,
-                                                     now,
-                                                     journey.arrived,
-                                                     std::move(back)));
+        m_causes.Note(MakePooled<MessageCause>(journey.source,
+                                               journey.arrived->end,
+                                               now,
+                                               journey.arrived,
+                                               std::move(back)));
         return;
     }
     const std::shared_ptr<const Journey> stripe = journey.departed.lock();
@@ -349,11 +381,11 @@ JourneyLog::NoteSent(const Journey& journey)
     Tally tally = last.wait.tally;
     m_finder.BlameControl(tally, last, now);
     tally.Add(last.flight.tally);
-    m_causes.Note(std::make_shared<MessageCause>(journey.source,
-                                                 last.wait.start,
-                                                 now,
-                                                 last.wait.before,
-                                                 std::move(tally)));
+    m_causes.Note(MakePooled<MessageCause>(journey.source,
+                                           last.wait.start,
+                                           now,
+                                           last.wait.before,
+                                           std::move(tally)));
 }
 
 } // namespace ns3::themis
