@@ -4,6 +4,7 @@
 
 #include "collective-engine.h"
 #include "model/core/byte-packing.h"
+#include "model/core/call-back.h"
 #include "model/fabric/fabric-switch.h"
 #include "model/mpi/meetings.h"
 #include "model/mpi/remote-pauses.h"
@@ -26,12 +27,6 @@ NS_LOG_COMPONENT_DEFINE("ThemisProgressMonitor");
 
 namespace
 {
-
-void
-CallBack(const std::function<void()>& function)
-{
-    function();
-}
 
 /// Throws from an event of its own, so that no node is left in the middle of its work.
 class FailureEvent : public EventImpl

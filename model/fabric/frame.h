@@ -60,6 +60,9 @@ constexpr uint32_t FIRST_FLOW_QUEUE_PAIR = 256;
 /// From here on they are for spread messages, with the path's number above the port's.
 constexpr uint32_t FIRST_SPREAD_QUEUE_PAIR = 1 << 23;
 
+/// The bytes in which UET's headers count credit.
+constexpr uint32_t CREDIT_UNIT = 256;
+
 /// What a UET packet carries beyond the members of a Frame.
 struct alignas(32) UetFields
 {

@@ -21,7 +21,6 @@ constexpr unsigned CONTROL_PROBE = 6;
 constexpr unsigned CONTROL_CREDIT = 7;
 constexpr unsigned CONTROL_CREDIT_REQUEST = 8;
 constexpr unsigned TAGGED_SEND = 9;
-constexpr unsigned CREDIT_UNIT = 256;
 
 /// \param flags of a Frame \param asks the flag for "ACK requested", or "answers a probe"
 unsigned

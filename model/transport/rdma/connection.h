@@ -26,6 +26,9 @@ struct Outgoing
     uint64_t number = 0; ///< the same in all stripes
 };
 
+/// However plainly the peer is alive, a sender waits no longer than so many seconds.
+constexpr double LONGEST_WAIT = 3600;
+
 /// A claim on a port: to send some of a message, or without one, to send packets again.
 template <typename Owner>
 struct BasicTurn

@@ -21,8 +21,7 @@ namespace
 constexpr uint32_t MAX_BACKOFF = 10;
 /// A hole that outlasts so many rounds of probe and repair is left to the timeout.
 constexpr uint32_t MAX_EARLY_PROBES = 4;
-/// However plainly the peer is alive, a sender waits no longer than so many seconds.
-constexpr double LONGEST_WAIT = 3600;
+
 /// A probe may wait out some timeouts behind one packet on a very slow link.
 constexpr uint32_t PATIENT_RETRIES = 5;
 

@@ -2,6 +2,7 @@
 
 #include "rdma-sender.h"
 
+#include "model/core/call-back.h"
 #include "model/transport/journeys/journey-log.h"
 #include "model/transport/packed-content.h"
 #include "rdma-transport.h"
@@ -34,12 +35,6 @@ CountStripes(uint64_t packets, uint32_t paths)
     return paths == 1 ? 1 : std::clamp<uint64_t>(packets, 1, paths * rounds);
 }
 
-void
-CallBack(const MessageTransport::SentCallback& sent)
-{
-    sent();
-}
-
 } // namespace
 
 void
@@ -50,27 +45,18 @@ RdmaSender::Post(Message message, MessageTransport::SentCallback sent)
         m_config.nic->HoldExact(); // The CallbackWatch takes this over.
     }
     Outgoing* outgoing = m_messages.Allocate();
-    const Tick now = message.sendTime.GetTimeStep();
+
     outgoing->unsentBytes = message.bytes;
     outgoing->message = std::move(message);
     outgoing->sent = std::move(sent);
 
-    // The ports learn of a message one tick later. So what they send at this instant does not
-    // depend on whether the caller's event runs before or after theirs.
-    if (m_posted.IsEmpty() || m_posted[m_posted.GetSize() - 1].first != now)
-    {
-        m_config.nic->RequestWake(now, now + 1);
-    }
-    m_posted.Push() = {now, outgoing};
+    m_posted.Post(outgoing, *m_config.nic);
 }
 
 void
 RdmaSender::AdmitPosted(Tick now)
 {
-    for (; !m_posted.IsEmpty() && m_posted.Front().first < now; m_posted.Pop())
-    {
-        Admit(m_posted.Front().second);
-    }
+    m_posted.TakeDue(now, [this](Outgoing* outgoing) { Admit(outgoing); });
 }
 
 void

@@ -6,6 +6,7 @@
 #include "callback-watch.h"
 #include "loss-recovery.h"
 #include "message-table.h"
+#include "model/transport/posted-messages.h"
 
 namespace ns3::themis
 {
@@ -69,8 +70,8 @@ class RdmaSender
     SendScheduler& m_scheduler;
     LossRecovery& m_recovery;
     CallbackWatch& m_watch;
-    Fifo<std::pair<Tick, Outgoing*>> m_posted; ///< with their times
-    uint64_t m_turns = 0;                      ///< stripes so far
+    PostedMessages m_posted;
+    uint64_t m_turns = 0; ///< stripes so far
     MessageTransport::Counters m_counters;
 };
 

@@ -17,8 +17,6 @@ namespace
 /// The timeout doubles after so many rounds without progress, and no more often than the next.
 constexpr uint32_t STEADY_ROUNDS = 2;
 constexpr uint32_t MOST_DOUBLINGS = 10;
-/// However plainly the peer is alive, a sender waits no longer than so many seconds.
-constexpr double LONGEST_WAIT = 3600;
 
 // Loss is taken from the SACKs when so many windows, and at least so many packets, are out of
 // order.

@@ -2,6 +2,7 @@
 
 #include "uet-sender.h"
 
+#include "model/core/call-back.h"
 #include "model/transport/journeys/journey-log.h"
 #include "model/transport/packed-content.h"
 #include "uet-transport.h"
@@ -13,14 +14,6 @@ namespace ns3::themis
 
 namespace
 {
-
-constexpr int64_t CREDIT_UNIT = 256;
-
-void
-RunCallback(const MessageTransport::SentCallback& sent)
-{
-    sent();
-}
 
 void
 StopSpeculating(UetSource& source)
@@ -52,22 +45,16 @@ UetSender::Post(Message message, MessageTransport::SentCallback sent)
     {
         m_context.nic->HoldExact();
     }
-    const Tick now = message.sendTime.GetTimeStep();
+
     Outgoing* outgoing = m_messages.Allocate();
     *outgoing = {message.bytes, 0, nullptr, 1, std::move(message), std::move(sent)};
-    if (m_posted.IsEmpty() || m_posted[m_posted.GetSize() - 1].first != now)
-    {
-        m_context.nic->RequestWake(now, now + 1);
-    }
-    m_posted.Push() = {now, outgoing};
+    m_posted.Post(outgoing, *m_context.nic);
 }
 
 void
 UetSender::AdmitPosted(Tick now)
 {
-    for (; !m_posted.IsEmpty() && m_posted.Front().first < now; m_posted.Pop())
-    {
-        Outgoing* outgoing = m_posted.Front().second;
+    m_posted.TakeDue(now, [&](Outgoing* outgoing) {
         const Message& message = outgoing->message;
         outgoing->number = ++m_admitted;
         ++m_open;
@@ -84,7 +71,7 @@ UetSender::AdmitPosted(Tick now)
             JourneyLog::Admit(message, m_context.nic->GetPort(source.ports->ports[lane]), now);
         }
         Enter(source, outgoing, now);
-    }
+    });
 }
 
 void
@@ -257,7 +244,7 @@ UetSender::NoteDeparture(UetSource& source,
     if (packet.flags & Frame::ENDS_MESSAGE)
     {
         Simulator::Schedule(TimeStep(source.departure) - Simulator::Now(),
-                            &RunCallback,
+                            &CallBack,
                             std::exchange(outgoing.sent, nullptr));
         m_context.nic->ReleaseExact();
     }

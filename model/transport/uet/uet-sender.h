@@ -3,6 +3,7 @@
 #ifndef THEMIS_UET_SENDER_H
 #define THEMIS_UET_SENDER_H
 
+#include "model/transport/posted-messages.h"
 #include "uet-connection-table.h"
 #include "uet-loss-detector.h"
 
@@ -91,10 +92,10 @@ class UetSender
     UetConnectionTable& m_connections;
     UetScheduler& m_scheduler;
     UetLossDetector& m_detector;
-    bool m_mayHold = false;                    ///< some peer has said what it has room for
-    uint64_t m_admitted = 0;                   ///< messages
-    uint64_t m_open = 0;                       ///< those that are not acknowledged
-    Fifo<std::pair<Tick, Outgoing*>> m_posted; ///< with their times
+    bool m_mayHold = false;  ///< some peer has said what it has room for
+    uint64_t m_admitted = 0; ///< messages
+    uint64_t m_open = 0;     ///< those that are not acknowledged
+    PostedMessages m_posted;
     std::vector<std::pair<UetSource*, Outgoing*>> m_held;
     MessageTransport::Counters m_counters;
 };
