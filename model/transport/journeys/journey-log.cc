@@ -92,7 +92,7 @@ void
 JourneyLog::Admit(const Message& message, const Port& port, Tick now)
 {
     auto& ports = message.journey->ports;
-    if (std::none_of(ports.begin(), ports.end(), [&](const PortReading& reading) {
+    if (std::none_of(ports.begin(), ports.end(), [&](const SenderReading& reading) {
             return reading.port == &port;
         }))
     {
@@ -145,7 +145,7 @@ JourneyLog::Release(uint32_t npu, const std::function<bool(const Message&)>& isF
             continue;
         }
         g_journeyLog->Start(journey);
-        for (PortReading& reading : journey.ports)
+        for (SenderReading& reading : journey.ports)
         {
             reading = {*reading.port, journey.posted};
         }

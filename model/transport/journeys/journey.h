@@ -12,9 +12,9 @@ namespace ns3::themis
 {
 
 /// The running totals of a sender's port, at some time.
-struct PortReading
+struct SenderReading
 {
-    PortReading(const Port& port, Tick now)
+    SenderReading(const Port& port, Tick now)
         : port(&port),
           busy(port.busyTicks - std::max<Tick>(port.busyUntil - now, 0)),
           paused(port.GetPausedTicks(now)),
@@ -76,7 +76,7 @@ struct Journey
     Tick posted = 0;
     uint64_t number = 0;
     Order order{};
-    boost::container::small_vector<PortReading, 1>
+    boost::container::small_vector<SenderReading, 1>
         ports; ///< by which it may leave, when it was posted
     /// Until its last packet begins to leave. It starts before the message if that waits for
     /// others.

@@ -13,11 +13,11 @@ constexpr size_t MOST_SPELLS = 4;
 constexpr double WORKING_SHARE = 0.95;
 
 /// \return the reading from when a message was posted; without one its route has changed since
-const PortReading&
-FindReading(const Journey& journey, const PortReading& present)
+const SenderReading&
+FindReading(const Journey& journey, const SenderReading& present)
 {
     const auto reading =
-        std::find_if(journey.ports.begin(), journey.ports.end(), [&](const PortReading& one) {
+        std::find_if(journey.ports.begin(), journey.ports.end(), [&](const SenderReading& one) {
             return one.port == present.port;
         });
     return reading == journey.ports.end() ? present : *reading;
@@ -28,8 +28,8 @@ FindReading(const Journey& journey, const PortReading& present)
 Span
 SenderWaits::Depart(const Journey& journey, const Port& port, Tick now)
 {
-    const PortReading to(port, now);
-    const PortReading& from = FindReading(journey, to);
+    const SenderReading to(port, now);
+    const SenderReading& from = FindReading(journey, to);
     const bool worked = static_cast<double>(to.busy - from.busy + to.paused - from.paused) >=
                         WORKING_SHARE * static_cast<double>(now - journey.posted);
     std::vector<Spell>& spells = m_spells[port];
@@ -64,7 +64,7 @@ SenderWaits::Depart(const Journey& journey, const Port& port, Tick now)
 Span
 SenderWaits::Estimate(const Journey& journey, const Port& port, Tick left, Tick now)
 {
-    const PortReading to(port, now);
+    const SenderReading to(port, now);
     Span span{journey.posted, journey.posted, journey.wait.before};
     Extend(span, journey, FindReading(journey, to), to, left - journey.posted);
     return span;
@@ -73,8 +73,8 @@ SenderWaits::Estimate(const Journey& journey, const Port& port, Tick left, Tick 
 void
 SenderWaits::Extend(Span& span,
                     const Journey& journey,
-                    const PortReading& from,
-                    const PortReading& to,
+                    const SenderReading& from,
+                    const SenderReading& to,
                     Tick ticks)
 {
     using Trouble = Blame::Trouble;

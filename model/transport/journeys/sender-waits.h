@@ -34,14 +34,14 @@ class SenderWaits
         uint64_t journey; ///< the number of the last, which has this order
         Journey::Order order;
         Span span;
-        PortReading reading; ///< at its end
+        SenderReading reading; ///< at its end
     };
 
     /// Lengthens a span by so many ticks, for which the readings account.
     void Extend(Span& span,
                 const Journey& journey,
-                const PortReading& from,
-                const PortReading& to,
+                const SenderReading& from,
+                const SenderReading& to,
                 Tick ticks);
 
     BlameFinder& m_finder;
