@@ -13,6 +13,7 @@ set(themis_sources
     helper/export/plan-blocks.cc
     helper/export/plan-buffers.cc
     helper/export/plan-connections.cc
+    helper/export/plan-designs.cc
     helper/export/plan-export.cc
     helper/export/plan-lowering.cc
     helper/export/plan-units.cc
@@ -21,6 +22,7 @@ set(themis_sources
     helper/export/workload-export.cc
     helper/export/workload-goal-text.cc
     helper/export/workload-goal.cc
+    helper/export/workload-kernels.cc
     helper/export/workload-lowering.cc
     helper/export/workload-unrolled.cc
     helper/files/csv.cc
@@ -89,6 +91,7 @@ set(themis_sources
     helper/results/latex.cc
     helper/results/manifest.cc
     helper/results/metrics.cc
+    helper/results/opened-folders.cc
     helper/results/part-fields.cc
     helper/results/record.cc
     helper/results/report/answer.cc

@@ -110,6 +110,13 @@ WrapText(const std::string& text, double width)
     return lines;
 }
 
+std::string
+SpellOpenPoints(size_t style)
+{
+    constexpr int OPEN_SHAPES[FIGURE_STYLES] = {6, 4, 8, 2, 12, 1, 10, 14};
+    return Concat("lt ", GetLineType(style), " lw 0.8 pt ", OPEN_SHAPES[GetLineType(style) - 1]);
+}
+
 std::vector<std::string>
 FillHatched(const std::string& boxes, size_t style)
 {
@@ -139,19 +146,30 @@ size_t
 Key::Add(const std::string& name)
 {
     const size_t index = std::find(m_names.begin(), m_names.end(), name) - m_names.begin();
-    m_names.resize(std::max(m_names.size(), index + 1), name);
-    return index + 1;
+    if (index == m_names.size())
+    {
+        Add(name, index + 1);
+    }
+    return m_styles[index];
+}
+
+void
+Key::Add(const std::string& name, size_t style)
+{
+    m_names.push_back(name);
+    m_styles.push_back(style);
 }
 
 std::string
 Key::Draw(const std::string& source, const std::string& name)
 {
-    const size_t style = Add(name);
     // The numbers of markers differ, so that those of lines that coincide do not.
+    const size_t style = Add(name);
     return Concat(source,
-                  m_sample == POINT ? " with points lt " : " with linespoints lt ",
+                  " with linespoints lt ",
                   GetLineType(style),
-                  m_sample == POINT ? "" : Concat(" pointnumber ", 4 + style % 4),
+                  " pointnumber ",
+                  4 + style % 4,
                   " notitle");
 }
 
@@ -211,7 +229,7 @@ Key::GetCommands() const
     };
     for (size_t i = 0; i < m_names.size() && !layout.names[i].empty(); ++i)
     {
-        const size_t type = GetLineType(i + 1);
+        const size_t type = GetLineType(m_styles[i]);
         const std::string box =
             Concat("set object rect from ", at(0, -0.048), " to ", at(layout.sampleWidth, 0.048));
         if (m_sample == LINE)
@@ -226,11 +244,12 @@ Key::GetCommands() const
         }
         if (m_sample == LINE || m_sample == POINT)
         {
-            commands += Concat("set label at ",
-                               at(layout.sampleWidth / 2, 0),
-                               " point lt ",
-                               type,
-                               " front\n");
+            commands +=
+                Concat("set label at ",
+                       at(layout.sampleWidth / 2, 0),
+                       " point ",
+                       m_sample == POINT ? SpellOpenPoints(m_styles[i]) : Concat("lt ", type),
+                       " front\n");
         }
         else
         {
@@ -238,7 +257,7 @@ Key::GetCommands() const
         }
         if (m_sample == HATCHED)
         {
-            const std::string hatching = GetHatching(i + 1);
+            const std::string hatching = GetHatching(m_styles[i]);
             commands += hatching.empty() ? "" : Concat(box, hatching, "\n");
             commands += box + " lw 0.3 fs empty border lc \"black\"\n";
         }
