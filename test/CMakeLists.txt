@@ -85,11 +85,13 @@ foreach(name flags inputs results store scenario sweep traces captures figures d
         switches speed fold collectives defaults runtime nccl nccl_scheduler machines
         workloads formats other_tools schedulers real_fabric cluster placement restart
         together pairs reference control controllers compatibility process scripts limits large_paper large_schedulers
-        training model_files large_training serving serving_network serving_inputs uet uet_reference link_layer)
+        training model_files large_training serving serving_network serving_inputs uet uet_reference link_layer
+        msccl msccl_export goal export_workloads explain large_explain report link_map overlays styles sweep_syntax
+        summary_metrics)
   add_test(NAME program.${name} COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/program/test_${name}.py)
   set_tests_properties(program.${name} PROPERTIES ENVIRONMENT THEMIS_SIM=$<TARGET_FILE:themis-sim>)
 endforeach()
 set_tests_properties(program.large_paper program.large_schedulers program.large_training program.uet_reference
-                     PROPERTIES LABELS large COST 1000)
+                     program.large_explain PROPERTIES LABELS large COST 1000)
 # A sanitizer's shadow memory does not fit under the cap.
 set_tests_properties(program.limits PROPERTIES LABELS capped)

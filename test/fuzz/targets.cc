@@ -8,6 +8,8 @@
 #include "helper/results/record.h"
 #include "helper/settings/arguments.h"
 #include "helper/sweep/run-store.h"
+#include "model/algorithm/msccl/msccl-pattern.h"
+#include "model/algorithm/msccl/msccl-rehearsal.h"
 
 #include "ns3/themis-sweep-helper.h"
 #include "ns3/themis-topology-helper.h"
@@ -134,6 +136,19 @@ ReadTraces(const std::string& bytes)
     Check({"--topology=FC(2,100Gbps,0)", "--workload=t"});
 }
 
+/// All that is done with an MSCCL file before its first packet.
+void
+ReadSchedule(const std::string& /* bytes */)
+{
+    const MscclPattern pattern("input");
+    const MscclSchedule& schedule = pattern.GetSchedule();
+    pattern.GetList(pattern.GetSize());
+    pattern.FindFault(pattern.GetKind().value_or(CollectiveKind::ALL_REDUCE));
+    Rehearse(schedule,
+             {schedule.protocol, schedule.chunks, uint64_t{schedule.chunks} * 40'000},
+             [](const MscclKernel::Move&, double) { return MoveTimes(); });
+}
+
 void
 Dispatch(const std::string& target, const std::string& bytes)
 {
@@ -166,6 +181,7 @@ Dispatch(const std::string& target, const std::string& bytes)
              Put("config.json", text);
              Check({"--topology=FC(2,100Gbps,0)", "--workload=config.json"});
          }},
+        {"msccl", ReadSchedule},
         {"nccl-flags", [](const std::string& text) { NcclOptions{SplitLines(text)}; }},
         {"nccl-log", [](const std::string&) { NcclLog::Read("input", std::nullopt); }},
         {"results", OpenResults},
