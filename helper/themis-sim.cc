@@ -139,7 +139,9 @@ RunOnEachRank(const std::vector<std::string>& command)
             session.Close();
             return 0;
         }
-        sweep.emplace(scenario);
+        Scenario runs = scenario;
+        runs.Set("export", "");
+        sweep.emplace(runs);
         Export(scenario);
         isShard = ReadOptions(scenario).shard.has_value();
     }

@@ -3,7 +3,7 @@
 format: 1
 topology: Switch(32,100Gbps,2us)
 collective: broadcast
-size: [1KiB, 4KiB, 16KiB, 64KiB, 256KiB, 1MiB, 4MiB, 16MiB, 64MiB, 256MiB, 1GiB]
+size: 1KiB..1GiB:x4
 algorithm: [knomial, scatter-allgather, chain, double-tree]
 chunks: auto
 window: 1

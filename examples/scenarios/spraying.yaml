@@ -7,4 +7,4 @@ window: 8
 scheduler: baseline
 paths: hashed
 routing: [ecmp, spray, adaptive]
-RngRun: [1, 2, 3, 4, 5]
+RngRun: 1..5

@@ -108,6 +108,10 @@ NcclOptions::NcclOptions(const std::vector<std::string>& arguments)
         const auto found = own.find(LONG_NAMES.count(typed) > 0 ? LONG_NAMES.at(typed) : typed);
         if (found == own.end())
         {
+            if (boost::iequals(typed, "--explain") || boost::iequals(typed, "--export"))
+            {
+                throw InputError(typed + " is a flag of themis-sim alone");
+            }
             flags.push_back(*argument);
             continue;
         }

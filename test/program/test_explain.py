@@ -86,6 +86,12 @@ class Formulas(ExplainTest):
         for run, kind in ((small, "pauses"), (large, "congestion")):
             self.assertEqual((self.first(run)["kind"], self.first(run)["to"]), (kind, "npu0"))
 
+    def test_a_controller_holds_back_for_the_link_that_is_shared(self):
+        for run in self.explain("--topology=Switch(9,100Gbps,2us)", "--collective=gather",
+                                "--size=36MiB", "--scheduler=baseline",
+                                "--cc=hpcc,dcqcn,swift,dctcp,timely"):
+            self.assertEqual((self.first(run)["from"], self.first(run)["to"]), ("switch0", "npu0"))
+
     def test_loss_costs_what_it_adds(self):
         sound, *lossy = self.explain("--topology=Switch(2,100Gbps,4us)", "--scheduler=baseline",
                                      self.flows("0 1 3 100 16384000 0"), "--loss=0,0.002,0.01")

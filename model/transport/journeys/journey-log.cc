@@ -345,6 +345,10 @@ JourneyLog::End(const Message& message, uint32_t npu)
     Journey& whole = journey.whole ? *journey.whole : journey;
     whole.delivered = true;
     whole.arrived = cause;
+    if (whole.left)
+    {
+        log.m_finder.BlameControl(whole.left->tally, journey, now);
+    }
     if (journey.whole)
     {
         whole.flight = std::move(flight);
@@ -354,7 +358,7 @@ JourneyLog::End(const Message& message, uint32_t npu)
 }
 
 void
-JourneyLog::NoteSent(const Journey& journey)
+JourneyLog::NoteSent(Journey& journey)
 {
     const Tick now = Simulator::Now().GetTimeStep();
     if (journey.arrived)
@@ -379,13 +383,14 @@ JourneyLog::NoteSent(const Journey& journey)
     const std::shared_ptr<const Journey> stripe = journey.departed.lock();
     const Journey& last = stripe && !stripe->delivered ? *stripe : journey;
     Tally tally = last.wait.tally;
-    m_finder.BlameControl(tally, last, now);
     tally.Add(last.flight.tally);
-    m_causes.Note(MakePooled<MessageCause>(journey.source,
-                                           last.wait.start,
-                                           now,
-                                           last.wait.before,
-                                           std::move(tally)));
+    const auto cause = MakePooled<MessageCause>(journey.source,
+                                                last.wait.start,
+                                                now,
+                                                last.wait.before,
+                                                std::move(tally));
+    journey.left = cause->tally.others.empty() ? nullptr : cause;
+    m_causes.Note(cause);
 }
 
 } // namespace ns3::themis

@@ -54,7 +54,7 @@ class JourneyLog : private PassageObserver
     void Estimate(Journey& journey, Tick now);
     /// Charges a wait that none of the packet's ports explains.
     void ChargeRest(Tally& tally, const Journey& journey, Tick ticks, Tick now);
-    void NoteSent(const Journey& journey);
+    void NoteSent(Journey& journey);
 
     Fabric& m_fabric;
     CauseLog& m_causes;

@@ -84,7 +84,9 @@ struct Journey
     Flight flight;
     std::shared_ptr<Journey> whole; ///< of a stripe: the message's, which its sender's callback has
     std::weak_ptr<const Journey> departed; ///< the stripe that has last left
-    Cause::Pointer arrived;                ///< once it is delivered
+    /// What has told its sender that it has left, if that may yet learn who has held it back.
+    std::shared_ptr<MessageCause> left;
+    Cause::Pointer arrived; ///< once it is delivered
 };
 
 } // namespace ns3::themis
