@@ -23,7 +23,7 @@ struct RunHelper::State
           options(ReadOptions(given)),
           settings(ExpandOne(given))
     {
-        options.RefuseDrawing();
+        options.RefuseProgramFlags();
         // The script may add anything. So no sweep must take this run for one of its own, and no
         // iteration is sure to repeat.
         settings.inputs.checksums.emplace_back("script");

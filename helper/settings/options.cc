@@ -218,11 +218,15 @@ FigureSettings::Check(uint32_t npus) const
 }
 
 void
-Options::RefuseDrawing() const
+Options::RefuseProgramFlags() const
 {
     if (draws)
     {
         throw InputError("draw is a flag of themis-sim; a script calls TopologyHelper::Draw");
+    }
+    if (!exported.empty())
+    {
+        throw InputError("export is a flag of themis-sim; a script passes it to RunThemisSim");
     }
 }
 

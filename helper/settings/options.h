@@ -27,8 +27,8 @@ struct FigureSettings
 /// The choices that are the same for all runs of a sweep.
 struct Options
 {
-    /// For the helpers that simulate. \throws InputError if a picture is asked for instead
-    void RefuseDrawing() const;
+    /// For the helpers that simulate. \throws InputError if a picture or an export is asked for
+    void RefuseProgramFlags() const;
 
     bool verify = false;
     bool explain = false;

@@ -104,7 +104,7 @@ SweepHelper::SweepHelper(const Scenario& scenario)
     : m_state(std::make_unique<State>(
           State{scenario, Expand(scenario), ReadOptions(scenario), nullptr}))
 {
-    m_state->options.RefuseDrawing();
+    m_state->options.RefuseProgramFlags();
     for (size_t i = 0; i < m_state->runs.size() && CountRanks() > 1; ++i)
     {
         const Topology& topology = *m_state->runs[i].topology;
