@@ -46,3 +46,6 @@
    * - a run under MPI
      - jobs, a flow file, background traffic alone, serve, or a script's own workload
      - their queue, placement and results need a view of all NPUs, which no process has
+   * - MPI
+     - ``--explain``
+     - the critical path crosses all NPUs, of which no process has a view

@@ -58,6 +58,9 @@
    * - ``--workload-header``
      -
      - The first line, such as DATA, for a layer file that has only rows
+   * - ``--eager-limit``
+     - ``65535``
+     - The largest send of a GOAL schedule that ends without waiting for its receive, as LogGOPSim's S
    * - ``--control``
      - ``replicated``
      - Who finds a task program's dependences: each rank for itself (replicated), or rank 0 for all (central)
@@ -66,13 +69,13 @@
      - The CPU time that it takes to find the dependences of one task
    * - ``--workload``
      -
-     - What runs in place of one collective: a layer file, a flow file, a Hugging Face config.json, the prefix of a Chakra trace, none, or one of resnet152, gnmt, dlrm, transformer-1t, scaffe, out-of-core, transformer, gpt3-175b, llama-70b, llama3-70b, llama3-405b, mixtral-8x7b, qwen3-235b, deepseek-v3, dispatch, combine, serve, stencil, data-parallel, some of which take (key=value,...)
+     - What runs in place of one collective: a layer file, a flow file, a GOAL file, a Hugging Face config.json, the prefix of a Chakra trace, none, or one of resnet152, gnmt, dlrm, transformer-1t, scaffe, out-of-core, transformer, gpt3-175b, llama-70b, llama3-70b, llama3-405b, mixtral-8x7b, qwen3-235b, deepseek-v3, dispatch, combine, serve, stencil, data-parallel, some of which take (key=value,...)
    * - ``--compute-scale``
      - ``1``
      - Multiplies the compute times of the workload and of every job
    * - ``--collective``
      - ``all-reduce``
-     - all-reduce, reduce-scatter, all-gather, all-to-all, broadcast, reduce, gather, scatter, barrier or none
+     - all-reduce, reduce-scatter, all-gather, all-to-all, broadcast, reduce, gather, scatter, barrier or none. By default that of an MSCCL file in ``--algorithm``
    * - ``--root``
      - ``0``
      - The rank at the root of a broadcast, reduce, gather or scatter
@@ -84,7 +87,7 @@
      - The collective's whole buffer, as nccl-tests counts it, and so the output of an all-gather: 100MiB, 1GB or 4096
    * - ``--algorithm``
      -
-     - How a stage runs in its dimension: ring, direct, halving-doubling, one-way-ring, double-tree, chain, binomial, knomial, knomial8, scatter-allgather, line, in-network or auto; one for each dimension joined by \_; or flat-NAME over all NPUs. By default what suits each dimension's wiring
+     - How a stage runs in its dimension: ring, direct, halving-doubling, one-way-ring, double-tree, chain, binomial, knomial, knomial8, scatter-allgather, line, in-network, auto or an MSCCL file FILE.xml; one for each dimension joined by \_; or flat-NAME over all NPUs. By default what suits each dimension's wiring
    * - ``--chunks``
      - ``0``
      - Into how many chunks a collective is cut. With 0 or auto that follows its size and the network
@@ -171,7 +174,7 @@
      - What chooses the NPUs of jobs: pack, spread, random, strn, strn-rl, offline
    * - ``--scheduler``
      - ``baseline,themis``
-     - What plans the collectives: baseline, themis, themis-nominal, optimal, adaptive, nccl. On a real machine, or with ``--nccl``, the default is nccl,themis. For ``--workload=serve`` it is one of them: nccl there, and else themis
+     - What plans the collectives: baseline, themis, themis-nominal, optimal, adaptive, nccl. On a real machine, or with ``--nccl``, the default is nccl,themis. For ``--workload=serve`` it is one of them: nccl there, and else themis. With an MSCCL file alone it is baseline
    * - ``--intra``
      -
      - The order of the stages within a dimension: scf (smallest chunk first) or fifo. By default fifo for the baseline and scf for themis; the other schedulers choose

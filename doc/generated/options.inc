@@ -10,6 +10,12 @@
    * - ``--verify``
      - ``0``
      - Follows every contribution to a collective, and fails unless each NPU ends with the right result
+   * - ``--explain``
+     - ``0``
+     - Follows the critical path of each run, divides its time into parts, and names the links, dimensions and ranks that cost most
+   * - ``--export``
+     -
+     - Also writes the collective's plan as an MSCCL file (FILE.xml), or the workload as GOAL text (FILE.goal) or as Chakra traces (any other name, as their prefix)
    * - ``--plots``
      - ``1``
      - 0 writes no figures and no report
@@ -19,6 +25,15 @@
    * - ``--plot-flows``
      -
      - SOURCE:DESTINATION pairs of NPUs for the sequence figure. By default each dimension's busiest
+   * - ``--plot-ports``
+     -
+     - FROM:TO ports whose queues are traced and drawn over time, such as switch0:npu3. By default, with ``--trace=queues``, the deepest
+   * - ``--plot-senders``
+     -
+     - NPUs whose sending rates are traced and drawn over time, such as 1,4-6. By default, with ``--trace=links``, the 8 traced ones that send most
+   * - ``--style``
+     - ``acm``
+     - The template for a column of which figures are sized: acm, ieee or usenix
    * - ``--trace``
      - ``none``
      - What to record: all, or any of packets, flows, chunks, links, queues, activity
@@ -66,7 +81,7 @@
      - The folders of a sweep's shards, from which to make its results without simulating
    * - ``--open``
      -
-     - A results folder of this or an earlier release, to print and draw again without simulating
+     - Results folders of this or an earlier release, to print and draw again without simulating. Several share their figures, which go into ``--out``; NAME:=FOLDER labels one
    * - ``--draw``
      - ``0``
      - Draws the topology with its rates, and simulates nothing. The picture goes into the results folder, or with a value into that .png, .svg or .pdf file

@@ -6,6 +6,8 @@
 
    * - Key
      - Meaning
+   * - ``labels``
+     - What tables and figures show in place of a setting's value: its name, or what sets it apart. In the CSV files each is a column labels\_SETTING.
    * - ``npus``
      - How many NPUs the network has.
    * - ``size_bytes``
@@ -56,12 +58,18 @@
      - With link-level retry: how often a link replayed a corrupted frame.
    * - ``watchdog_trips``
      - With a PFC watchdog: how often it struck.
+   * - ``flows``
+     - Of a finished run's messages between NPUs: their count; the mean, p50, p95, p99 and max of their completion\_ns and slowdown; their fairness; and the same by\_size.
+   * - ``background_flows``
+     - The same of background traffic beside a workload, with the flows that were unfinished.
    * - ``iteration_ns``
      - With a workload: the completion time over the number of iterations.
    * - ``compute_ns``
      - With a workload: how long the mean rank computed, over all iterations.
    * - ``exposed_ns``
      - With a workload: the mean rank's communication that no compute hid, by its kind.
+   * - ``exposed_by_parallelism_ns``
+     - With a workload: the same time by the parallelism that it is for, which is tensor, pipeline, data, expert, context, embedding or other.
    * - ``exposed_total_ns``
      - With a workload: the sum of that over all kinds.
    * - ``idle_ns``
@@ -88,6 +96,8 @@
      - With ``--verify``: whether the run finished, had collectives, and all of their results were right.
    * - ``verified_results``
      - With ``--verify``: the results that were checked, one for each member of each collective.
+   * - ``explanation``
+     - With ``--explain``, of a run that finished: parts\_ns, which sum to completion\_ns; dimensions\_ns; and causes, the worst first, each with a kind, a text and its time\_ns.
    * - ``error``
      - Why the run failed. If its process was lost, it has no measurements.
    * - ``warning``
@@ -102,6 +112,8 @@
      - With jobs: their mean slowdown against running alone; null after RunHelper.
    * - ``mean_stragglers``
      - With jobs: their mean number of slow gradients.
+   * - ``job_fairness``
+     - With jobs that have slowdowns: Jain's index over their 1 / slowdown.
    * - ``goodput``
      - With jobs: the part of their time from start to end that was not lost, each weighted by its NPUs, from 0 to 1.
    * - ``jobs``

@@ -78,7 +78,7 @@ MakeDegreeSetting(const std::string& key, const std::string& what)
                           what,
                           " of a generated model, as its key ",
                           key,
-                          " gives them, but for sweeps"),
+                          " gives them"),
                    [key](RunSettings& run, Setting::Text text) {
                        return run.workloadOptions.degrees[key] =
                                   ParseCount(text, 1, run.topology->GetNNpus());
