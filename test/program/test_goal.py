@@ -254,6 +254,9 @@ class Text(GoalTest):
 
         race(2 * MS, 0)
         self.assertIn("NPU 0 waits for NPU 1 in s.goal:4, recv 1b from 1", race(0, 3).stderr)
+        own = schedule("a: send 70000b to 0; recv 1b from 0; b: send 70000b to 0; b requires a;"
+                       "c: recv 1b from 0; c requires b", "")
+        self.assertIn("NPU 0 waits for NPU 0 in s.goal:5, send", self.launch(own, status=3).stderr)
 
     def test_a_file_beyond_the_limit_is_not_read(self):
         with open(self.folder / "huge.goal", "wb") as file:
