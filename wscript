@@ -64,8 +64,8 @@ def join(bld: Context, sources: List[str]) -> List[Any]:
 def configure(conf: Context) -> None:
     missing = []
     # libxml2 has its headers in a folder of their own.
-    conf.check_cfg(package="libxml-2.0", args="--cflags", uselib_store="THEMIS", mandatory=False,
-                   global_define=False)
+    conf.check_cfg(path="xml2-config", package="", args="--cflags", uselib_store="THEMIS",
+                   mandatory=False, global_define=False)
     for key, name in (("header_name", "needed_headers"), ("lib", "needed_libraries")):
         for pair in read_list(conf.path.abspath(), "cmake/dependencies.cmake", name):
             package, file = pair.split(":")

@@ -182,6 +182,7 @@ set(themis_sources
     model/algorithm/algorithm-text.cc
     model/algorithm/algorithm.cc
     model/algorithm/chunk-layout.cc
+    model/algorithm/file-algorithms.cc
     model/algorithm/msccl/msccl-kernel.cc
     model/algorithm/msccl/msccl-pattern.cc
     model/algorithm/msccl/msccl-proof.cc

@@ -55,6 +55,16 @@ ConnectionPool::GetWay(uint32_t from, uint32_t to)
     return way;
 }
 
+uint32_t
+ConnectionPool::GetLongestStep(const Way& way) const
+{
+    const uint64_t slice = std::min(m_slicing.chunkBytes, m_slicing.sliceBytes);
+    const auto bytes = static_cast<double>(slice * m_slicing.group * (m_slicing.window - 1));
+    return bytes * way.psPerByte >= way.roundTripPs
+               ? MSCCL_MAX_COUNT
+               : std::min(m_slicing.group * m_slicing.window, MSCCL_MAX_COUNT);
+}
+
 BlockBuilder::Ends
 ConnectionPool::Take(uint32_t from, uint32_t to, uint32_t strand, uint32_t count, double startPs)
 {

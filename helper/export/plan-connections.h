@@ -36,6 +36,9 @@ class ConnectionPool
 
     const Way& GetWay(uint32_t from, uint32_t to);
 
+    /// \return the most chunks in a step for which one connection does not run out of room
+    uint32_t GetLongestStep(const Way& way) const;
+
     /**
      * \param strand messages of different strands share no connection, and so do not wait for each
      *        other

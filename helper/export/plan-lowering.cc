@@ -173,6 +173,14 @@ class BlockLowering
             }
             return marks;
         }
+        // Not every step needs the data of the last, as a ring's does, but each waits for it.
+        std::vector<Mark> marks;
+        if (const std::vector<Mark>& latest = m_intakes[{turn.rank, stage.chunk}].latest;
+            !latest.empty() && turn.number > 0 && !stage.pattern->RepeatsFirstStep() &&
+            m_stripes[stage.level] == 1)
+        {
+            marks.push_back(latest.back());
+        }
         // The window counts only for a stage that is sent as soon as it is admitted.
         const size_t place = &stage - m_plan.schedule.admissions[stage.level].data();
         const double slackPs =
@@ -180,9 +188,9 @@ class BlockLowering
         if (turn.number == 0 && place >= m_plan.window && place - m_plan.window < ends.size() &&
             beat.startPs < stage.admittedPs + slackPs)
         {
-            return {ends[place - m_plan.window]};
+            marks.push_back(ends[place - m_plan.window]);
         }
-        return {};
+        return marks;
     }
 
     void Send(const Beat& beat, const StageRole& role, const Turn& turn)
@@ -195,8 +203,9 @@ class BlockLowering
         for (const Transfer& transfer : turn.step.sends)
         {
             const uint32_t peer = role.GetRank(transfer.peer);
-            const uint32_t port = m_pool.GetWay(turn.rank, peer).port;
-            for (const auto& [source, units] : Cut(stage, turn.rank, role.GetPiece(transfer)))
+            const ConnectionPool::Way& way = m_pool.GetWay(turn.rank, peer);
+            for (const auto& [source, units] :
+                 Cut(stage, turn.rank, role.GetPiece(transfer), m_pool.GetLongestStep(way)))
             {
                 const uint32_t stripes = m_stripes[stage.level];
                 const uint32_t strand =
@@ -210,7 +219,7 @@ class BlockLowering
                                 beat.step ? beat.startPs : stage.admittedPs);
                 std::vector<Mark> after = conditions;
                 const auto [last, fresh] =
-                    m_lastSends.try_emplace({turn.rank, stage.level, port, strand});
+                    m_lastSends.try_emplace({turn.rank, stage.level, way.port, strand});
                 if (!fresh && m_design.ordered)
                 {
                     after.push_back(last->second);
@@ -228,7 +237,8 @@ class BlockLowering
     /// \return the steps that send a piece: where each one's units lie in a row, and which they are
     std::vector<std::pair<MscclSchedule::Place, UnitMap::Units>> Cut(const Stage& stage,
                                                                      uint32_t rank,
-                                                                     const Piece& piece)
+                                                                     const Piece& piece,
+                                                                     uint32_t longest)
     {
         std::vector<std::pair<MscclSchedule::Place, UnitMap::Units>> steps;
         const std::vector<UnitMap::Units> rows =
@@ -241,7 +251,7 @@ class BlockLowering
                 std::clamp<size_t>(units.size() / m_leastStripe,
                                    1,
                                    (m_stripes[stage.level] - 1) / rows.size() + 1);
-            const uint32_t parts = stripes * ((units.size() - 1) / stripes / MSCCL_MAX_COUNT + 1);
+            const uint32_t parts = stripes * ((units.size() - 1) / stripes / longest + 1);
             for (uint32_t part = 0; part < parts; ++part)
             {
                 const ByteRange own = GetRankPart(units.size(), parts, part);

@@ -2,6 +2,7 @@
 
 #include "plan-units.h"
 
+#include "model/algorithm/msccl/msccl-kernel.h"
 #include "model/schedule/stages.h"
 #include "plan-blocks.h"
 
@@ -168,6 +169,19 @@ CutIntoUnits(const Plan& plan, const Topology& topology)
         if (moved <= AIMED_ROUNDING || finest)
         {
             break;
+        }
+    }
+    // A runtime pipelines units that are larger than a slice, which the plan does not. On a
+    // machine that makes up for some of the blocks' own time.
+    if (!cuts.empty() && costs.copyPsPerByte[protocol] == 0)
+    {
+        const uint64_t rounds =
+            MscclSlicing(plan.costs.protocol, cuts[0].plan.bytes, plan.bytes).CountRounds();
+        const uint64_t factor = uint64_t{1} << std::ilogb(2 * rounds - 1);
+        if (factor > 1 && factor * cuts[0].plan.bytes <= MAX_RUNTIME_CHUNKS)
+        {
+            ShareOut(plan, factor * cuts[0].plan.bytes / granule, granule, cut.plan);
+            cuts.insert(cuts.begin(), cut);
         }
     }
     return cuts;

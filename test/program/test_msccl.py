@@ -122,7 +122,8 @@ class Running(MscclTest):
     def test_jobs_and_workloads(self):
         self.put(star(4))
         self.put("format: 1\ntopology: Switch(8,400Gbps,1us)\nalgorithm: a.xml\n"
-                 "jobs: [{name: a, npus: 4, iterations: 1, compute: 1us, gradients: 1MiB}]", "s.yaml")
+                 "jobs: [{name: a, npus: 4, iterations: 1, compute: 1us, gradients: 1MiB}]",
+                 "s.yaml")
         run, = self.go("--scenario=s.yaml", "--verify")
         # The hub takes in three buffers, and then sends three.
         self.assert_near(run["completion_ns"], wire_ns(6 * MIB) + 3000, 0.01)
@@ -227,7 +228,8 @@ class Reading(MscclTest):
         for data in (declared.replace("\n", "\r\n").encode("utf-8-sig"), text.encode("utf-16"),
                      text.replace("\n", "").encode(), extra.encode()):
             (self.folder / "a.xml").write_bytes(data)
-            self.assertEqual(outcome(self.go("--algorithm=a.xml", FOUR, "--size=4KiB")[0]), expected)
+            run, = self.go("--algorithm=a.xml", FOUR, "--size=4KiB")
+            self.assertEqual(outcome(run), expected)
 
     def test_faults_have_their_line_and_cause(self):
         text = ring("allreduce", 4)

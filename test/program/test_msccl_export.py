@@ -71,12 +71,15 @@ class Export(ProgramTest):
         self.round_trip([SMALL, "--size=16MiB"], "--scheduler=optimal", "--chunks=4")
         self.round_trip([THREE, "--size=12MiB"], "--scheduler=optimal", "--chunks=8")
         self.round_trip([ODD, "--size=1000003"], "--scheduler=themis", "--chunks=5", "--window=1")
+        self.round_trip([ODD, "--size=18KiB"], "--scheduler=baseline", "--chunks=1")
 
     def test_collectives(self):
         for name in ("reduce-scatter", "all-gather", "all-to-all", "broadcast", "reduce", "gather",
                      "scatter"):
             self.round_trip([THREE, "--size=6MiB", "--root=5"], "--scheduler=themis", "--chunks=8",
                             f"--collective={name}")
+        # A runtime would pipeline chunks of this size, were they not made of smaller ones.
+        self.round_trip([SWITCHES, "--size=32MiB"], "--chunks=2", "--collective=broadcast")
 
     def test_algorithms(self):
         for name in ("ring", "direct", "double-tree", "flat-ring", "chain_halving-doubling"):
