@@ -56,10 +56,15 @@ ListBeats(const Plan& plan)
 class BlockLowering
 {
   public:
-    BlockLowering(const PlanInUnits& cut, const Topology& topology, const BlockDesign& design)
+    /// \param probing it takes only the messages to and from rank 0
+    BlockLowering(const PlanInUnits& cut,
+                  const Topology& topology,
+                  const BlockDesign& design,
+                  bool probing)
         : m_plan(cut.plan),
           m_stripes(cut.stripes),
           m_design(design),
+          m_probing(probing),
           m_ranks(m_plan.hierarchy->GetSize()),
           m_slicing(m_plan.costs.protocol, m_plan.bytes, cut.bytes),
           m_builder(m_ranks, design.limits),
@@ -112,11 +117,16 @@ class BlockLowering
         const Stage& stage = *beat.stage;
         const SendList* list =
             stage.pattern->GetList(m_plan.hierarchy->GetLevels()[stage.level].size);
-        std::vector<StageRole> roles;
+        const Level& level = m_plan.hierarchy->GetLevels()[stage.level];
+        std::map<uint32_t, StageRole> roles;
         std::map<uint32_t, std::vector<Turn>> turns; // By the step of the whole group.
         for (uint32_t rank = 0; rank < m_ranks; ++rank)
         {
-            const StageRole& role = roles.emplace_back(m_plan, stage, rank);
+            if (m_probing && level.GetPeer(rank, 0) != 0)
+            {
+                continue;
+            }
+            const StageRole& role = roles.try_emplace(rank, m_plan, stage, rank).first->second;
             if (const Intake& intake = m_intakes[{rank, stage.chunk}];
                 list && !intake.latest.empty())
             {
@@ -138,16 +148,16 @@ class BlockLowering
         {
             for (const Turn& turn : all)
             {
-                Send(beat, roles[turn.rank], turn);
+                Send(beat, roles.at(turn.rank), turn);
             }
             for (const Turn& turn : all)
             {
-                Receive(stage, roles[turn.rank], turn);
+                Receive(stage, roles.at(turn.rank), turn);
             }
         }
-        for (uint32_t rank = 0; rank < m_ranks; ++rank)
+        for (const auto& [rank, role] : roles)
         {
-            if (!beat.step || *beat.step + 1 >= roles[rank].CountSteps())
+            if ((!beat.step || *beat.step + 1 >= role.CountSteps()) && (!m_probing || rank == 0))
             {
                 EndStage(stage, rank);
             }
@@ -203,9 +213,18 @@ class BlockLowering
         for (const Transfer& transfer : turn.step.sends)
         {
             const uint32_t peer = role.GetRank(transfer.peer);
+            if (m_probing && turn.rank != 0 && peer != 0)
+            {
+                continue;
+            }
             const ConnectionPool::Way& way = m_pool.GetWay(turn.rank, peer);
+            // Steps that add to the same units wait for each other, so long ones would stop all
+            // senders but one.
+            const bool meets =
+                stage.Reduces() && turn.step.sends.size() > 1 && !stage.pattern->RepeatsFirstStep();
+            const uint32_t longest = meets ? m_slicing.group : m_pool.GetLongestStep(way);
             for (const auto& [source, units] :
-                 Cut(stage, turn.rank, role.GetPiece(transfer), m_pool.GetLongestStep(way)))
+                 Cut(stage, turn.rank, role.GetPiece(transfer), longest))
             {
                 const uint32_t stripes = m_stripes[stage.level];
                 const uint32_t strand =
@@ -310,6 +329,7 @@ class BlockLowering
     const Plan& m_plan;
     const std::vector<uint32_t>& m_stripes;
     BlockDesign m_design;
+    bool m_probing;
     uint32_t m_ranks;
     MscclSlicing m_slicing;
     BlockBuilder m_builder;
@@ -333,7 +353,11 @@ LowerCut(const PlanInUnits& cut, const Topology& topology, const BlockDesign& de
 {
     const CollectiveKind kind = cut.plan.kind;
     MscclSchedule schedule;
-    BlockLowering(cut, topology, design).Run(schedule);
+    // Most designs that do not fit show it on any one GPU, at a small part of the cost.
+    for (const bool probing : {true, false})
+    {
+        BlockLowering(cut, topology, design, probing).Run(schedule = {});
+    }
     schedule.kind = kind;
     schedule.chunks = cut.plan.bytes;
     schedule.protocol = cut.plan.costs.protocol;
