@@ -2,9 +2,7 @@
 
 #include "plan-export.h"
 
-#include "helper/run/simulation.h"
 #include "helper/settings/options.h"
-#include "model/collective/collective-engine.h"
 #include "model/core/units.h"
 #include "model/mpi/ranks.h"
 #include "model/schedule/schedulers.h"
@@ -12,8 +10,7 @@
 #include "plan-blocks.h"
 #include "plan-designs.h"
 #include "plan-xml.h"
-
-#include "ns3/simulator.h"
+#include "planning-network.h"
 
 #include <boost/algorithm/string/predicate.hpp>
 #include <cmath>
@@ -45,19 +42,15 @@ MakePlan(const RunSettings& run)
         RefusePlan(run.plan.scheduler +
                    " has no fixed plan of chunks; take --scheduler=themis, optimal or baseline");
     }
-    const std::unique_ptr<Simulation, void (*)(Simulation*)> simulation(new Simulation(run, {}),
-                                                                        [](Simulation* done) {
-                                                                            Simulator::Destroy();
-                                                                            delete done;
-                                                                        });
+    const PlanningNetwork network(run);
     const Job& job = run.traffic.jobs[0];
     if (job.npus < 2)
     {
         RefusePlan("a collective of one NPU sends nothing");
     }
     GraphBinding binding(*job.GetGraphs(), job.pinned, 1);
-    auto plan = GetEngine(simulation->GetPlanner())
-                    .GetPlan(binding.MakeAlone(job.GetGraphs()->graphs[0].operations[0], 0));
+    auto plan =
+        network.GetEngine().GetPlan(binding.MakeAlone(job.GetGraphs()->graphs[0].operations[0], 0));
     for (size_t level = 0; level < plan->algorithms.size(); ++level)
     {
         const Algorithm& algorithm = *plan->algorithms[level];

@@ -61,6 +61,10 @@ class WaitInquiry
         std::string own;
         for (size_t i = 0, found = 0; i < waits.size() && found < most; ++i)
         {
+            if (waits[i].peer == npu)
+            {
+                continue; // No link is in its way.
+            }
             const std::string theirs = AskPeer(npu, waits[i]);
             const std::string cause = theirs.empty() ? AskWaiter(npu, waits[i]) : theirs;
             if (!cause.empty())
