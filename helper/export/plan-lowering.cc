@@ -56,10 +56,15 @@ ListBeats(const Plan& plan)
 class BlockLowering
 {
   public:
-    BlockLowering(const PlanInUnits& cut, const Topology& topology, const BlockDesign& design)
+    /// \param probing it takes only the messages to and from rank 0
+    BlockLowering(const PlanInUnits& cut,
+                  const Topology& topology,
+                  const BlockDesign& design,
+                  bool probing)
         : m_plan(cut.plan),
           m_stripes(cut.stripes),
           m_design(design),
+          m_probing(probing),
           m_ranks(m_plan.hierarchy->GetSize()),
           m_slicing(m_plan.costs.protocol, m_plan.bytes, cut.bytes),
           m_builder(m_ranks, design.limits),
@@ -112,11 +117,16 @@ class BlockLowering
         const Stage& stage = *beat.stage;
         const SendList* list =
             stage.pattern->GetList(m_plan.hierarchy->GetLevels()[stage.level].size);
-        std::vector<StageRole> roles;
+        const Level& level = m_plan.hierarchy->GetLevels()[stage.level];
+        std::map<uint32_t, StageRole> roles;
         std::map<uint32_t, std::vector<Turn>> turns; // By the step of the whole group.
         for (uint32_t rank = 0; rank < m_ranks; ++rank)
         {
-            const StageRole& role = roles.emplace_back(m_plan, stage, rank);
+            if (m_probing && level.GetPeer(rank, 0) != 0)
+            {
+                continue;
+            }
+            const StageRole& role = roles.try_emplace(rank, m_plan, stage, rank).first->second;
             if (const Intake& intake = m_intakes[{rank, stage.chunk}];
                 list && !intake.latest.empty())
             {
@@ -138,16 +148,16 @@ class BlockLowering
         {
             for (const Turn& turn : all)
             {
-                Send(beat, roles[turn.rank], turn);
+                Send(beat, roles.at(turn.rank), turn);
             }
             for (const Turn& turn : all)
             {
-                Receive(stage, roles[turn.rank], turn);
+                Receive(stage, roles.at(turn.rank), turn);
             }
         }
-        for (uint32_t rank = 0; rank < m_ranks; ++rank)
+        for (const auto& [rank, role] : roles)
         {
-            if (!beat.step || *beat.step + 1 >= roles[rank].CountSteps())
+            if ((!beat.step || *beat.step + 1 >= role.CountSteps()) && (!m_probing || rank == 0))
             {
                 EndStage(stage, rank);
             }
@@ -173,6 +183,14 @@ class BlockLowering
             }
             return marks;
         }
+        // Not every step needs the data of the last, as a ring's does, but each waits for it.
+        std::vector<Mark> marks;
+        if (const std::vector<Mark>& latest = m_intakes[{turn.rank, stage.chunk}].latest;
+            !latest.empty() && turn.number > 0 && !stage.pattern->RepeatsFirstStep() &&
+            m_stripes[stage.level] == 1)
+        {
+            marks.push_back(latest.back());
+        }
         // The window counts only for a stage that is sent as soon as it is admitted.
         const size_t place = &stage - m_plan.schedule.admissions[stage.level].data();
         const double slackPs =
@@ -180,9 +198,9 @@ class BlockLowering
         if (turn.number == 0 && place >= m_plan.window && place - m_plan.window < ends.size() &&
             beat.startPs < stage.admittedPs + slackPs)
         {
-            return {ends[place - m_plan.window]};
+            marks.push_back(ends[place - m_plan.window]);
         }
-        return {};
+        return marks;
     }
 
     void Send(const Beat& beat, const StageRole& role, const Turn& turn)
@@ -195,8 +213,18 @@ class BlockLowering
         for (const Transfer& transfer : turn.step.sends)
         {
             const uint32_t peer = role.GetRank(transfer.peer);
-            const uint32_t port = m_pool.GetWay(turn.rank, peer).port;
-            for (const auto& [source, units] : Cut(stage, turn.rank, role.GetPiece(transfer)))
+            if (m_probing && turn.rank != 0 && peer != 0)
+            {
+                continue;
+            }
+            const ConnectionPool::Way& way = m_pool.GetWay(turn.rank, peer);
+            // Steps that add to the same units wait for each other, so long ones would stop all
+            // senders but one.
+            const bool meets =
+                stage.Reduces() && turn.step.sends.size() > 1 && !stage.pattern->RepeatsFirstStep();
+            const uint32_t longest = meets ? m_slicing.group : m_pool.GetLongestStep(way);
+            for (const auto& [source, units] :
+                 Cut(stage, turn.rank, role.GetPiece(transfer), longest))
             {
                 const uint32_t stripes = m_stripes[stage.level];
                 const uint32_t strand =
@@ -210,7 +238,7 @@ class BlockLowering
                                 beat.step ? beat.startPs : stage.admittedPs);
                 std::vector<Mark> after = conditions;
                 const auto [last, fresh] =
-                    m_lastSends.try_emplace({turn.rank, stage.level, port, strand});
+                    m_lastSends.try_emplace({turn.rank, stage.level, way.port, strand});
                 if (!fresh && m_design.ordered)
                 {
                     after.push_back(last->second);
@@ -228,7 +256,8 @@ class BlockLowering
     /// \return the steps that send a piece: where each one's units lie in a row, and which they are
     std::vector<std::pair<MscclSchedule::Place, UnitMap::Units>> Cut(const Stage& stage,
                                                                      uint32_t rank,
-                                                                     const Piece& piece)
+                                                                     const Piece& piece,
+                                                                     uint32_t longest)
     {
         std::vector<std::pair<MscclSchedule::Place, UnitMap::Units>> steps;
         const std::vector<UnitMap::Units> rows =
@@ -241,7 +270,7 @@ class BlockLowering
                 std::clamp<size_t>(units.size() / m_leastStripe,
                                    1,
                                    (m_stripes[stage.level] - 1) / rows.size() + 1);
-            const uint32_t parts = stripes * ((units.size() - 1) / stripes / MSCCL_MAX_COUNT + 1);
+            const uint32_t parts = stripes * ((units.size() - 1) / stripes / longest + 1);
             for (uint32_t part = 0; part < parts; ++part)
             {
                 const ByteRange own = GetRankPart(units.size(), parts, part);
@@ -300,6 +329,7 @@ class BlockLowering
     const Plan& m_plan;
     const std::vector<uint32_t>& m_stripes;
     BlockDesign m_design;
+    bool m_probing;
     uint32_t m_ranks;
     MscclSlicing m_slicing;
     BlockBuilder m_builder;
@@ -323,7 +353,11 @@ LowerCut(const PlanInUnits& cut, const Topology& topology, const BlockDesign& de
 {
     const CollectiveKind kind = cut.plan.kind;
     MscclSchedule schedule;
-    BlockLowering(cut, topology, design).Run(schedule);
+    // Most designs that do not fit show it on any one GPU, at a small part of the cost.
+    for (const bool probing : {true, false})
+    {
+        BlockLowering(cut, topology, design, probing).Run(schedule = {});
+    }
     schedule.kind = kind;
     schedule.chunks = cut.plan.bytes;
     schedule.protocol = cut.plan.costs.protocol;
