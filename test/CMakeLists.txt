@@ -87,7 +87,7 @@ foreach(name flags inputs results store scenario sweep traces captures figures d
         together pairs reference control controllers compatibility process scripts limits large_paper large_schedulers
         training model_files large_training serving serving_network serving_inputs uet uet_reference link_layer
         msccl msccl_export goal export_workloads explain large_explain report link_map overlays styles sweep_syntax
-        summary_metrics)
+        summary_metrics exposed)
   add_test(NAME program.${name} COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/program/test_${name}.py)
   set_tests_properties(program.${name} PROPERTIES ENVIRONMENT THEMIS_SIM=$<TARGET_FILE:themis-sim>)
 endforeach()

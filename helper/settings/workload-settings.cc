@@ -74,11 +74,7 @@ MakeDegreeSetting(const std::string& key, const std::string& what)
 {
     return Setting(key,
                    "",
-                   Concat("The ",
-                          what,
-                          " of a generated model, as its key ",
-                          key,
-                          " gives them"),
+                   Concat("The ", what, " of a generated model, as its key ", key, " gives them"),
                    [key](RunSettings& run, Setting::Text text) {
                        return run.workloadOptions.degrees[key] =
                                   ParseCount(text, 1, run.topology->GetNNpus());

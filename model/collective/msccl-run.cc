@@ -3,6 +3,7 @@
 #include "msccl-run.h"
 
 #include "collective-engine.h"
+#include "model/core/call-back.h"
 #include "model/fabric/ticks.h"
 
 #include "ns3/simulator.h"
@@ -171,9 +172,7 @@ MscclRun::Conclude()
 {
     if (--m_unfinished == 0)
     {
-        Simulator::ScheduleNow(
-            +[](const std::function<void()>& done) { done(); },
-            m_setting.done);
+        Simulator::ScheduleNow(&CallBack, m_setting.done);
     }
 }
 

@@ -243,7 +243,6 @@ class LatexTest(SweepSyntaxTest):
                          {len(re.search(r"tabular}{(\w+)}", "".join(lines))[1])})
         self.assertIn(" $\\pm$ ", (self.results / "means.tex").read_text())
 
-    @unittest.skipUnless(shutil.which("pdflatex"), "it needs texlive-latex-recommended")
     def test_the_tables_compile(self):
         self.write_tables()
         (self.folder / "paper.tex").write_text(
