@@ -118,7 +118,10 @@ RunOnEachRank(const std::vector<std::string>& command)
     try
     {
         Scenario scenario = ReadArguments({command.begin() + 1, command.end()});
-        FitPlanToExport(scenario);
+        if (scenario.IsGiven("export") && !scenario.IsGiven("open"))
+        {
+            FitPlanToExport(scenario);
+        }
         results.emplace(scenario).SetCommand(command);
         if (scenario.IsGiven("open"))
         {

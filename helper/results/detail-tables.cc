@@ -71,7 +71,7 @@ MakeLimitsTable(const Results& results)
                              ", dimension ",
                              queue.dimension);
         }
-        const double predicted = run.predictedNs.value_or(NAN);
+        const double predicted = run.predictedNs.value_or(0);
         const double gap = run.completionNs.value_or(NAN) - predicted;
         std::vector<std::string>& row = StartRow(table, labels, run);
         row.insert(
@@ -79,14 +79,14 @@ MakeLimitsTable(const Results& results)
             {Concat(busiest - used.begin() + 1, ", at ", FormatFixed(100 * *busiest, 1), " %"),
              queues.empty() ? "none" : queues,
              std::to_string(run.pfcPauses),
-             std::isnan(predicted) ? "-"
-                                   : Concat(std::showpos,
-                                            std::fixed,
-                                            std::setprecision(2),
-                                            gap / 1e3,
-                                            " us (",
-                                            100 * gap / std::max(predicted, 1e-3),
-                                            " %)")});
+             predicted <= 0 ? "-"
+                            : Concat(std::showpos,
+                                     std::fixed,
+                                     std::setprecision(2),
+                                     gap / 1e3,
+                                     " us (",
+                                     100 * gap / predicted,
+                                     " %)")});
     }
     return table;
 }

@@ -164,6 +164,7 @@ class SharedParts
                 ++m_counts[{t, key, value}];
             }
             m_mostArguments[t] = std::max(m_mostArguments[t], terms[t].arguments.size());
+            m_argumentCounts.emplace(t, terms[t].arguments.size());
         }
     }
 
@@ -186,10 +187,17 @@ class SharedParts
                });
     }
 
+    /// \return whether some value has just so many arguments in a term
+    bool HasCount(size_t term, size_t arguments) const
+    {
+        return m_argumentCounts.count({term, arguments}) > 0;
+    }
+
   private:
     size_t m_values = 0;
     std::map<std::tuple<size_t, std::string, std::string>, size_t> m_counts;
     std::map<size_t, size_t> m_mostArguments;
+    std::set<std::pair<size_t, size_t>> m_argumentCounts;
 };
 
 /// \param all the values \param kin those with the same heads as this one
@@ -219,7 +227,9 @@ LabelTerms(const Terms& terms, const SharedParts& all, const SharedParts& kin)
                                    value.find_first_not_of("0123456789.") != std::string::npos));
             }
         }
-        const bool alone = shown.size() == 1 && kin.CountValues() == all.CountValues();
+        // A value with no arguments but the shared ones goes by its head, and then so do all.
+        const bool alone = shown.size() == 1 && kin.CountValues() == all.CountValues() &&
+                           !kin.HasCount(t, terms[t].arguments.size() - words.size());
         label += label.empty() ? "" : terms[t].joiner;
         label += alone && plain && !words.empty() ? boost::join(words, ",") : terms[t].Spell(words);
     }

@@ -109,6 +109,15 @@ AddLegend(Table& table, const Results& results)
     }
 }
 
+/// \return the flag that says what a run does
+std::string
+FindTrafficFlag(const RunResult& run)
+{
+    return !GetSetting(run, "job-file").is_null()   ? "job-file"
+           : !GetSetting(run, "workload").is_null() ? "workload"
+                                                    : "collective";
+}
+
 std::string
 MakeTitle(const Results& results)
 {
@@ -118,10 +127,19 @@ MakeTitle(const Results& results)
     };
     const bool sized =
         !HasAny(results, [&](const RunResult& other) { return other.npus != run.npus; });
-    const std::string network = Contains(results.GetSwept(), "topology")
+    const auto varies = [&](const char* flag) {
+        return Contains(results.GetSwept(), flag) || SpellShared(results, flag) == "*";
+    };
+    const std::string network = varies("topology")
                                     ? ""
                                     : " on " + SpellShared(results, "topology") +
                                           (sized ? Concat(" (", run.npus, " NPUs)") : "");
+    if (HasAny(results, [&](const RunResult& other) {
+            return FindTrafficFlag(other) != FindTrafficFlag(run);
+        }))
+    {
+        return "runs of several kinds" + network;
+    }
     if (HasSetting(results, "job-file"))
     {
         return "jobs" + ifShared("job-file", " of " + SpellSetting(run, "job-file")) + network;
@@ -130,7 +148,7 @@ MakeTitle(const Results& results)
     const Json chunks = GetSetting(run, "chunks");
     const Json iterations = GetSetting(run, "iterations");
     return Concat(
-        Contains(results.GetSwept(), kind) ? Concat(kind, "s") : SpellShared(results, kind),
+        varies(kind) ? Concat(kind, "s") : SpellShared(results, kind),
         run.sizeBytes == 0 ? "" : ifShared("size", " of " + FormatBytes(run.sizeBytes)),
         GetSetting(run, "collective") == "barrier" || !chunks.is_number() || chunks == 0 ||
                 DoChunksDiffer(results) || IsChoosing(results)
@@ -278,7 +296,7 @@ MakeTable(const Results& results)
         row.push_back(FormatCell(run.speedup, 1, 2));
         if (verifying)
         {
-            row.emplace_back(IsVerified(run) ? "yes" : "no");
+            row.emplace_back(!run.verifiedResults ? "-" : IsVerified(run) ? "yes" : "no");
         }
         if (choosing)
         {

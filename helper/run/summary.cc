@@ -124,6 +124,22 @@ AddUtilization(RunResult& result, const RunSettings& settings, const RunCounts& 
     }
 }
 
+/// The forecast times no message, so it says nothing of a run that communicates by those alone.
+std::optional<double>
+GetPrediction(const RunSettings& settings, const RunCounts& counts, const RunForecast& forecast)
+{
+    if (!forecast.predicted)
+    {
+        return std::nullopt;
+    }
+    const GraphWorkload* graphs = settings.traffic.jobs[0].GetGraphs();
+    const bool untimed =
+        forecast.predicted->IsZero() || (graphs && (graphs->ofGoal || graphs->ofFlows));
+    return untimed && counts.counters.packetHops > 0
+               ? std::nullopt
+               : std::optional(ToNanoseconds(*forecast.predicted));
+}
+
 std::string
 DescribeFailure(const RunSettings& settings,
                 const RunCounts& counts,
@@ -245,8 +261,7 @@ Summarise(const RunSettings& settings,
     // A sender may give up on a last ACK after every NPU has its result, which is no failure.
     result.ok = counts.unfinished == 0;
     result.warnings = ListLateWarnings(settings, counts, outcomes);
-    result.predictedNs =
-        forecast.predicted ? std::optional(ToNanoseconds(*forecast.predicted)) : std::nullopt;
+    result.predictedNs = GetPrediction(settings, counts, forecast);
     result.boundNs = ToNanoseconds(forecast.bound);
     AddUtilization(result, settings, counts);
     result.packetHops = counters.packetHops;

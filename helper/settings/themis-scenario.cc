@@ -49,7 +49,9 @@ Scenario::Set(const std::string& name, const std::string& value, const std::stri
                                 Quote(dashes + name),
                                 "; the nearest is ",
                                 dashes,
-                                FindNearest(name, names),
+                                boost::icontains(name, "seed") && !boost::istarts_with(name, "rng")
+                                    ? "RngRun"
+                                    : FindNearest(name, names),
                                 ". Choose from ",
                                 ListNames(names)));
     }

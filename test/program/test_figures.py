@@ -65,6 +65,42 @@ class FiguresTest(FigureTest):
                 self.assert_near(millions * 1e6, run["packet_hops"], 1e-8)
         self.assertIn("direct", (self.results / "utilization-vs-algorithm.svg").read_text())
 
+    def test_curves_are_drawn_from_an_opened_folder(self):
+        self.sim(SMALL, "--size=4KiB,8KiB", "--scheduler=themis", "--plots=0")
+        self.undrawn("--open=results", "--plot-curves=completion_ns:size")
+        self.assertEqual([row[0] for row in self.blocks("completion_ns-vs-size")[0]], [4096, 8192])
+
+    def test_an_interval_below_zero_starts_at_the_bottom_of_a_logarithmic_axis(self):
+        self.sim("--topology=Switch(4,100Gbps,1us)", "--size=256KiB", "--loss=1e-4..1e-1:x10",
+                 "--RngRun=1..3", "--scheduler=themis")
+        name = "completion_ns-vs-loss"
+        (rows,) = self.blocks(name)
+        self.assertTrue(any(margin > mean for _, mean, margin in rows))
+        script = (self.results / f"{name}.plt").read_text()
+        self.assertIn("set logscale y", script)
+        (self.results / "table.plt").write_text(
+            script.replace("unset multiplot", "").replace("set multiplot", "set table 'drawn.txt'"))
+        subprocess.run(["gnuplot", "table.plt"], cwd=self.results, check=True)
+        drawn = (self.results / "drawn.txt").read_text().split("# Curve 1")[1]
+        bars = [line.split() for line in drawn.splitlines() if line.endswith(" i")]
+        bottom = float(re.search(r"set yrange \[(.*?):", script)[1])
+        for (_, mean, margin), bar in zip([row for row in rows if row[2]], bars, strict=True):
+            self.assert_near(float(bar[1]), max(mean - margin, bottom), 1e-3)
+            self.assert_near(float(bar[1]) + float(bar[3]), mean + margin, 1e-3)
+
+    def test_a_series_that_lacks_a_swept_argument_is_in_the_key(self):
+        self.sim("--topology=Switch(4,100Gbps,1us)", "--size=64KiB", "--scheduler=themis",
+                 "--fault=none,slow(rank=1,factor=0.25,0.5)")
+        self.assertLessEqual({"no factor", "factor 0.25", "factor 0.5"},
+                             set(self.texts("completion_ns-vs-fault")))
+
+    def test_a_file_that_is_the_whole_collective_has_no_gantt_chart(self):
+        flags = ["--topology=Switch(4,100Gbps,1us)", "--size=64KiB"]
+        self.sim(*flags, "--scheduler=themis", "--export=c.xml", "--plots=0")
+        done = self.undrawn(*flags, "--algorithm=c.xml", "--trace=chunks")
+        self.assertIn("gantt leaves out", done.stderr)
+        self.assertNotIn("gantt", self.names(".plt"))
+
     def test_only_files_that_the_program_wrote_are_removed(self):
         self.results.mkdir()
         mine = {"notes.txt": "mine", "summary.csv": "also mine", "gantt.png": "not yours"}

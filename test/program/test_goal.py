@@ -73,6 +73,13 @@ class Meaning(GoalTest):
             run = self.run_goal("", ";".join(lines))
             self.assertEqual((run["completion_ns"], run["predicted_ns"]), (max(ends), max(ends)))
 
+    def test_messages_are_not_predicted(self):
+        for work in "", "c: calc 5;":
+            run = self.run_goal(work + "s: send 1000b to 1 tag 0", "r: recv 1000b from 0 tag 0")
+            self.assertIsNone(run["predicted_ns"])
+        self.sim("--open=results", env={"PATH": ""})
+        self.assertNotIn(" %)", (self.results / "report.html").read_text())
+
     def test_a_large_send_waits_for_its_receive_and_its_data_does_not(self):
         def late(size, *flags):
             return self.time(f"s: send {size}b to 1; w: calc {MS}; w requires s",

@@ -58,6 +58,17 @@ class FlowTest(ProgramTest):
         for each in run["flows"]["by_size"]:
             self.assert_describes(each, classes[each["up_to_bytes"]])
 
+    def test_signals_are_no_flows_in_the_trace_either(self):
+        network = ["--plots=0", "--processes=1", "--topology=Switch(4,100Gbps,1us)"]
+        for name in "c.goal", "c.xml":
+            self.sim(*network, "--scheduler=themis", "--size=1MiB", "--chunks=1",
+                     f"--export={name}")
+        for flags in (["--workload=c.goal", "--scheduler=themis"],
+                      ["--algorithm=c.xml", "--size=16MiB"], ["--scheduler=nccl", "--size=1MiB"]):
+            with self.subTest(flags):
+                self.sim(*network, *flags, "--trace=flows")
+                self.assert_agrees_with_trace(self.runs()[0])
+
     def test_a_lone_flow_takes_its_time_on_the_wire(self):
         self.write_flows((0, 1, 1024, 0), (0, 1, 1025, 1e-3), (1, 0, 40960, 2e-3))
         self.sim(*QUICK, "--topology=FC(2,100Gbps,1us)", "--workload=flows",

@@ -97,8 +97,10 @@ MakeAxis(const Results& results, const std::string& flag)
     std::sort(axis.tics.begin(), axis.tics.end(), [](const auto& a, const auto& b) {
         return a.second < b.second;
     });
-    axis.label = flag == "mtu" ? "MTU" : flag == "cc" ? "Congestion control" : ShortenFlag(flag);
-    axis.label[0] = static_cast<char>(std::toupper(axis.label[0]));
+    axis.label = flag == "size"  ? "Size"
+                 : flag == "mtu" ? "MTU"
+                 : flag == "cc"  ? "Congestion control"
+                                 : ShortenFlag(flag);
     axis.label += unit.empty() ? "" : " (" + unit + ")";
     return axis;
 }
@@ -180,6 +182,19 @@ ListCurves(const Results& results,
         {
             curves.push_back(std::move(curve));
             schedules.insert(results.NameSchedule(first));
+        }
+    }
+    for (Curve& curve : curves)
+    {
+        if (curve.name.empty() && curves.size() > 1) // Its runs lack what tells the others apart.
+        {
+            for (const std::string& other : results.GetSwept())
+            {
+                if (!Contains(ignored, other))
+                {
+                    curve.name += (curve.name.empty() ? "no " : ", no ") + ShortenFlag(other);
+                }
+            }
         }
     }
     together = schedules.size();

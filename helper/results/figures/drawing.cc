@@ -105,11 +105,16 @@ DrawMargins(const std::string& block,
             bool horizontal)
 {
     // Vectors, since gnuplot's error bars blank out the point that they stand on.
-    const std::string low = "($3 > 0 ? $2 - $3 : NaN)";
+    // A logarithmic axis has no place for 0 or less, so there an interval starts at the bottom.
+    const std::string bottom = horizontal ? "xbottom" : "ybottom";
+    const std::string start =
+        Concat("(exists(\"", bottom, "\") && $2 - $3 < ", bottom, " ? ", bottom, " : $2 - $3)");
+    const std::string low = "($3 > 0 ? " + start + " : NaN)";
+    const std::string length = "($2 + $3 - " + start + ")";
     return Concat(block,
                   " using ",
-                  horizontal ? Concat(low, ":", place, ":(2*$3):(0)")
-                             : Concat(place, ":", low, ":(0):(2*$3)"),
+                  horizontal ? Concat(low, ":", place, ":", length, ":(0)")
+                             : Concat(place, ":", low, ":(0):", length),
                   " with vectors heads size screen 0.007, 90 fixed ",
                   style,
                   " dt 1 notitle");
@@ -181,7 +186,10 @@ AxisScale::Logarithmic(char axis, double least, double most, int tics)
     {
         scale.labelWidth = std::max(scale.labelWidth, MeasureText(label.first));
     }
-    scale.commands = Concat("set logscale ",
+    scale.commands = Concat(axis,
+                            "bottom = ",
+                            getValue(first) / 1.08,
+                            "\nset logscale ",
                             axis,
                             "\nset ",
                             axis,

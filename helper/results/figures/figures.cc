@@ -3,6 +3,7 @@
 #include "figures.h"
 
 #include "figure-makers.h"
+#include "gantt-figure.h"
 #include "model/core/text.h"
 
 #include <boost/algorithm/string/join.hpp>
@@ -124,6 +125,14 @@ DrawTraces(const Comparison& all, const FigureSettings& settings, std::vector<st
     for (const TraceFigure& maker : makers)
     {
         const Comparison runs = SelectRuns(all, [&](const ShownRun& run) {
+            if (maker.file == "chunks.csv" && run.traces->IsOn(maker.kind) && RunsWholeFile(run))
+            {
+                notes.push_back(
+                    Concat("gantt leaves out the run ",
+                           run.name,
+                           ", whose MSCCL file is the whole collective and has no stages"));
+                return false;
+            }
             return run.traces->IsOn(maker.kind) &&
                    (run.run->workload || run.run->serving || maker.file != "activity.csv");
         });

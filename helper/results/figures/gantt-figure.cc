@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 
-#include "figure-makers.h"
+#include "gantt-figure.h"
+
 #include "helper/files/csv.h"
 #include "helper/results/traces/lanes.h"
 #include "model/core/text.h"
 
 #include "ns3/themis-collective-kind.h"
 
+#include <boost/algorithm/string/predicate.hpp>
 #include <map>
 
 namespace ns3::themis
@@ -62,6 +64,24 @@ ReadChart(const ShownRun& run)
 }
 
 } // namespace
+
+bool
+RunsWholeFile(const ShownRun& run)
+{
+    if (!boost::icontains(ToPlainText(GetSetting(*run.run, "algorithm")), ".xml"))
+    {
+        return false;
+    }
+    const Chart chart = ReadChart(run);
+    if (chart.dimensions.size() != 1)
+    {
+        return false;
+    }
+    const std::vector<Box>& boxes = chart.dimensions.begin()->second;
+    return std::all_of(boxes.begin(), boxes.end(), [&](const Box& box) {
+        return box.phase == boxes[0].phase;
+    });
+}
 
 Figure
 DrawGantt(const Comparison& all)

@@ -182,8 +182,10 @@ Key::LayOut() const
     for (const std::string& name : m_names)
     {
         double& need = needs.emplace_back();
+        // Only a lone series can do without a name.
+        const std::string shown = name.empty() && m_names.size() > 1 ? "-" : name;
         for (const std::string& line :
-             layout.names.emplace_back(WrapText(name, KEY_WIDTH - around - 0.12)))
+             layout.names.emplace_back(WrapText(shown, KEY_WIDTH - around - 0.12)))
         {
             need = std::max(need, MeasureText(line) + around);
         }

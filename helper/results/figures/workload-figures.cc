@@ -101,17 +101,26 @@ DrawProfile(const Comparison& runs)
     }
     const auto [small, large] = std::minmax_element(sizes.begin(), sizes.end());
     const auto [quick, slow] = std::minmax_element(times.begin(), times.end());
+    const auto first = static_cast<int>(std::floor(*small - 0.2)); // Powers of 4.
+    const auto last = static_cast<int>(std::ceil(*large + 0.2));
+    const auto stride = static_cast<int>(std::ceil((*large - *small + 2) / 5));
+    std::vector<std::pair<std::string, double>> tics;
+    std::vector<std::pair<std::string, double>> marks; // Only the last panel has labels.
+    for (int power = std::max(first, 0); power <= last; power += stride)
+    {
+        tics.emplace_back(AbbreviateBytes(std::pow(4, power)), std::pow(4, power));
+        marks.emplace_back("", tics.back().second);
+    }
     PanelStack stack{"Size (bytes)",
                      "Mean time (µs)",
                      Concat("set logscale x 2\nset xrange [4.**",
-                            std::floor(*small - 0.2),
+                            first,
                             ":4.**",
-                            std::ceil(*large + 0.2),
-                            "]\nset xtics 4.**",
-                            std::ceil((*large - *small + 2) / 5),
+                            last,
+                            "]\nset xtics ",
+                            ListTics(marks),
                             "\n")};
     stack.SetY(AxisScale::Logarithmic('y', *quick / 1.2, *slow * 1.2, 4));
-    stack.xFormat = BYTES_FORMAT;
     stack.key = Key(Key::POINT);
     overlay.draw = [](const std::string& block, const std::string& name, Key& key) {
         const std::string style = SpellOpenPoints(key.Add(name));
@@ -121,7 +130,9 @@ DrawProfile(const Comparison& runs)
                                   " ps variable notitle"),
                            DrawMargins(block, "1", Concat("lt ", key.Add(name), " lw 0.8"))};
     };
-    overlay.Draw(figure, stack, runs);
+    overlay.AddPanels(figure, stack, runs);
+    stack.panels.back().second.insert(0, "set xtics " + ListTics(tics) + "\n");
+    stack.Draw(figure);
     return figure;
 }
 

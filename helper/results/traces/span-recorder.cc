@@ -133,13 +133,15 @@ class SpanRecorder : public Recorder
 
     bool IsTraced(const Message& message) const
     {
-        if (std::max(message.source, message.destination) >= m_traced.size())
+        // As for FlowMeter, signals and messages to or from a switch that adds are no flows.
+        if (std::max(message.source, message.destination) >= m_traced.size() ||
+            (message.background && !message.flow))
         {
-            return false; // One end is a switch that adds.
+            return false;
         }
         // The NPUs of a collective are much alike, but a sample of other flows may miss what
         // counts.
-        const bool loose = m_settings.npus.IsEmpty() && (message.flow || message.background);
+        const bool loose = m_settings.npus.IsEmpty() && message.flow;
         return (m_traced[message.source] || loose) &&
                m_settings.HasDimension(FindDimension(message));
     }
