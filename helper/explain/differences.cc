@@ -17,6 +17,7 @@ namespace
 {
 
 constexpr size_t MOST_DIFFERENCES = 6;
+constexpr size_t MOST_SETTINGS_TRIED = 20;
 /// A part is named if it has changed by so much of the difference.
 constexpr double NAMED_CHANGE = 0.05;
 
@@ -44,11 +45,11 @@ SpellChanges(Changes changes, double difference)
     return SpellList(items);
 }
 
-/// \return the cause that has grown most, if that is much of the difference
-const Explanation::Reason*
-FindGrownCause(const Explanation& slow, const Explanation& fast, double difference)
+/// \return a sentence on the cause that has grown most, if that accounts for the difference
+std::string
+SpellGrowth(const Explanation& slow, const Explanation& fast, double difference)
 {
-    const Explanation::Reason* grown = nullptr;
+    std::string text;
     double most = difference / 4;
     for (const Explanation::Reason& cause : slow.causes)
     {
@@ -58,10 +59,14 @@ FindGrownCause(const Explanation& slow, const Explanation& fast, double differen
             growth -=
                 other.kind == cause.kind && other.dimension == cause.dimension ? other.timeNs : 0;
         }
-        grown = growth > most ? &cause : grown;
-        most = std::max(most, growth);
+        // One that has grown by far more has taken the place of another.
+        if (growth > most && growth < 2 * difference)
+        {
+            most = growth;
+            text = Concat(" This cause has grown most, by ", SpellTime(growth), ". ", cause.text);
+        }
     }
-    return grown;
+    return text;
 }
 
 std::string
@@ -97,7 +102,7 @@ Compare(const RunResult& slow,
                                 a.dimensionsNs[d] - b.dimensionsNs[d]);
     }
     const std::string where = SpellChanges(dimensions, difference);
-    const Explanation::Reason* grown = FindGrownCause(a, b, difference);
+
     return Concat("With ",
                   slowName,
                   " it takes ",
@@ -108,7 +113,32 @@ Compare(const RunResult& slow,
                   SpellChanges(parts, difference),
                   ".",
                   where.empty() ? "" : " Its messages spend " + where + ".",
-                  grown ? " This has grown most: " + grown->text : "");
+                  SpellGrowth(a, b, difference));
+}
+
+/// \return the fastest and the slowest of the explained runs that differ from one in a flag alone.
+/// A run that lacks another flag, as no fault lacks a factor, is like all in that.
+std::pair<const RunResult*, const RunResult*>
+FindExtremes(const Results& results, const RunResult& one, const std::string& flag)
+{
+    std::pair extremes(&one, &one);
+    for (const RunResult& run : results.GetRuns())
+    {
+        const auto isAlike = [&](const std::string& other) {
+            const Json value = GetSetting(run, other);
+            return other == flag || value.is_null() || value == GetSetting(one, other);
+        };
+        const Json own = GetSetting(run, flag);
+        if (run.explanation && !own.is_null() && own != GetSetting(one, flag) &&
+            std::all_of(results.GetSwept().begin(), results.GetSwept().end(), isAlike))
+        {
+            extremes.first =
+                run.completionNs < extremes.first->completionNs ? &run : extremes.first;
+            extremes.second =
+                run.completionNs > extremes.second->completionNs ? &run : extremes.second;
+        }
+    }
+    return extremes;
 }
 
 } // namespace
@@ -116,46 +146,50 @@ Compare(const RunResult& slow,
 std::vector<std::string>
 ExplainDifferences(const Results& results)
 {
-    const std::vector<RunResult>& runs = results.GetRuns();
     const std::vector<std::string>& swept = results.GetSwept();
     const auto isChance = [](const std::string& flag) { return Contains(CHANCE_FLAGS, flag); };
     const bool onlyChance = std::all_of(swept.begin(), swept.end(), isChance);
     std::vector<std::string> sentences;
+    std::set<std::string> said;
     for (const std::string& flag : swept)
     {
-        if (isChance(flag) && !onlyChance)
-        {
-            continue;
-        }
-        std::vector<std::string> others = swept;
-        others.erase(std::find(others.begin(), others.end(), flag));
         std::vector<std::string> ignored = CHANCE_FLAGS;
         ignored.push_back(flag);
         std::set<std::string> seen; // Of several repetitions, the first is told of.
-        for (std::vector<size_t> group : results.GroupIgnoring({flag}))
+        const size_t before = sentences.size();
+        for (const RunResult& run : results.GetRuns())
         {
-            group.erase(std::remove_if(group.begin(),
-                                       group.end(),
-                                       [&](size_t i) {
-                                           return !runs[i].explanation || !runs[i].completionNs;
-                                       }),
-                        group.end());
-            const auto [fast, slow] =
-                std::minmax_element(group.begin(), group.end(), [&](size_t a, size_t b) {
-                    return runs[a].completionNs < runs[b].completionNs;
-                });
-            if (group.empty() || runs[*fast].completionNs == runs[*slow].completionNs ||
-                !seen.insert(results.NameSettings(runs[*fast], ignored)).second ||
-                seen.size() * swept.size() > MOST_DIFFERENCES + swept.size() - 1)
+            if ((isChance(flag) && !onlyChance) || seen.size() == MOST_SETTINGS_TRIED ||
+                (sentences.size() - before) * swept.size() >= MOST_DIFFERENCES)
+            {
+                break;
+            }
+            if (!run.explanation || !run.completionNs || GetSetting(run, flag).is_null() ||
+                !seen.insert(results.NameSettings(run, ignored)).second)
             {
                 continue;
             }
-            const std::string setting = results.NameSettings(runs[*fast], {flag});
-            sentences.push_back((setting.empty() ? "" : "For " + setting + ": ") +
-                                Compare(runs[*slow],
-                                        runs[*fast],
-                                        results.NameSettings(runs[*slow], others),
-                                        results.NameSettings(runs[*fast], others)));
+            const auto [fast, slow] = FindExtremes(results, run, flag);
+            if (fast == slow || !fast->completionNs)
+            {
+                continue;
+            }
+            std::vector<std::string> same;
+            std::vector<std::string> differing;
+            for (const std::string& other : swept)
+            {
+                (GetSetting(*fast, other) == GetSetting(*slow, other) ? same : differing)
+                    .push_back(other);
+            }
+            const std::string text = Compare(*slow,
+                                             *fast,
+                                             results.NameSettings(*slow, same),
+                                             results.NameSettings(*fast, same));
+            if (const std::string setting = results.NameSettings(*fast, differing);
+                said.insert(text).second)
+            {
+                sentences.push_back(setting.empty() ? text : Concat("For ", setting, ": ", text));
+            }
         }
     }
     return sentences;

@@ -18,7 +18,10 @@ namespace
  * \param nsPerTick of what the log has, allowing for skipped iterations
  */
 PeerCompute
-FindPeerCompute(const Ledger& ledger, const CauseLog& causes, uint32_t npus, double nsPerTick)
+FindPeerCompute(const Ledger& ledger,
+                const CauseLog& causes,
+                const std::vector<uint32_t>& npus,
+                double nsPerTick)
 {
     double path = 0;
     for (const auto& [key, time] : ledger.delays)
@@ -26,12 +29,11 @@ FindPeerCompute(const Ledger& ledger, const CauseLog& causes, uint32_t npus, dou
         path += key.first == Delay::COMPUTE ? time : 0;
     }
     std::vector<std::pair<double, uint32_t>> times;
-    for (uint32_t npu = 0; path > 0 && npu < npus; ++npu)
+    times.reserve(npus.size());
+    for (const uint32_t npu : npus)
     {
-        if (const Tick ticks = causes.GetComputed(npu); ticks > 0)
-        {
-            times.emplace_back(std::min(static_cast<double>(ticks) * nsPerTick, path), npu);
-        }
+        times.emplace_back(std::min(static_cast<double>(causes.GetComputed(npu)) * nsPerTick, path),
+                           npu);
     }
     if (times.empty())
     {
@@ -112,13 +114,20 @@ Explainer::Explain(const RunResult& result) const
         ledger.AddPath(m_logs->last.get(), end - period, end, skipped);
     }
 
-    const bool alone = m_settings.traffic.jobs.size() == 1 && !m_settings.Serves();
+    std::vector<uint32_t> peerNpus;
+    if (m_settings.traffic.jobs.size() == 1 && !m_settings.Serves())
+    {
+        const std::vector<uint32_t>& npus =
+            result.jobs.empty() ? first.pinned : result.jobs[0].npus;
+        std::copy_if(npus.begin(), npus.end(), std::back_inserter(peerNpus), [&](uint32_t npu) {
+            return m_fabric.GetSymmetry().Represents(npu);
+        });
+    }
     const PeerCompute peers =
-        alone ? FindPeerCompute(ledger,
-                                m_logs->causes,
-                                result.npus,
-                                nsPerTick * first.iterations / (first.iterations - skipped))
-              : PeerCompute();
+        FindPeerCompute(ledger,
+                        m_logs->causes,
+                        peerNpus,
+                        nsPerTick * first.iterations / (first.iterations - skipped));
     ledger.parts.Of(TimePart::COMPUTE) -= peers.bubble + peers.imbalance;
     ledger.parts.Of(TimePart::WAITING) += peers.bubble + peers.imbalance;
 
@@ -138,7 +147,8 @@ Explainer::Explain(const RunResult& result) const
                                       peers,
                                       m_fabric.GetRoutes(),
                                       m_settings.HasJobs() ? none : first.pinned,
-                                      m_fabric.IsFolded()});
+                                      m_fabric.IsFolded(),
+                                      result.boundNs});
     for (Explanation::Reason& reason : explanation.causes)
     {
         reason.timeNs = round(reason.timeNs);

@@ -4,6 +4,7 @@
 
 #include "model/fabric/fabric-switch.h"
 
+#include <cmath>
 #include <numeric>
 
 namespace ns3::themis
@@ -31,6 +32,38 @@ GetPart(Delay kind)
     }
 }
 
+/// A link at a factor of its rate has added at most the rest of a message's time. Beyond that, its
+/// queue would be there at the full rate too.
+std::vector<Charge>
+LimitSlowness(std::vector<Charge> charges, Tick span)
+{
+    double least = 1;
+    double sending = 0;
+    double waiting = 0;
+    for (const Charge& charge : charges)
+    {
+        if (charge.blame.trouble == Blame::Trouble::SLOW)
+        {
+            least = std::min<double>(least, charge.blame.factor);
+            (charge.part == TimePart::SERIALIZATION ? sending : waiting) +=
+                static_cast<double>(charge.ticks);
+        }
+    }
+    const double added = std::max((1 - least) * static_cast<double>(span) - sending, 0.0);
+    for (size_t i = 0, count = charges.size(); waiting > added && i < count; ++i)
+    {
+        if (Charge usual = charges[i];
+            usual.blame.trouble == Blame::Trouble::SLOW && usual.part != TimePart::SERIALIZATION)
+        {
+            usual.ticks = std::llround(static_cast<double>(usual.ticks) * (1 - added / waiting));
+            usual.blame = {usual.blame.port, Blame::Trouble::CONTENTION};
+            charges[i].ticks -= usual.ticks;
+            charges.push_back(usual);
+        }
+    }
+    return charges;
+}
+
 } // namespace
 
 double
@@ -53,7 +86,7 @@ Ledger::AddDelay(Delay kind, uint32_t npu, Tick ticks, double weight)
 void
 Ledger::AddMessage(const MessageCause& cause, Tick ticks, double weight)
 {
-    const std::vector<Charge> charges = cause.tally.List();
+    const std::vector<Charge> charges = LimitSlowness(cause.tally.List(), cause.end - cause.start);
     const Tick charged =
         std::accumulate(charges.begin(),
                         charges.end(),

@@ -19,6 +19,8 @@ using Trouble = Blame::Trouble;
 
 /// From this share of the time on, a trouble is named before what the work itself needs.
 constexpr double NOTABLE_SHARE = 0.05;
+/// A run that takes no more than so many times its bound has lost little to congestion.
+constexpr double NEAR_BOUND = 1.05;
 constexpr double LEAST_SHARE = 0.01;
 constexpr size_t MOST_REASONS = 8;
 /// Congestion is told of as pauses if they are so much of what it costs.
@@ -125,7 +127,7 @@ class ReasonWriter
 
     /// \return the worst by name, and how many others there are
     template <typename Item, typename Name>
-    std::string NameWorst(Culprits<Item>& culprits, Name name) const
+    std::string NameWorst(Culprits<Item>& culprits, const char* noun, Name name) const
     {
         std::vector<std::string> names;
         for (const Item& item : culprits.ListWorst())
@@ -138,7 +140,7 @@ class ReasonWriter
         }
         else if (others > 0)
         {
-            names.push_back(Concat(others, others == 1 ? " other" : " others"));
+            names.push_back(Concat(others, " other ", noun, others == 1 ? "" : "s"));
         }
         return SpellList(names);
     }
@@ -188,7 +190,7 @@ class ReasonWriter
                    dimension,
                    " costs ",
                    Share(sending),
-                   ": its links were sending for so long."))
+                   ": that is the time in which its links were sending."))
             .dimension = dimension;
         Add("latency",
             false,
@@ -197,7 +199,7 @@ class ReasonWriter
                    dimension,
                    " costs ",
                    Share(travelling),
-                   ": messages were on its wires for so long."))
+                   ": that is the time in which messages were on its wires."))
             .dimension = dimension;
     }
 
@@ -209,6 +211,7 @@ class ReasonWriter
         const bool one = links.items.size() == 1 && !m_run.folded;
         const std::string where = Concat(one ? "the link " : "the links ",
                                          NameWorst(links,
+                                                   "link",
                                                    [&](const Link& link) {
                                                        const auto [from, to] = NameEnds(link);
                                                        return Concat("from ", from, " to ", to);
@@ -223,7 +226,16 @@ class ReasonWriter
             const bool usual =
                 (worst.trouble == Trouble::CONTENTION || worst.trouble == Trouble::CONTROL) &&
                 !pauses;
-            Reason& reason = Add(kind, !usual, links.total, Concat(words...));
+            const bool needed =
+                m_whole <= NEAR_BOUND * m_run.boundNs &&
+                (worst.trouble == Trouble::CONTENTION || worst.trouble == Trouble::COLLISION);
+            Reason& reason = Add(
+                kind,
+                !usual && !needed,
+                links.total,
+                Concat(words...,
+                       needed ? " Yet the run is within 5 % of its bound, so little can be gained."
+                              : ""));
             reason.dimension = worst.dimension + 1;
             std::tie(reason.from, reason.to) = NameEnds(worst);
         };
@@ -270,7 +282,7 @@ class ReasonWriter
                        costs,
                        "a window or a rate kept data from ",
                        where,
-                       ", though no link on its way was much busier.");
+                       ", while the links ahead had room.");
         default:
             return pauses ? add("pauses",
                                 "Congestion that pauses its senders costs ",
@@ -295,7 +307,7 @@ class ReasonWriter
             kinds[key.first].Add(key.second, time);
         }
         const auto nameNpus = [&](Delay kind) {
-            return NameWorst(kinds[kind], [&](uint32_t npu) { return NameNpu(npu); });
+            return NameWorst(kinds[kind], "NPU", [&](uint32_t npu) { return NameNpu(npu); });
         };
         const auto add = [&](const char* name, Delay kind, const char* subject) {
             Add(name,
@@ -335,8 +347,8 @@ class ReasonWriter
                 peers.bubble,
                 Concat("A pipeline bubble costs ",
                        Share(peers.bubble),
-                       ": ranks compute one after another, and so long even the busiest waits for "
-                       "the others. The path runs through ",
+                       ": ranks compute one after another, so even the busiest waits for the "
+                       "others. The path runs through ",
                        nameNpus(Delay::COMPUTE),
                        "."));
             Add("imbalance",
@@ -346,7 +358,7 @@ class ReasonWriter
                        Share(peers.imbalance),
                        ": ",
                        NameNpu(peers.busiest),
-                       " computes so much longer than the median rank."))
+                       " computes longer than the median rank by that time."))
                 .npu = peers.busiest;
         }
     }

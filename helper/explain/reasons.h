@@ -27,6 +27,7 @@ struct ExplainedRun
     const Routes& routes;
     const std::vector<uint32_t>& ranks; ///< the NPU of each; none if there are several jobs
     bool folded;
+    double boundNs;
 };
 
 /// \return what has cost most: first any trouble that is worth mending, and then all else, by time

@@ -111,6 +111,7 @@ RunTrial(RunSettings settings,
     settings.faults = std::make_shared<std::vector<Fault>>(faults);
     settings.background = std::make_shared<BackgroundTraffic>();
     settings.traffic = jobs;
+    settings.explain = false;
     Outcome outcome = RunOnce(settings, false, [&](Simulation& simulation) {
         simulation.ReportProgress(progress);
     });
@@ -165,6 +166,7 @@ LearnPlacement(RunSettings& settings, const Progress& progress)
             count();
             RunSettings trial = settings;
             trial.traffic = jobs;
+            trial.explain = false;
             return RunOnce(trial, false, [](Simulation&) {}).jobs;
         };
         traffic = SearchPlacements(placer, traffic, rehearse, settings.searchTrials, seed);

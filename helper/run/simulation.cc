@@ -96,6 +96,10 @@ Simulation::Simulation(const RunSettings& settings, Shortcuts shortcuts)
     InstallApplications();
     InstallFaults();
     Forecast();
+    if (settings.explain)
+    {
+        m_explainer.emplace(settings, GetFabric());
+    }
     InstallTraffic();
 }
 
@@ -297,10 +301,7 @@ void
 Simulation::Record(const TraceSettings& traces, RunFiles& files)
 {
     m_files = &files;
-    if (m_settings.explain)
-    {
-        m_explainer.emplace(m_settings, GetFabric());
-    }
+
     const TracedRun run{traces,
                         *m_settings.topology,
                         network,

@@ -108,8 +108,8 @@ Clear(const std::filesystem::path& folder, const Json& traces)
         return;
     }
     // Every run has a map of its links, which is no trace.
-    const bool other = record["traces"] != traces &&
-                       record["files"].size() > record["files"].count(LINK_MAP_FILE);
+    const bool other =
+        record["traces"] != traces && record["files"].size() > record["files"].count(LINK_MAP_FILE);
     const std::filesystem::path earlier = NameEarlierFolder(folder);
     const auto putAway = [&](const std::string& name) {
         if (other)

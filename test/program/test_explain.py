@@ -90,7 +90,36 @@ class Formulas(ExplainTest):
         for run in self.explain("--topology=Switch(9,100Gbps,2us)", "--collective=gather",
                                 "--size=36MiB", "--scheduler=baseline",
                                 "--cc=hpcc,dcqcn,swift,dctcp,timely"):
-            self.assertEqual((self.first(run)["from"], self.first(run)["to"]), ("switch0", "npu0"))
+            shared = [cause for cause in run["explanation"]["causes"] if cause.get("to") == "npu0"]
+            self.assertGreater(sum(cause["time_ns"] for cause in shared),
+                               0.9 * wire_ns(7 * 2**22, 100), run["cc"])
+
+    def test_a_link_that_is_a_little_slow_is_not_blamed_for_an_incast(self):
+        sound, slow = self.explain("--topology=Switch(8,100Gbps,1us)", "--collective=gather",
+                                   "--algorithm=direct", "--size=4MiB", "--scheduler=baseline",
+                                   "--fault=none,slow(rank=0,factor=0.96)")
+        (cause,) = (one for one in slow["explanation"]["causes"] if one["kind"] == "slow-link")
+        self.assert_near(cause["time_ns"], slow["completion_ns"] - sound["completion_ns"], 0.1)
+
+    def test_a_controller_is_blamed_for_the_time_in_which_it_leaves_the_link_idle(self):
+        (run,) = self.explain("--topology=Switch(5,100Gbps,1us)", "--collective=gather",
+                              "--algorithm=direct", "--chunks=1", "--size=4MiB",
+                              "--scheduler=baseline", "--cc=dcqcn")
+        self.assertEqual(self.first(run)["kind"], "throttling")
+        self.assert_near(self.first(run)["time_ns"],
+                         run["completion_ns"] - wire_ns(2**22 * 4 / 5, 100), 0.05)
+
+    def test_jitter_makes_a_straggler(self):
+        (run,) = self.explain(*self.RING, "--jitter=5ms")
+        self.assertEqual(self.first(run)["kind"], "straggler")
+
+    def test_the_only_rank_that_computes_is_waited_for(self):
+        (self.folder / "late.goal").write_text(
+            "num_ranks 2\nrank 0 {\nsend 8b to 1\n}\n"
+            "rank 1 {\na: calc 500000\nb: recv 8b from 0\nb requires a\n}\n")
+        (run,) = self.explain(self.PAIR[0], "--workload=late.goal", "--scheduler=baseline")
+        self.assert_parts(run, waiting=500000)
+        self.assertEqual((self.first(run)["kind"], self.first(run)["npu"]), ("imbalance", 1))
 
     def test_loss_costs_what_it_adds(self):
         sound, *lossy = self.explain("--topology=Switch(2,100Gbps,4us)", "--scheduler=baseline",
@@ -157,6 +186,11 @@ class Differences(ExplainTest):
         self.assertIn("rank 1", sentence.split("grown most")[1])
         self.assertIn(sentence, self.sim("--open=results").stdout)
         self.assertTrue((self.results / "explanation.png").exists())
+
+    def test_no_fault_is_compared_with_one_whose_argument_is_swept(self):
+        self.explain(*Formulas.PAIR, "--fault=none,straggler(rank=1,delay=100us,300us)")
+        for time in (200, 300):
+            self.assertIn(f"it takes {time} us longer", self.stdout)
 
 
 if __name__ == "__main__":

@@ -207,9 +207,8 @@ Overlay::AddPanels(Figure& figure, PanelStack& stack, const Comparison& runs) co
                              runs[run].name + (parts[part].empty() ? "" : ", " + parts[part]),
                              headings,
                              line->second);
-                Append(plots,
-                       draw ? draw(block, getName(i), stack.key)
-                            : std::vector{stack.key.Draw(block + " using 1:2", getName(i))});
+                draw ? Append(plots, draw(block, getName(i), stack.key))
+                     : plots.push_back(stack.key.Draw(block + " using 1:2", getName(i)));
             }
         }
         stack.panels.emplace_back((byRun ? runs[panel].name : parts[panel]) +

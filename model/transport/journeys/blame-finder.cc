@@ -125,7 +125,15 @@ BlameFinder::BlameControl(Tally& tally, const Journey& journey, Tick now)
     }
     else if (busiest)
     {
+        // For as long as that link was idle, the controller has held back more than it had to.
+        Charge needless = *held;
+        needless.ticks =
+            std::clamp<Tick>(std::llround((1 - most) * static_cast<double>(now - journey.posted)),
+                             0,
+                             held->ticks);
+        held->ticks -= needless.ticks;
         held->blame = BlameQueue(*busiest, journey.posted, now);
+        tally.Add(needless);
     }
 }
 
