@@ -74,8 +74,9 @@ def configure(conf: Context) -> None:
                                   use="THEMIS", **{key: file}):
                 missing.append(package)
     conf.env.append_value("LIB_THEMIS", "dl")
+    packages = " ".join(sorted(set(missing)))
     conf.report_optional_feature("themis", "themis", not missing,
-                                 "it needs these Debian packages: " + " ".join(sorted(set(missing))))
+                                 "it needs these Debian packages: " + packages)
     if missing:
         conf.env["MODULES_NOT_BUILT"].append("themis")
 
