@@ -19,7 +19,10 @@ struct RuntimeLimits
     uint32_t blocks;
 };
 
-constexpr RuntimeLimits MSCCL_LIMITS = {256, 216};
+/// The runtime launches all blocks, which spin while they wait, one to an SM. An A100 has 108.
+constexpr RuntimeLimits MSCCL_LIMITS = {256, 108};
+/// All that its tables hold. A GPU with fewer SMs than a file has blocks may hang.
+constexpr RuntimeLimits MSCCL_TABLE_LIMITS = {256, 216};
 constexpr RuntimeLimits RCCL_LIMITS = {64, 64};
 /// Both keep the block of a dependence in a signed byte, and an offset in two.
 constexpr uint32_t MAX_AWAITED_BLOCKS = 128;

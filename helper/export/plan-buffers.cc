@@ -79,8 +79,7 @@ UnitMap::GetOffset(uint32_t chunk, uint32_t index, uint32_t part) const
 UnitMap::Place
 UnitMap::FindInput(uint32_t chunk, Unit unit) const
 {
-    const bool gathers =
-        m_plan.kind == CollectiveKind::ALL_GATHER || m_plan.kind == CollectiveKind::GATHER;
+    const bool gathers = m_plan.kind == CollectiveKind::ALL_GATHER;
     return {MscclSchedule::INPUT,
             GetOffset(chunk,
                       unit.index,
@@ -96,11 +95,9 @@ UnitMap::FindOutput(uint32_t rank, uint32_t chunk, Unit unit) const
         return FindInput(chunk, unit);
     }
     const uint32_t owner = m_owners.empty() ? 0 : m_owners[chunk][unit.index];
-    const bool scatters = kind == CollectiveKind::REDUCE_SCATTER ||
-                          kind == CollectiveKind::SCATTER || kind == CollectiveKind::ALL_TO_ALL;
-    if (scatters ? owner != rank
-                 : rank != m_plan.root &&
-                       (kind == CollectiveKind::REDUCE || kind == CollectiveKind::GATHER))
+    const bool scatters =
+        kind == CollectiveKind::REDUCE_SCATTER || kind == CollectiveKind::ALL_TO_ALL;
+    if (scatters ? owner != rank : rank != m_plan.root && kind == CollectiveKind::REDUCE)
     {
         return std::nullopt;
     }

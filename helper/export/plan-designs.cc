@@ -14,6 +14,8 @@ namespace ns3::themis
 namespace
 {
 
+constexpr uint32_t MACHINE_COPIERS = 8;
+
 double
 PredictBlocks(const MscclSchedule& schedule, const Plan& plan, const Topology& topology)
 {
@@ -34,21 +36,21 @@ PredictBlocks(const MscclSchedule& schedule, const Plan& plan, const Topology& t
 
 /// \return the designs to try, the most faithful first
 std::vector<BlockDesign>
-ListDesigns(const PlanInUnits& cut, bool machine)
+ListDesigns(const PlanInUnits& cut, bool machine, RuntimeLimits limits)
 {
     constexpr uint32_t ANY_LINKS = ~0U;
     const std::vector<uint32_t> peers = CountPeers(cut.plan);
     const uint32_t strands =
         std::inner_product(peers.begin(), peers.end(), cut.stripes.begin(), 0U);
     // Each connection takes two blocks. Some are left for copies, and for when others are full.
-    const uint32_t fairLinks = std::clamp(MAX_AWAITED_BLOCKS * 3 / 8 / strands, 1U, 16U);
-    std::vector<BlockDesign> designs = {{RCCL_LIMITS, ANY_LINKS}, {MSCCL_LIMITS, ANY_LINKS}};
+    const uint32_t fairLinks =
+        std::clamp(std::min(limits.blocks, MAX_AWAITED_BLOCKS) * 3 / 8 / strands, 1U, 16U);
+    std::vector<BlockDesign> designs = {{RCCL_LIMITS, ANY_LINKS}, {limits, ANY_LINKS}};
     for (uint32_t links = fairLinks; links > 0; links /= 4)
     {
-        designs.push_back({MSCCL_LIMITS, links});
+        designs.push_back({limits, links});
     }
     // A machine's blocks take time to send and to copy, so it may pay to depart from the plan.
-    constexpr uint32_t MACHINE_COPIERS = 8;
     for (const bool packs : {false, true})
     {
         for (const double stripeSteps : {1, 4})
@@ -58,7 +60,7 @@ ListDesigns(const PlanInUnits& cut, bool machine)
                 if (machine && (packs || HasShares(cut.plan.kind)))
                 {
                     designs.push_back(
-                        {MSCCL_LIMITS, fairLinks, ordered, packs, stripeSteps, MACHINE_COPIERS});
+                        {limits, fairLinks, ordered, packs, stripeSteps, MACHINE_COPIERS});
                 }
             }
         }
@@ -69,14 +71,31 @@ ListDesigns(const PlanInUnits& cut, bool machine)
 } // namespace
 
 LoweredPlan
-LowerPlan(const Plan& plan, const Topology& topology)
+LowerPlan(const Plan& plan, const Topology& topology, RuntimeLimits limits)
 {
     std::string obstacle = Concat("it needs more than ", MAX_RUNTIME_CHUNKS, " chunks in a buffer");
     std::optional<LoweredPlan> best;
-    for (const PlanInUnits& cut : CutIntoUnits(plan, topology))
+    const bool machine = GetMachine(topology) && !GetMachine(topology)->bare;
+    const uint32_t stripedBlocks = std::min(limits.blocks, MAX_AWAITED_BLOCKS) - MACHINE_COPIERS;
+    std::vector<PlanInUnits> cuts = CutIntoUnits(plan, topology, stripedBlocks);
+    // Where those stripes leave too few blocks for the rest, there are narrower ones.
+    const size_t wide = cuts.size();
+    for (PlanInUnits& cut :
+         machine ? CutIntoUnits(plan, topology, stripedBlocks / 2) : std::vector<PlanInUnits>())
     {
-        for (const BlockDesign& design :
-             ListDesigns(cut, GetMachine(topology) && !GetMachine(topology)->bare))
+        if (wide == 0 || cut.stripes != cuts[0].stripes)
+        {
+            cuts.push_back(std::move(cut));
+        }
+    }
+    for (size_t i = 0; i < cuts.size(); ++i)
+    {
+        if (i == wide && best && best->predictedPs < 2 * plan.schedule.predictedPs)
+        {
+            break;
+        }
+        const PlanInUnits& cut = cuts[i];
+        for (const BlockDesign& design : ListDesigns(cut, machine, limits))
         {
             try
             {

@@ -5,6 +5,7 @@
 
 #include "model/algorithm/msccl/msccl-schedule.h"
 #include "model/schedule/plan.h"
+#include "plan-blocks.h"
 
 namespace ns3::themis
 {
@@ -21,11 +22,11 @@ constexpr double LOWERING_TOLERANCE = 1.03;
 
 /**
  * Tries ways to turn a plan into thread blocks, until those are predicted to keep up with it, and
- * takes the fastest. They keep to RCCL's limits if they can, and else to those of the MSCCL
- * runtime. \param plan of chunks, with neither a switch that adds nor uneven sizes \throws
- * PlanTooLarge
+ * takes the fastest. They keep to RCCL's limits if they can, and else to those that are given.
+ * \param plan of chunks, with neither a switch that adds nor uneven sizes
+ * \throws PlanTooLarge
  */
-LoweredPlan LowerPlan(const Plan& plan, const Topology& topology);
+LoweredPlan LowerPlan(const Plan& plan, const Topology& topology, RuntimeLimits limits);
 
 } // namespace ns3::themis
 

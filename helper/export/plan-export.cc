@@ -36,6 +36,13 @@ MakePlan(const RunSettings& run)
         RefusePlan("an MSCCL file holds the plan of one --collective, and not of a workload, jobs, "
                    "a barrier or a --skew");
     }
+    if (run.collective == CollectiveKind::GATHER || run.collective == CollectiveKind::SCATTER)
+    {
+        RefusePlan(Concat("only RCCL has a ",
+                          ToString(run.collective),
+                          ", and it counts nchunksperloop for each rank, so the file would give "
+                          "wrong data there"));
+    }
     if (const Scheduling& scheduling = GetSchedulers().Find(run.plan.scheduler);
         scheduling.nccl || scheduling.adapts)
     {
@@ -112,12 +119,13 @@ struct ChunkFit
 {
     uint32_t chunks;
     std::string reason; ///< why it is not the run's own, if it is not
+    RuntimeLimits limits;
 };
 
 /// Halves a run's chunks until they fit, and then until the file keeps up with its plan.
-/// \return those of the fastest file \throws InputError if none fit
+/// \return those of the fastest file \throws PlanTooLarge if none fit
 ChunkFit
-FitChunks(RunSettings run)
+HalveChunks(RunSettings run, RuntimeLimits limits)
 {
     std::optional<ChunkFit> best;
     double bestPs = 0;
@@ -127,10 +135,10 @@ FitChunks(RunSettings run)
         const uint32_t chunks = plan->chunks.size();
         try
         {
-            const double filePs = LowerPlan(*plan, *run.topology).predictedPs;
+            const double filePs = LowerPlan(*plan, *run.topology, limits).predictedPs;
             if (!best || filePs < bestPs)
             {
-                best = {chunks, reason};
+                best = {chunks, reason, limits};
                 bestPs = filePs;
             }
             if (filePs <= LOWERING_TOLERANCE * plan->schedule.predictedPs)
@@ -149,12 +157,59 @@ FitChunks(RunSettings run)
         }
         if (chunks == 1)
         {
-            RefusePlan(Concat("even in one chunk ",
-                              reason,
-                              "; take fewer NPUs, or an --algorithm with fewer peers and steps, "
-                              "such as halving-doubling"));
+            throw PlanTooLarge(reason);
         }
         run.plan.chunks = 1U << std::ilogb(chunks - 1);
+    }
+}
+
+/// Takes more blocks than an A100 runs at once only if no number of chunks does without.
+/// \throws InputError if none fit
+ChunkFit
+FitChunks(const RunSettings& run)
+{
+    std::string obstacle;
+    for (const RuntimeLimits limits : {MSCCL_LIMITS, MSCCL_TABLE_LIMITS})
+    {
+        try
+        {
+            return HalveChunks(run, limits);
+        }
+        catch (const PlanTooLarge& error)
+        {
+            obstacle = error.what();
+        }
+    }
+    RefusePlan(Concat("even in one chunk ",
+                      obstacle,
+                      "; take fewer NPUs, or an --algorithm with fewer peers and steps, such as "
+                      "halving-doubling"));
+}
+
+/// \throws InputError with a number of chunks that fits, if the plan's does not
+LoweredPlan
+LowerOrAdvise(const Plan& plan, const RunSettings& run)
+{
+    std::optional<ChunkFit> fit;
+    for (RuntimeLimits limits = MSCCL_LIMITS;; limits = fit->limits)
+    {
+        try
+        {
+            return LowerPlan(plan, *run.topology, limits);
+        }
+        catch (const PlanTooLarge& error)
+        {
+            fit = fit ? *fit : FitChunks(run);
+            if (fit->limits.blocks == limits.blocks)
+            {
+                RefusePlan(Concat("in ",
+                                  plan.chunks.size(),
+                                  " chunks the plan is beyond the MSCCL runtime, since ",
+                                  error.what(),
+                                  "; it fits with --chunks=",
+                                  fit->chunks));
+            }
+        }
     }
 }
 
@@ -192,13 +247,25 @@ DescribeExport(const LoweredPlan& lowered,
                        std::lround(100 * (ratio - 1)),
                        " % longer than the plan");
     }
+    if (blocks > MSCCL_LIMITS.blocks)
+    {
+        text += Concat(". It needs a GPU with at least ", blocks, " SMs, or it may hang");
+    }
     if (blocks > RCCL_LIMITS.blocks || steps > RCCL_LIMITS.steps)
     {
         text += Concat(". RCCL takes ",
                        RCCL_LIMITS.blocks,
                        " of ",
                        RCCL_LIMITS.steps,
-                       ", so name fewer --chunks for it");
+                       steps > RCCL_LIMITS.steps && plan.chunks.size() > 1
+                           ? ", so name fewer --chunks for it"
+                           : ", so it cannot load the file");
+    }
+    if (IsRooted(plan.kind))
+    {
+        text += Concat(". It serves only calls whose root is ",
+                       plan.root,
+                       ", which a runtime does not check");
     }
     if (plan.bytes % schedule.chunks != 0)
     {
@@ -243,22 +310,10 @@ ExportPlan(const std::vector<RunSettings>& runs, const std::filesystem::path& pa
 {
     const RunSettings& run = ChooseRun(runs);
     const std::shared_ptr<const Plan> plan = MakePlan(run);
-    try
-    {
-        LoweredPlan lowered = LowerPlan(*plan, *run.topology);
-        lowered.schedule.name = run.plan.scheduler;
-        WriteMsccl(lowered.schedule, path);
-        return DescribeExport(lowered, *plan, run, path);
-    }
-    catch (const PlanTooLarge& error)
-    {
-        RefusePlan(Concat("in ",
-                          plan->chunks.size(),
-                          " chunks the plan is beyond the MSCCL runtime, since ",
-                          error.what(),
-                          "; it fits with --chunks=",
-                          FitChunks(run).chunks));
-    }
+    LoweredPlan lowered = LowerOrAdvise(*plan, run);
+    lowered.schedule.name = run.plan.scheduler;
+    WriteMsccl(lowered.schedule, path);
+    return DescribeExport(lowered, *plan, run, path);
 }
 
 } // namespace ns3::themis

@@ -20,8 +20,6 @@ namespace
 constexpr double AIMED_ROUNDING = 0.01;
 constexpr double WORST_ROUNDING = 0.04;
 constexpr uint32_t MOST_STRIPES = 16;
-/// The rest are for copies.
-constexpr uint32_t MOST_STRIPED_BLOCKS = MAX_AWAITED_BLOCKS - 8;
 /// Blocks also spend time on their steps, so they are given this factor on a link's rate.
 constexpr double SPARE_RATE = 2;
 
@@ -55,7 +53,7 @@ VisitSends(const Plan& plan, Visit visit)
 
 /// A machine's thread block copies far more slowly than a link carries.
 std::vector<uint32_t>
-CountStripes(const Plan& plan, const Topology& topology)
+CountStripes(const Plan& plan, const Topology& topology, uint32_t stripedBlocks)
 {
     const std::vector<uint32_t> peers = CountPeers(plan);
     const double copyPs =
@@ -77,7 +75,7 @@ CountStripes(const Plan& plan, const Topology& topology)
                                                            peers.end(),
                                                            stripes.begin(),
                                                            peers[level] * stripes[level]);
-            if (own > shortfall && stripes[level] < MOST_STRIPES && blocks <= MOST_STRIPED_BLOCKS)
+            if (own > shortfall && stripes[level] < MOST_STRIPES && blocks <= stripedBlocks)
             {
                 neediest = level;
                 shortfall = own;
@@ -132,9 +130,9 @@ CountPeers(const Plan& plan)
 }
 
 std::vector<PlanInUnits>
-CutIntoUnits(const Plan& plan, const Topology& topology)
+CutIntoUnits(const Plan& plan, const Topology& topology, uint32_t stripedBlocks)
 {
-    PlanInUnits cut{plan, plan.bytes, CountStripes(plan, topology)};
+    PlanInUnits cut{plan, plan.bytes, CountStripes(plan, topology, stripedBlocks)};
     uint64_t slices = 1;
     bool shares = HasShares(plan.kind);
     VisitSends(plan, [&](uint32_t level, uint32_t, const Transfer& send) {

@@ -19,7 +19,10 @@ struct PlanInUnits
 
 /// \return ways to cut a plan into units, the best first. There are several if its chunks differ
 ///         in size, since finer units come closer to those but take more steps.
-std::vector<PlanInUnits> CutIntoUnits(const Plan& plan, const Topology& topology);
+/// \param stripedBlocks the most that the stripes of a machine may take on a GPU
+std::vector<PlanInUnits> CutIntoUnits(const Plan& plan,
+                                      const Topology& topology,
+                                      uint32_t stripedBlocks);
 
 /// \return the most peers that a rank sends to in each level
 std::vector<uint32_t> CountPeers(const Plan& plan);

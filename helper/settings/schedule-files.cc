@@ -58,6 +58,48 @@ FindFirstFile(const Scenario& scenario)
     return nullptr;
 }
 
+/// \return a warning of the first dependence on a step that does not publish, or nothing
+std::string
+FindLateWait(const MscclSchedule& file)
+{
+    for (const MscclSchedule::Step& step : file.steps)
+    {
+        if (step.awaited == MscclSchedule::NONE)
+        {
+            continue;
+        }
+        const uint32_t count = step.awaited - file.blocks[file.steps[step.awaited].block].firstStep;
+        if (count != step.afterStep)
+        {
+            return Concat(file.Locate(step.line),
+                          "step ",
+                          step.afterStep,
+                          " of block ",
+                          step.afterId,
+                          " is a nop or lacks hasdep=\"1\", so this waits for its step ",
+                          count);
+        }
+    }
+    return "";
+}
+
+/// \return a warning of the first nop whose dependence has no step to join, or nothing
+std::string
+FindLooseNop(const MscclSchedule& file)
+{
+    const auto nop = std::adjacent_find(
+        file.steps.begin(),
+        file.steps.end(),
+        [](const MscclSchedule::Step& step, const MscclSchedule::Step& next) {
+            return step.type == MscclSchedule::NOP && step.source.offset == MscclSchedule::NONE &&
+                   next.block == step.block && next.afterId == MscclSchedule::NONE;
+        });
+    return nop == file.steps.end()
+               ? ""
+               : file.Locate(nop->line) + "this nop has a dependence and the step after it has "
+                                          "none, so a runtime's parser refuses the file";
+}
+
 } // namespace
 
 std::string
@@ -92,21 +134,12 @@ TakeScheduleFiles(RunSettings& run, const std::string& text)
         RefreshAlgorithm(path);
         run.inputs.AddFile(path);
         const MscclSchedule& file = FindAlgorithm(path).file->GetSchedule();
-        const auto late = std::find_if(file.steps.begin(),
-                                       file.steps.end(),
-                                       [&](const MscclSchedule::Step& step) {
-                                           return step.awaited != MscclSchedule::NONE &&
-                                                  file.steps[step.awaited].number != step.afterStep;
-                                       });
-        if (late != file.steps.end())
+        for (const std::string& warning : {FindLateWait(file), FindLooseNop(file)})
         {
-            run.inputs.warnings.push_back(Concat(file.Locate(late->line),
-                                                 "step ",
-                                                 late->afterStep,
-                                                 " of block ",
-                                                 late->afterId,
-                                                 " lacks hasdep=\"1\", so this waits for its step ",
-                                                 file.steps[late->awaited].number));
+            if (!warning.empty())
+            {
+                run.inputs.warnings.push_back(warning);
+            }
         }
     }
 }

@@ -201,6 +201,54 @@ class Proving(MscclTest):
             [(0, 0, 0, [step("rrcs", "i0", "i0")])]])
         self.assertTrue(self.fault(text, TWO, 0)[0]["verified"])
 
+    def test_an_access_beyond_the_collectives_buffers(self):
+        def scatter(spare):
+            return schedule("reduce_scatter", 2, [
+                [(1 - rank, 1 - rank, 0, [step("s", f"i{1 - rank}"), step("rrc", f"i{rank}", spare),
+                                          step("cpy", spare, "o0")])]
+                for rank in range(2)], inplace=0, scratch=1)
+        self.assertTrue(self.fault(scatter("s0"), TWO, 0)[0]["verified"])
+        self.assertIn("step 1 (rrc, line 5) reaches chunk 1 of buffer o, beyond the collective's "
+                      "output", self.fault(scatter("o1"), TWO))
+        # Only the root of a reduce has an output.
+        self.assertIn("which has room for 0", self.fault(schedule("reduce", 1, [
+            [(-1, 1, 0, [step("rrc", "i0", "o0")])],
+            [(0, -1, 0, [step("cpy", "i0", "o0"), step("s", "o0")])]], inplace=0), TWO))
+
+    def test_a_source_and_a_target_that_overlap(self):
+        def gather(place):
+            return schedule("allgather", 4, [
+                [(1 - rank, 1 - rank, 0, [step("cpy", "i0", "s0", 2), step("cpy", "s0", place, 2),
+                                          step("s", place, cnt=2),
+                                          step("r", dst=f"o{2 - 2 * rank}", cnt=2)])]
+                for rank in range(2)], scratch=4)
+        for place in ("s0", "s2"):
+            self.assertTrue(self.fault(gather(place), TWO, 0)[0]["verified"])
+        self.assertIn("step 1 (cpy, line 5) has a source and a target that overlap",
+                      self.fault(gather("s1"), TWO))
+
+    def test_steps_are_counted_as_a_runtime_does(self):
+        def gather(first, *waits):
+            return schedule("allgather", 2, [
+                [(-1, -1, 0, first), (1 - rank, 1 - rank, 0, [*waits, step("r", f"o{1 - rank}",
+                                                                           f"o{1 - rank}")])]
+                for rank in range(2)], scratch=1)
+
+        def send(number):
+            return step("s", "s0", after=(0, number))
+        copy, nop = step("cpy", "i0", "s0", hasdep=1), step("nop", cnt=0)
+        for text in (gather([nop, copy], send(1)),
+                     gather([step("cpy", "i0", "s0"), step("nop", hasdep=1)], send(1)),
+                     gather([copy], send(5)).replace('s="0" ' + copy, 's="5" ' + copy)):
+            self.assertIn("the schedule deadlocks", self.fault(text, TWO, 2))
+        wait = step("nop", after=(0, 0))
+        for text, warns in ((gather([nop, copy], send(0)), False),
+                            (gather([step("cpy", cnt=0), copy], send(1)), False),
+                            (gather([copy], wait, send(0)), False),
+                            (gather([copy], wait, step("s", "s0")), True)):
+            self.assertTrue(self.fault(text, TWO, 0)[0]["verified"])
+            self.assertEqual(("warning" in self.said, "parser refuses" in self.said), (warns,) * 2)
+
     def test_a_deadlock_is_refused_with_its_cycle(self):
         said = self.fault(schedule("allreduce", 1, [
             [(1 - rank, 1 - rank, 0, [step("rrc", "i0", "i0"), step("s", "i0")])]
@@ -217,6 +265,9 @@ class Proving(MscclTest):
             for rank in range(2)])
         self.assertTrue(self.fault(text, TWO, 0, "6MiB")[0]["verified"])
         self.assertIn("waits for room in its connection", self.fault(text, TWO, 2, "12MiB"))
+        self.assertIn("a chunk has 2MiB here", self.said)
+        self.assertIn("up to 2MiB, and a chunk has more than that",
+                      self.fault(text, TWO, 2, "600MiB"))
 
 
 class Reading(MscclTest):

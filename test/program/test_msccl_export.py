@@ -23,14 +23,14 @@ class Export(ProgramTest):
         self.said = done.stdout + done.stderr
         return self.runs()[-1] if status == 0 else self.said
 
-    def check_limits(self):
-        """Those in the parser and the tables of the MSCCL runtime."""
+    def check_limits(self, blocks=108):
+        """Those in the parser and the tables of the MSCCL runtime, and the SMs of an A100."""
         algo = ElementTree.parse(self.folder / "plan.xml").getroot()
         self.assertEqual(set(algo.attrib), ROOT_ATTRIBUTES)
         self.assertLessEqual(int(algo.get("nchannels")), 32)
         for gpu in algo:
             self.assertLess(len(algo) + len(list(gpu.iter())), 4096)
-            self.assertLessEqual(len(gpu), 216)
+            self.assertLessEqual(len(gpu), blocks)
             self.assertEqual([int(block.get("id")) for block in gpu], list(range(len(gpu))))
             channels = collections.Counter(int(block.get("chan")) for block in gpu)
             self.assertLessEqual(max(channels.values()), 32)
@@ -74,10 +74,10 @@ class Export(ProgramTest):
         self.round_trip([ODD, "--size=18KiB"], "--scheduler=baseline", "--chunks=1")
 
     def test_collectives(self):
-        for name in ("reduce-scatter", "all-gather", "all-to-all", "broadcast", "reduce", "gather",
-                     "scatter"):
-            self.round_trip([THREE, "--size=6MiB", "--root=5"], "--scheduler=themis", "--chunks=8",
-                            f"--collective={name}")
+        for name in ("reduce-scatter", "all-gather", "all-to-all", "broadcast", "reduce"):
+            said = self.round_trip([THREE, "--size=6MiB", "--root=5"], "--scheduler=themis",
+                                   "--chunks=8", f"--collective={name}")
+            self.assertEqual("only calls whose root is 5" in said, name in ("broadcast", "reduce"))
         # A runtime would pipeline chunks of this size, were they not made of smaller ones.
         self.round_trip([SWITCHES, "--size=32MiB"], "--chunks=2", "--collective=broadcast")
 
@@ -94,6 +94,34 @@ class Export(ProgramTest):
         self.go(*flags, said[said.index("it fits with ") + 13:].split()[0])
         self.check_limits()
 
+    def test_blocks_are_no_more_than_an_a100_runs_at_once(self):
+        # With a connection for every two messages in flight, this would take 112.
+        self.assertNotIn("SMs", self.round_trip(
+            ["--topology=FC(8,800Gbps,1700ns)", "--size=1MiB"], "--scheduler=optimal",
+            "--collective=reduce-scatter", "--chunks=16"))
+
+    def test_a_machines_stripes_keep_to_those_blocks(self):
+        shared = ("--topology=DGX-H100(servers=2)", "--size=64MiB")
+        planned = self.go(*shared, "--collective=all-gather", "--scheduler=themis", "--chunks=1",
+                          "--export=plan.xml")
+        self.check_limits()
+        # A single block for each peer would take eight times as long.
+        self.assertLess(self.go(*shared, "--algorithm=plan.xml", "--verify")["completion_ns"],
+                        2.5 * planned["completion_ns"])
+
+    def test_more_blocks_only_where_the_peers_need_them(self):
+        # Each of 55 peers takes two.
+        self.go("--topology=Switch(56,400Gbps,1us)", "--size=56KiB", "--algorithm=direct",
+                "--scheduler=baseline", "--chunks=1", "--export=plan.xml")
+        self.check_limits(110)
+        self.assertIn("needs a GPU with at least 110 SMs, or it may hang", self.said)
+        self.assertIn("RCCL takes 64 of 64, so it cannot load the file", self.said)
+
+    def test_fewer_chunks_are_advised_for_too_many_steps(self):
+        self.go("--topology=Ring(8,400Gbps,1us)", "--size=16MiB", "--scheduler=themis",
+                "--chunks=64", "--export=plan.xml")
+        self.assertIn("name fewer --chunks", self.said)
+
     def test_chunks_that_are_left_open_are_made_to_fit(self):
         # A long link needs more messages in flight than 32 channels hold.
         self.assertIn("--export takes --chunks=",
@@ -104,6 +132,8 @@ class Export(ProgramTest):
                               ("--scheduler=adaptive", "no fixed plan"),
                               ("--algorithm=in-network", "no switch that adds"),
                               ("--collective=barrier", "one --collective"),
+                              ("--collective=gather", "wrong data"),
+                              ("--collective=scatter", "wrong data"),
                               ("--workload=gnmt", "one --collective")):
             self.assertIn(message, self.go(SWITCHES, flag, "--export=plan.xml", status=2))
             self.assertFalse((self.folder / "plan.xml").exists())

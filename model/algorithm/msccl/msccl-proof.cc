@@ -49,6 +49,7 @@ class Evaluation
         : m_schedule(schedule),
           m_order(order),
           m_kind(kind),
+          m_inPlace(inPlace),
           m_gpus(schedule.gpus.size()),
           m_sums(schedule.chunks)
     {
@@ -90,6 +91,36 @@ class Evaluation
         return std::max_element(scores.begin(), scores.end()) - scores.begin();
     }
 
+    /// \return the first access that would corrupt a GPU's memory, whatever the tokens say
+    std::string FindMisuse(uint32_t root) const
+    {
+        for (uint32_t gpu = 0; gpu < m_gpus; ++gpu)
+        {
+            for (const auto& [from, to] : m_schedule.gpus[gpu].copies)
+            {
+                for (const MscclSchedule::Place& place :
+                     {MscclSchedule::Place{MscclSchedule::INPUT, from},
+                      {MscclSchedule::OUTPUT, to}})
+                {
+                    if (const std::string overrun = FindOverrun(root, gpu, place, 1);
+                        !overrun.empty())
+                    {
+                        return Concat("a <copy> of GPU ", gpu, overrun);
+                    }
+                }
+            }
+        }
+        for (uint32_t index = 0; index < m_schedule.steps.size(); ++index)
+        {
+            if (const std::string misuse = FindMisuse(root, m_schedule.steps[index]);
+                !misuse.empty())
+            {
+                return m_schedule.NameStep(index) + misuse;
+            }
+        }
+        return "";
+    }
+
     std::string FindFault(uint32_t root)
     {
         for (uint32_t gpu = 0; gpu < m_gpus; ++gpu)
@@ -110,6 +141,65 @@ class Evaluation
     uint64_t* Find(uint32_t gpu, const MscclSchedule::Place& place)
     {
         return &m_cells[gpu][m_memories[gpu].Find(place)];
+    }
+
+    std::string FindMisuse(uint32_t root, const MscclSchedule::Step& step) const
+    {
+        const MscclSchedule::Operation& does = step.Does();
+        const uint32_t gpu = m_schedule.blocks[step.block].gpu;
+        for (const auto& [used, place] :
+             {std::pair(does.readsSource, step.source), std::pair(does.stores, step.target)})
+        {
+            if (std::string overrun = used ? FindOverrun(root, gpu, place, step.count) : "";
+                !overrun.empty())
+            {
+                return overrun;
+            }
+        }
+        if (!does.readsSource || !does.stores)
+        {
+            return "";
+        }
+        const uint32_t source = m_memories[gpu].Find(step.source);
+        const uint32_t target = m_memories[gpu].Find(step.target);
+        return source != target && source < target + step.count && target < source + step.count
+                   ? " has a source and a target that overlap in part, so its threads overwrite "
+                     "what others have yet to read"
+                   : "";
+    }
+
+    /// A file may claim longer buffers than the caller of the collective has.
+    std::string FindOverrun(uint32_t root,
+                            uint32_t gpu,
+                            const MscclSchedule::Place& place,
+                            uint32_t count) const
+    {
+        if (place.buffer == MscclSchedule::SCRATCH)
+        {
+            return "";
+        }
+        const MscclMemory& memory = m_memories[gpu];
+        const bool input = place.buffer == MscclSchedule::INPUT;
+        uint32_t length = input ? memory.inputs : memory.outputs;
+        if (m_inPlace)
+        {
+            // The smaller buffer is followed by the rest of the larger.
+            length = m_schedule.chunks - memory.Find({place.buffer, 0});
+        }
+        else if (!(input ? HasInput(root, gpu) : HasOutput(root, gpu)))
+        {
+            length = 0;
+        }
+        return place.offset + count <= length ? ""
+                                              : Concat(" reaches chunk ",
+                                                       place.offset + count - 1,
+                                                       " of buffer ",
+                                                       MSCCL_BUFFER_NAMES[place.buffer],
+                                                       ", beyond the collective's ",
+                                                       input ? "input" : "output",
+                                                       ", which has room for ",
+                                                       length,
+                                                       " there");
     }
 
     void Do(uint32_t index)
@@ -140,6 +230,12 @@ class Evaluation
         {
             m_messages[index] = std::move(values);
         }
+    }
+
+    bool HasInput(uint32_t root, uint32_t gpu) const
+    {
+        return gpu == root ||
+               (m_kind != CollectiveKind::BROADCAST && m_kind != CollectiveKind::SCATTER);
     }
 
     bool HasOutput(uint32_t root, uint32_t gpu) const
@@ -240,6 +336,7 @@ class Evaluation
     const MscclSchedule& m_schedule;
     const std::vector<uint32_t>& m_order;
     CollectiveKind m_kind;
+    bool m_inPlace;
     uint32_t m_gpus;
     std::vector<uint64_t> m_sums; ///< over all GPUs, by chunk of the input
     std::vector<MscclMemory> m_memories;
@@ -261,7 +358,8 @@ CheckResult(const MscclSchedule& schedule,
     }
     Evaluation evaluation(schedule, order, kind, inPlace);
     const uint32_t root = evaluation.FindRoot();
-    return {root, evaluation.FindFault(root)};
+    const std::string wrong = evaluation.FindFault(root);
+    return {root, wrong.empty() ? evaluation.FindMisuse(root) : wrong};
 }
 
 } // namespace ns3::themis

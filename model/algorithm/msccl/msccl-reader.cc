@@ -208,6 +208,7 @@ class MscclReader
         block.channel = std::max<int64_t>(GetNumber(tag, "chan", -local, MAX_FILE_CHANNELS - 1), 0);
         block.firstStep = m_schedule.steps.size();
         block.line = tag.line;
+        m_lastNumber.reset();
         if (block.to == m_gpu || block.from == m_gpu)
         {
             throw InputError(Concat("GPU ", m_gpu, " cannot be its own peer"));
@@ -244,19 +245,25 @@ class MscclReader
         step.line = tag.line;
         step.block = m_schedule.blocks.size() - 1;
         step.number = GetNumber(tag, "s", 0, INT32_MAX);
-        if (block.steps++ > 0 && step.number <= m_schedule.steps.back().number)
+        if (m_lastNumber && step.number <= *m_lastNumber)
         {
             throw InputError(
                 Concat("step ",
                        step.number,
                        " follows step ",
-                       m_schedule.steps.back().number,
+                       *m_lastNumber,
                        ", but a block's steps run in the file's order, and s must rise"));
         }
+        m_lastNumber = step.number;
         step.type = static_cast<MscclSchedule::Type>(ChooseAttribute(tag, "type", m_types));
-        step.count =
-            step.type == MscclSchedule::NOP ? 0 : GetNumber(tag, "cnt", 0, MAX_BUFFER_CHUNKS);
-        step.type = step.count == 0 ? MscclSchedule::NOP : step.type;
+        const bool nop = step.type == MscclSchedule::NOP;
+        step.count = nop ? 0 : GetNumber(tag, "cnt", 0, MAX_BUFFER_CHUNKS);
+        if (!nop && step.count == 0)
+        {
+            // It does nothing, but is a step to a runtime. Its source tells it from a true nop.
+            step.type = MscclSchedule::NOP;
+            step.source.offset = 0;
+        }
         CheckTotal(m_moved += step.count, MAX_MOVED_CHUNKS, "chunks in all steps");
         const MscclSchedule::Operation& does = step.Does();
         if ((does.sends && block.to == MscclSchedule::NONE) ||
@@ -281,14 +288,20 @@ class MscclReader
         {
             step.afterStep = GetNumber(tag, "deps", 0, INT32_MAX);
         }
-        step.publishes = GetNumber(tag, "hasdep", 0, 1) == 1;
-        m_schedule.steps.push_back(step);
+        step.publishes = GetNumber(tag, "hasdep", 0, 1) == 1 && !nop;
+        // A runtime keeps nothing of a nop but its dependence, and counts none that has none.
+        if (!nop || step.afterId != MscclSchedule::NONE)
+        {
+            ++block.steps;
+            m_schedule.steps.push_back(step);
+        }
     }
 
     MscclSchedule& m_schedule;
     std::vector<std::string> m_types;
     uint32_t m_known = 0; ///< of the open elements, so many from the root on are the format's own
     uint32_t m_gpu = 0;
+    std::optional<uint32_t> m_lastNumber; ///< of a step in the open block
     int64_t m_held = 0;
     int64_t m_moved = 0;
 };

@@ -179,6 +179,7 @@ class Rehearsal
 
     std::string DescribeRoom() const
     {
+        // A chunk of many slices is rehearsed as one of few, so its size is not known here.
         return Concat("\nWith ",
                       PROTOCOL_NAMES[static_cast<size_t>(m_schedule.protocol)],
                       " a connection holds ",
@@ -186,7 +187,8 @@ class Rehearsal
                       " messages of up to ",
                       FormatBytes(m_slicing.sliceBytes),
                       ", and a chunk has ",
-                      FormatBytes(m_slicing.chunkBytes),
+                      m_slicing.CountRounds() > 1 ? "more than that"
+                                                  : FormatBytes(m_slicing.chunkBytes),
                       " here",
                       m_schedule.mostBytes > 0
                           ? ". The file is meant for up to " + FormatBytes(m_schedule.mostBytes)

@@ -17,11 +17,12 @@ namespace
 
 constexpr uint32_t NO_INDEX = MscclSchedule::NONE;
 
-/// A runtime's block waits until the other has published that step or a later one.
+/// A runtime's block waits until the other has published that step or a later one. It counts
+/// the steps itself, whatever numbers the file gives them.
 void
 LinkDependences(MscclSchedule& schedule, const MscclSchedule::Gpu& gpu)
 {
-    std::map<uint32_t, std::map<uint32_t, uint32_t>> published; // By block's id and step's number.
+    std::map<uint32_t, std::map<uint32_t, uint32_t>> published; // By block's id and step's count.
     const auto first = schedule.blocks.begin() + gpu.firstBlock;
     for (auto block = first; block != first + gpu.blocks; ++block)
     {
@@ -38,7 +39,7 @@ LinkDependences(MscclSchedule& schedule, const MscclSchedule::Gpu& gpu)
         {
             if (schedule.steps[i].publishes)
             {
-                entry->second.emplace(schedule.steps[i].number, i);
+                entry->second.emplace(i - block->firstStep, i);
             }
         }
     }
@@ -66,7 +67,9 @@ LinkDependences(MscclSchedule& schedule, const MscclSchedule::Gpu& gpu)
                            step.afterId,
                            other == published.end()
                                ? ", but its GPU has no such block"
-                               : ", which has no step with hasdep=\"1\" from there on"));
+                               : ", which has no step with hasdep=\"1\" from there on. A runtime "
+                                 "counts a block's steps from 0, without the nops that have no "
+                                 "dependence, and ignores the hasdep of a nop"));
             }
             step.awaited = other->second.lower_bound(step.afterStep)->second;
             const MscclSchedule::Step& awaited = schedule.steps[step.awaited];
