@@ -34,6 +34,19 @@ PredictBlocks(const MscclSchedule& schedule, const Plan& plan, const Topology& t
     return times.sending + times.flight;
 }
 
+/// Adds the cuts whose stripes take so many blocks at most, unless it has those stripes already.
+void
+AddCuts(const Plan& plan, const Topology& topology, uint32_t blocks, std::vector<PlanInUnits>& cuts)
+{
+    const std::vector<PlanInUnits> more = CutIntoUnits(plan, topology, blocks);
+    if (!more.empty() && std::none_of(cuts.begin(), cuts.end(), [&](const PlanInUnits& cut) {
+            return cut.stripes == more[0].stripes;
+        }))
+    {
+        cuts.insert(cuts.end(), more.begin(), more.end());
+    }
+}
+
 /// \return the designs to try, the most faithful first
 std::vector<BlockDesign>
 ListDesigns(const PlanInUnits& cut, bool machine, RuntimeLimits limits)
@@ -76,18 +89,20 @@ LowerPlan(const Plan& plan, const Topology& topology, RuntimeLimits limits)
     std::string obstacle = Concat("it needs more than ", MAX_RUNTIME_CHUNKS, " chunks in a buffer");
     std::optional<LoweredPlan> best;
     const bool machine = GetMachine(topology) && !GetMachine(topology)->bare;
-    const uint32_t stripedBlocks = std::min(limits.blocks, MAX_AWAITED_BLOCKS) - MACHINE_COPIERS;
-    std::vector<PlanInUnits> cuts = CutIntoUnits(plan, topology, stripedBlocks);
+    const uint32_t blocks = std::min(limits.blocks, MAX_AWAITED_BLOCKS);
+    std::vector<uint32_t> budgets = {blocks - MACHINE_COPIERS};
+    if (plan.kind == CollectiveKind::ALL_REDUCE) // It runs in place, so it may do without copiers.
+    {
+        budgets.push_back(blocks);
+    }
+    std::vector<PlanInUnits> cuts;
+    for (const uint32_t budget : budgets)
+    {
+        AddCuts(plan, topology, budget, cuts);
+    }
     // Where those stripes leave too few blocks for the rest, there are narrower ones.
     const size_t wide = cuts.size();
-    for (PlanInUnits& cut :
-         machine ? CutIntoUnits(plan, topology, stripedBlocks / 2) : std::vector<PlanInUnits>())
-    {
-        if (wide == 0 || cut.stripes != cuts[0].stripes)
-        {
-            cuts.push_back(std::move(cut));
-        }
-    }
+    AddCuts(plan, topology, budgets[0] / 2, cuts);
     for (size_t i = 0; i < cuts.size(); ++i)
     {
         if (i == wide && best && best->predictedPs < 2 * plan.schedule.predictedPs)
