@@ -39,16 +39,16 @@
      - A CSV file of measured kernels, which time a generated model in place of the NPU's efficiency curve
    * - ``--tp``
      -
-     - The tensor-parallel ranks of a generated model, as its key tp gives them, but for sweeps
+     - The tensor-parallel ranks of a generated model, as its key tp gives them
    * - ``--cp``
      -
-     - The context-parallel ranks of a generated model, as its key cp gives them, but for sweeps
+     - The context-parallel ranks of a generated model, as its key cp gives them
    * - ``--ep``
      -
-     - The expert-parallel ranks of a generated model, as its key ep gives them, but for sweeps
+     - The expert-parallel ranks of a generated model, as its key ep gives them
    * - ``--pp``
      -
-     - The pipeline stages of a generated model, as its key pp gives them, but for sweeps
+     - The pipeline stages of a generated model, as its key pp gives them
    * - ``--roofline``
      -
      - 1 times a Chakra trace's compute by its operations, and 0 by its durations. By default a node's duration counts if it has one

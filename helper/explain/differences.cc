@@ -116,6 +116,13 @@ Compare(const RunResult& slow,
                   SpellGrowth(a, b, difference));
 }
 
+/// It goes by labels, since a flag's own text also has the arguments that are swept within it.
+bool
+Agree(const RunResult& a, const RunResult& b, const std::string& flag)
+{
+    return SpellSetting(a, flag) == SpellSetting(b, flag);
+}
+
 /// \return the fastest and the slowest of the explained runs that differ from one in a flag alone.
 /// A run that lacks another flag, as no fault lacks a factor, is like all in that.
 std::pair<const RunResult*, const RunResult*>
@@ -125,11 +132,9 @@ FindExtremes(const Results& results, const RunResult& one, const std::string& fl
     for (const RunResult& run : results.GetRuns())
     {
         const auto isAlike = [&](const std::string& other) {
-            const Json value = GetSetting(run, other);
-            return other == flag || value.is_null() || value == GetSetting(one, other);
+            return other == flag || GetSetting(run, other).is_null() || Agree(run, one, other);
         };
-        const Json own = GetSetting(run, flag);
-        if (run.explanation && !own.is_null() && own != GetSetting(one, flag) &&
+        if (run.explanation && !GetSetting(run, flag).is_null() && !Agree(run, one, flag) &&
             std::all_of(results.GetSwept().begin(), results.GetSwept().end(), isAlike))
         {
             extremes.first =
@@ -178,8 +183,7 @@ ExplainDifferences(const Results& results)
             std::vector<std::string> differing;
             for (const std::string& other : swept)
             {
-                (GetSetting(*fast, other) == GetSetting(*slow, other) ? same : differing)
-                    .push_back(other);
+                (Agree(*fast, *slow, other) ? same : differing).push_back(other);
             }
             const std::string text = Compare(*slow,
                                              *fast,

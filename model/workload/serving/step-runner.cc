@@ -297,7 +297,7 @@ StepRunner::NotePassed()
     }
     int64_t tick = m_since.GetTimeStep();
     const auto add = [&](Delay kind, int64_t ticks) {
-        const auto cause = std::make_shared<Cause>(kind, m_npus[0], tick, tick + ticks, m_released);
+        auto cause = std::make_shared<Cause>(kind, m_npus[0], tick, tick + ticks, m_released);
         tick += ticks;
         log->Note(m_released = cause);
         return cause;
